@@ -1,0 +1,1 @@
+"""A rule engine for event streams."""

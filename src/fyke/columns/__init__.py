@@ -1,0 +1,1 @@
+"""The Arrow forms of the model's values, steps and changes."""

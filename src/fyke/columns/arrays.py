@@ -1,0 +1,73 @@
+"""Held values as Arrow arrays and back. Each type has exactly one Arrow type."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from fyke.model import types as t
+from fyke.model.ids import decode, encode
+from fyke.model.times import to_datetime
+from fyke.model.types import Type, Value
+from fyke.model.values import DECIMAL_DIGITS, DECIMAL_PLACES, convert, fit_decimal
+
+Array: TypeAlias = Any
+"""A `pyarrow.Array`, never a chunked one."""
+Ints: TypeAlias = NDArray[np.int64]
+Mask: TypeAlias = NDArray[np.bool_]
+
+_SCALARS = {
+    t.BOOL: pa.bool_(),
+    t.INT: pa.int64(),
+    t.FLOAT: pa.float64(),
+    t.DECIMAL: pa.decimal128(DECIMAL_DIGITS, DECIMAL_PLACES),
+    t.STRING: pa.large_string(),
+    t.BYTES: pa.large_binary(),
+    t.TIMESTAMP: pa.timestamp("us", "UTC"),
+    t.DURATION: pa.duration("us"),
+    t.ANY: pa.large_binary(),  # each value as `fyke.model.ids.encode` gives it; null as null
+}
+
+
+def arrow_type(kind: Type) -> Any:
+    if isinstance(kind, t.ListOf):
+        return pa.large_list(arrow_type(kind.item))
+    if isinstance(kind, t.Record):
+        return pa.struct([(each.name, arrow_type(each.type)) for each in kind.fields])
+    return _SCALARS[kind]
+
+
+def to_array(values: Sequence[Value], kind: Type) -> Array:
+    wrap = _at_leaves(kind, {t.ANY: encode})
+    return pa.array(values if wrap is None else list(map(wrap, values)), arrow_type(kind))
+
+
+def to_values(array: Array, kind: Type) -> list[Value]:
+    if kind is t.TIMESTAMP:
+        return [None if n is None else to_datetime(n) for n in array.view(pa.int64()).to_pylist()]
+    unwrap = _at_leaves(kind, {t.ANY: decode, t.DECIMAL: fit_decimal, t.TIMESTAMP: _in_utc})
+    values: list[Value] = array.to_pylist()
+    return values if unwrap is None else list(map(unwrap, values))
+
+
+def _in_utc(instant: Value) -> Value:
+    return convert(instant, t.TIMESTAMP)
+
+
+_Change: TypeAlias = Callable[[Value], Value]
+
+
+def _at_leaves(kind: Type, changes: dict[Type, _Change]) -> _Change | None:
+    """What applies `changes` to the scalars inside a value; None if it would change nothing."""
+    if isinstance(kind, t.Record):
+        members = {f.name: c for f in kind.fields if (c := _at_leaves(f.type, changes))}
+        if not members:
+            return None
+        return lambda value: value and value | {n: c(value[n]) for n, c in members.items()}
+    if isinstance(kind, t.ListOf):
+        item = _at_leaves(kind.item, changes)
+        return item and (lambda value: value and list(map(item, value)))
+    change = changes.get(kind)
+    return change and (lambda value: None if value is None else change(value))

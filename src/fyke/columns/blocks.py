@@ -1,0 +1,117 @@
+"""Changes in columns: what the batch runtime gives, and what tables and files are made of."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from fyke.columns.arrays import Array, Ints, Mask, to_array, to_values
+from fyke.model.changes import ChangeColumns, ChangeRow
+from fyke.model.types import INT, STRING, FactType, Field, ListOf
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """Changes whose types have the same fields, as `ChangeRow` describes them."""
+
+    position: Ints
+    """Where each row stands among all the changes of its `Blocks`. Ascending."""
+    withdrawn: Mask
+    origins: Sequence[tuple[str, FactType]]
+    """Pairs of a rule's name and a type."""
+    origin: Ints
+    """For each row, an index into `origins`."""
+    id: Array
+    start: Array
+    end: Array
+    """Microseconds as int64, null for the result of a standing match."""
+    causes: Array
+    columns: Mapping[str, Array]
+
+    def __len__(self) -> int:
+        return len(self.position)
+
+    @property
+    def fields(self) -> tuple[Field, ...]:
+        return self.origins[0][1].fields
+
+    def rule_names(self) -> Array:
+        return pa.array([rule for rule, _ in self.origins], pa.large_string()).take(self.origin)
+
+    def type_names(self) -> Array:
+        names = [kind.name for _, kind in self.origins]
+        return pa.array(names, pa.large_string()).take(self.origin)
+
+    def rows(self) -> list[ChangeRow]:
+        columns = [to_values(self.columns[each.name], each.type) for each in self.fields]
+        origins = [self.origins[index] for index in self.origin.tolist()]
+        return list(
+            map(
+                ChangeRow,
+                np.where(self.withdrawn, "-", "+").tolist(),
+                [kind for _, kind in origins],
+                self.id.to_pylist(),
+                [rule for rule, _ in origins],
+                self.start.to_pylist(),
+                self.end.to_pylist(),
+                map(tuple, self.causes.to_pylist()),
+                zip(*columns, strict=True) if columns else [()] * len(self),
+            )
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Blocks:
+    """Changes in firing order. The blocks' positions together count from 0, with no gap."""
+
+    blocks: Sequence[Block]
+
+    def __len__(self) -> int:
+        return sum(map(len, self.blocks))
+
+    def order(self) -> Ints:
+        """What puts the rows of all blocks, laid end to end, in firing order."""
+        order = np.empty(len(self), np.int64)
+        if self.blocks:
+            order[np.concatenate([block.position for block in self.blocks])] = np.arange(len(self))
+        return order
+
+    def rows(self) -> list[ChangeRow]:
+        rows = [row for block in self.blocks for row in block.rows()]
+        return [rows[index] for index in self.order().tolist()]
+
+
+def blocks_of(changes: Sequence[ChangeRow] | ChangeColumns) -> Blocks:
+    """The changes of an `Output` in columns, whichever form they came in."""
+    if isinstance(changes, Blocks):
+        return changes
+    rows = changes if isinstance(changes, Sequence) else changes.rows()
+    by_object: dict[int, list[int]] = defaultdict(list)
+    for position, row in enumerate(rows):
+        by_object[id(row.type)].append(position)
+    by_fields: dict[tuple[Field, ...], list[int]] = defaultdict(list)
+    for positions in by_object.values():
+        by_fields[rows[positions[0]].type.fields] += positions
+    return Blocks([_block(rows, sorted(positions)) for positions in by_fields.values()])
+
+
+def _block(changes: Sequence[ChangeRow], positions: list[int]) -> Block:
+    rows = [changes[position] for position in positions]
+    origins = {(row.rule, row.type.name): (row.rule, row.type) for row in rows}
+    numbers = {names: number for number, names in enumerate(origins)}
+    return Block(
+        np.array(positions, np.int64),
+        np.array([row.op == "-" for row in rows]),
+        list(origins.values()),
+        np.array([numbers[row.rule, row.type.name] for row in rows], np.int64),
+        to_array([row.id for row in rows], STRING),
+        to_array([row.start for row in rows], INT),
+        to_array([row.end for row in rows], INT),
+        to_array([row.causes for row in rows], ListOf(STRING)),
+        {
+            each.name: to_array([row.values[index] for row in rows], each.type)
+            for index, each in enumerate(rows[0].type.fields)
+        },
+    )

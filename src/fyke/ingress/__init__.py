@@ -1,0 +1,1 @@
+"""Raw records in, ordered steps and rejects out."""

@@ -1,0 +1,1 @@
+"""Front ends: rules as written in, the model out."""

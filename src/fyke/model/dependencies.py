@@ -1,0 +1,105 @@
+"""Which rules feed which, and the order of firing that follows. This is meaning, not planning."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+from fyke.model.errors import RuleError
+from fyke.model.rules import Emit, Insert, Program, Retract, Rule, Update
+
+
+def reads(rule: Rule) -> set[str]:
+    return {each.type for each in rule.all_patterns()}
+
+
+def emits(rule: Rule) -> set[str]:
+    """The declared types that the rule emits."""
+    return {c.type.name for c in rule.consequences if isinstance(c, Emit) and c.type.declared}
+
+
+def writes(rule: Rule) -> set[str]:
+    """The declared types whose facts the rule makes, changes or takes away."""
+    made = {c.type.name for c in rule.consequences if isinstance(c, Insert) and c.type.declared}
+    changed = {rule.type_of(c.var) for c in rule.consequences if isinstance(c, Update | Retract)}
+    return emits(rule) | made | changed
+
+
+class _Feeds:
+    """Follows facts upstream, from the rules that read a type to those that write it."""
+
+    def __init__(self, program: Program, outputs: Callable[[Rule], set[str]]) -> None:
+        self._inputs: dict[str, set[str]] = defaultdict(set)
+        for rule in program.rules:
+            for name in outputs(rule):
+                self._inputs[name] |= reads(rule)
+
+    def upstream(self, types: Iterable[str]) -> set[str]:
+        """These types, and all that they are made from."""
+        found = set(types)
+        unvisited = list(found)
+        while unvisited:
+            fresh = self._inputs[unvisited.pop()] - found
+            found |= fresh
+            unvisited += fresh
+        return found
+
+
+def recursive_types(program: Program) -> frozenset[str]:
+    """The types that are emitted, through any number of rules, from facts of the same type."""
+    feeds = _Feeds(program, emits)
+    return frozenset(
+        name for rule in program.rules for name in emits(rule) & feeds.upstream(reads(rule))
+    )
+
+
+def looping_rules(program: Program) -> frozenset[str]:
+    """The rules whose firing can lead to another of their own. The firing limit counts these."""
+    feeds = _Feeds(program, writes)
+    return frozenset(r.name for r in program.rules if writes(r) & feeds.upstream(reads(r)))
+
+
+def firing_order(program: Program) -> tuple[Rule, ...]:
+    """The rules by salience, then definition, except that negation and aggregates wait.
+
+    A rule with `absent` or a window comes after every rule that emits, directly or not, what it
+    looks for. Raises RuleError if it is one of those itself.
+    """
+    ranked = sorted(program.rules, key=lambda rule: -rule.salience)
+    feeds = _Feeds(program, emits)
+    emitters: dict[str, list[int]] = defaultdict(list)
+    for rank, rule in enumerate(ranked):
+        for name in emits(rule):
+            emitters[name].append(rank)
+
+    awaited: list[set[int]] = []
+    waiters: dict[int, list[int]] = defaultdict(list)
+    for rank, rule in enumerate(ranked):
+        watched = [q.pattern.type for q in rule.quantifiers if q.negated]
+        watched += [w.pattern.type for w in rule.windows]
+        for name in watched:
+            if own := emits(rule) & feeds.upstream([name]):
+                raise _defeats_itself(rule, name, min(own))
+        awaited.append({other for name in feeds.upstream(watched) for other in emitters[name]})
+        for other in awaited[rank]:
+            waiters[other].append(rank)
+
+    ready = [rank for rank, others in enumerate(awaited) if not others]
+    order = []
+    while ready:
+        rank = heapq.heappop(ready)
+        order.append(ranked[rank])
+        for waiter in waiters[rank]:
+            awaited[waiter].remove(rank)
+            if not awaited[waiter]:
+                heapq.heappush(ready, waiter)
+    return tuple(order)
+
+
+def _defeats_itself(rule: Rule, watched: str, emitted: str) -> RuleError:
+    route = "" if watched == emitted else f", from which {watched} is derived"
+    return RuleError(
+        f"it has `absent` or a window over {watched}, yet emits {emitted}{route}, so its result "
+        "would change its own condition; use `insert`, whose fact stays, or emit another type",
+        rule.span,
+        rule.name,
+    )

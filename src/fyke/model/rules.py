@@ -1,0 +1,149 @@
+"""Rules as immutable data. docs/semantics.md says what they mean.
+
+Whatever a language takes for granted is spelled out here: a Python `sequence`, for one, arrives as
+`Before` and `Gap` conditions. A condition holds if its value is True.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from fyke.model.errors import NOWHERE, Span
+from fyke.model.expressions import Expr
+from fyke.model.types import FactType
+
+
+@dataclass(frozen=True, slots=True)
+class Pattern:
+    """A variable, unique in its rule, and the name of the declared type that it ranges over."""
+
+    var: str
+    type: str
+
+
+@dataclass(frozen=True, slots=True)
+class Deadline:
+    """The events after `anchor` in stream order that end at most `within` after it does."""
+
+    anchor: str
+    within: int
+
+
+@dataclass(frozen=True, slots=True)
+class Quantifier:
+    """`exists`, or `absent` if negated. With a deadline, it waits for events yet to come.
+
+    Its conditions may read its own variable, the joined ones and aggregates.
+    """
+
+    negated: bool
+    pattern: Pattern
+    conditions: tuple[Expr, ...] = ()
+    deadline: Deadline | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """Events up to and including `anchor`: those of the last `duration`, or the newest `count`.
+
+    Its conditions may read its own variable, the joined ones and aggregates of earlier windows.
+    The arguments of its aggregates may read its own variable and the joined ones.
+    """
+
+    pattern: Pattern
+    conditions: tuple[Expr, ...]
+    anchor: str
+    duration: int | None = None
+    count: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Emit:
+    """Derives a fact, which lasts as long as a standing match does. One value for each field.
+
+    Values may also read `MATCH`, whose edges are the interval of the result.
+    """
+
+    type: FactType
+    values: tuple[Expr, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Insert:
+    """As `Emit`, but the fact stays when the match stops holding."""
+
+    type: FactType
+    values: tuple[Expr, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Update:
+    """Replaces a joined plain fact with its next version, in which these fields differ."""
+
+    var: str
+    fields: tuple[str, ...]
+    values: tuple[Expr, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Retract:
+    """Takes away a joined plain fact."""
+
+    var: str
+    values: tuple[()] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """Calls user code with these held values once the step is complete."""
+
+    function: Callable[..., object]
+    values: tuple[Expr, ...]
+
+
+Consequence: TypeAlias = Emit | Insert | Update | Retract | Call
+
+MATCH = "@match"
+"""The variable whose `Edge`s are the start and end of an occurrence, in consequences only."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    name: str
+    patterns: tuple[Pattern, ...]
+    """The joined variables: at least one."""
+    conditions: tuple[Expr, ...]
+    consequences: tuple[Consequence, ...]
+    quantifiers: tuple[Quantifier, ...] = ()
+    windows: tuple[Window, ...] = ()
+    salience: int = 0
+    span: Span = field(default=NOWHERE, compare=False)
+
+    def all_patterns(self) -> Iterator[Pattern]:
+        yield from self.patterns
+        yield from (each.pattern for each in self.quantifiers)
+        yield from (each.pattern for each in self.windows)
+
+    def expressions(self) -> Iterator[Expr]:
+        yield from self.conditions
+        for quantifier in self.quantifiers:
+            yield from quantifier.conditions
+        for window in self.windows:
+            yield from window.conditions
+        for consequence in self.consequences:
+            yield from consequence.values
+
+    def type_of(self, var: str) -> str:
+        return next(each.type for each in self.all_patterns() if each.var == var)
+
+
+@dataclass(frozen=True, slots=True)
+class Program:
+    """The declared types by name, and the rules in the order of their definition."""
+
+    types: dict[str, FactType]
+    rules: tuple[Rule, ...]
+
+    def is_standing(self, rule: Rule) -> bool:
+        """Whether the rule joins plain facts alone. Its quantifiers are then over plain facts."""
+        return not any(self.types[each.type].is_event for each in rule.patterns)

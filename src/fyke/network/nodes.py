@@ -1,0 +1,219 @@
+"""The RETE network as immutable data. Nodes refer to each other by id; state belongs to a runtime.
+
+    facts -> alpha -> [wait] -> memory
+                 \\________\\____> join -> join -> terminal: windows, quantifiers, consequences
+
+Join nodes are activated from the left only. A rule has one path of joins for each pattern whose
+arrival can complete it (Miranker's TREAT), so partial matches are never stored: all state is facts,
+which is what a checkpoint or a revision needs.
+
+A fact *arrives* at an alpha node in its own step, and at what follows a wait node in the step that
+releases it. "Now" is the clock of the step in which the first fact of a path arrives.
+"""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from fyke.model.expressions import Edge, Expr
+from fyke.model.rules import Program, Rule
+
+SELF = "_"
+"""The variable of the one fact that an alpha test or an index key reads."""
+
+
+def slot(position: int) -> str:
+    """The variable of a token's nth fact in join nodes, which rules share whatever their names."""
+    return f"${position}"
+
+
+@dataclass(frozen=True, slots=True)
+class AlphaNode:
+    """Passes the facts of a type for which all tests hold. No test can raise."""
+
+    id: int
+    type: str
+    tests: tuple[Expr, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Partner:
+    """What ends a wait: a later event, in stream order, from an alpha node of an input-only type.
+
+    Keys and tests cannot raise. Keys read SELF; in tests, `slot(0)` waits and `slot(1)` comes.
+    """
+
+    alpha: int
+    releases: bool
+    """True for `exists`: a partner releases the event, and the deadline drops it. False for
+    `absent`: a partner drops it."""
+    waiting_key: tuple[Expr, ...]
+    partner_key: tuple[Expr, ...]
+    tests: tuple[Expr, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class WaitNode:
+    """Holds each event until `delay` after its end, then releases it in that instant's step."""
+
+    id: int
+    alpha: int
+    delay: int
+    partner: Partner | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Lifetime:
+    """How long a memory needs an event. A plain fact stays until it is retracted."""
+
+    span: int | None
+    """An event is needed until the clock is more than this past its arrival; None is for ever."""
+    newest: int = 0
+    """Of the events older than that, this many for each value of `key` are needed too."""
+    key: tuple[Expr, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    """The facts that came from an alpha or wait node, in order of arrival."""
+
+    id: int
+    source: int
+    type: str
+    lifetime: Lifetime
+
+
+@dataclass(frozen=True, slots=True)
+class Bound:
+    """An instant: an edge of one of the token's events, plus microseconds."""
+
+    edge: Edge
+    offset: int
+
+
+@dataclass(frozen=True, slots=True)
+class Lookup:
+    """Finds, for a token, the facts of a memory that `var` can bind: those that meet all below."""
+
+    memory: int
+    var: str
+    index_key: tuple[Expr, ...] = ()
+    """Over SELF."""
+    token_key: tuple[Expr, ...] = ()
+    """Of the same types, and equal by `value_key`. A null or NaN part finds nothing. If a key can
+    raise, its equality is among the tests too, and a key that does raise equals every other."""
+    span: int | None = None
+    """Arrived at most this long before now."""
+    earliest: tuple[Bound, ...] = ()
+    latest: tuple[Bound, ...] = ()
+    """Ends at or after, and at or before, each of these. Never set for a wait node's memory."""
+    after: tuple[str, ...] = ()
+    before: tuple[str, ...] = ()
+    through: tuple[str, ...] = ()
+    """Strictly after, strictly before, and not after these variables in stream order. Never set
+    for a wait node's memory."""
+    earlier_step: bool = False
+    """Arrived in an earlier step. So two paths never find one match when facts arrive together."""
+    tests: tuple[Expr, ...] = ()
+    """Over the token and `var`. They can raise in a window or quantifier node, not in a join."""
+
+
+@dataclass(frozen=True, slots=True)
+class JoinNode:
+    """Extends each token of `left` by each fact found. An alpha or wait node gives `slot(0)`."""
+
+    id: int
+    left: int
+    lookup: Lookup
+
+
+@dataclass(frozen=True, slots=True)
+class Path:
+    """One way into a terminal: a node's tokens, and the rule's name for each of their slots."""
+
+    node: int
+    variables: tuple[str, ...]
+    start: int
+    """The alpha or wait node that the path begins at."""
+
+
+@dataclass(frozen=True, slots=True)
+class FilterNode:
+    """Drops a match if a test is not True. A test that raises marks the match as failed instead."""
+
+    tests: tuple[Expr, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class WindowNode:
+    """Gives the aggregates over `lookup.var` their members: all found, or the newest `count`.
+
+    A fact for which one test raises and none is false is a member, and makes the aggregates raise.
+    """
+
+    lookup: Lookup
+    count: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class QuantifierNode:
+    """Keeps a match if the lookup finds a fact, or, if negated, if it finds none.
+
+    If it finds none, but a test raised and none was false for some fact, the match is kept and
+    marked as failed.
+    """
+
+    lookup: Lookup
+    negated: bool
+
+
+Stage: TypeAlias = FilterNode | WindowNode | QuantifierNode
+
+
+@dataclass(frozen=True, slots=True)
+class TerminalNode:
+    """One rule. Tokens from its paths go through its stages; what is left fires, or is a fault.
+
+    For an occurrence the paths give each match once, and may bind further variables, which are no
+    causes. For a standing rule they give candidates, perhaps repeatedly, and there is a path from
+    each quantifier's variable too: the matches that such a fact's coming or going may change.
+    """
+
+    id: int
+    rule: Rule
+    rank: int
+    """Its place in the order of firing."""
+    standing: bool
+    paths: tuple[Path, ...]
+    stages: tuple[Stage, ...]
+    """Over the rule's own variable names."""
+
+
+Node: TypeAlias = AlphaNode | WaitNode | Memory | JoinNode | TerminalNode
+
+
+@dataclass(frozen=True, slots=True)
+class Component:
+    """Rules with a working memory of their own, woken only by their alpha nodes and timers.
+
+    Components share alpha nodes, which hold no state, and nothing else. No rule of one changes
+    what another reads.
+    """
+
+    terminals: tuple[TerminalNode, ...]
+    """By rank."""
+    nodes: tuple[int, ...]
+    """Every node that they need, alpha nodes too, each after those it reads."""
+    runtime: Literal["batch", "rete"]
+    """Where the batch runtime runs it. The RETE runtime runs every component itself."""
+    reason: str = ""
+    """Why it cannot run on columns."""
+    partition: tuple[tuple[int, Expr], ...] = ()
+    """For each alpha node of events, a key over SELF that all events of a match agree on."""
+
+
+@dataclass(frozen=True, slots=True)
+class Network:
+    program: Program
+    nodes: tuple[Node, ...]
+    """By id. A node comes after those it reads."""
+    components: tuple[Component, ...]

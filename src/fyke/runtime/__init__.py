@@ -1,0 +1,1 @@
+"""The evaluators. Each implements `fyke.runtime.protocol.Runtime`."""
