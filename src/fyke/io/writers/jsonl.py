@@ -1,0 +1,80 @@
+"""JSON Lines, and JSON arrays. Rows and columns give the same bytes, and rows need no Arrow."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from fyke.io.writers.row_text import json_text, quoted
+from fyke.model.changes import ChangeColumns, ChangeRow
+from fyke.model.times import format_instant
+
+if TYPE_CHECKING:
+    from fyke.columns.blocks import Block
+
+
+class JsonLinesWriter:
+    def __init__(self, file: BinaryIO, ordered: bool) -> None:
+        self._file = file
+        self._ordered = ordered
+
+    def write(self, changes: list[ChangeRow] | ChangeColumns) -> None:
+        for text in _texts(changes, self._ordered):
+            self._file.write(text)
+
+    def finish(self) -> None:
+        """The format has no trailer."""
+
+
+class JsonArrayWriter:
+    def __init__(self, file: BinaryIO, ordered: bool) -> None:
+        self._file = file
+        self._ordered = ordered
+        self._before = b"\n"
+        file.write(b"[")
+
+    def write(self, changes: list[ChangeRow] | ChangeColumns) -> None:
+        for text in _texts(changes, self._ordered):
+            self._file.write(self._before + bytes(text)[:-1].replace(b"\n", b",\n"))
+            self._before = b",\n"
+
+    def finish(self) -> None:
+        self._file.write(b"\n]\n")
+
+
+def _texts(changes: list[ChangeRow] | ChangeColumns, ordered: bool) -> Iterable[Any]:
+    """Buffers of one or more whole lines."""
+    if isinstance(changes, list):
+        return ["".join(map(_line, changes)).encode()] if changes else []
+    from fyke.columns.blocks import blocks_of
+    from fyke.io.writers.block_columns import rendered
+    from fyke.io.writers.column_text import utf8_of
+
+    return map(utf8_of, rendered(blocks_of(changes), _lines, ordered))
+
+
+def _line(row: ChangeRow) -> str:
+    interval = ""
+    if row.start is not None and row.end is not None:
+        interval = f', "@start": "{format_instant(row.start)}", "@end": "{format_instant(row.end)}"'
+    fields = [
+        f", {quoted(field.name)}: {json_text(value, field.type)}"
+        for field, value in zip(row.type.fields, row.values, strict=True)
+    ]
+    return (
+        f'{{"@type": {quoted(row.type.name)}, "@op": "{row.op}", "@id": {quoted(row.id)}, '
+        f'"@rule": {quoted(row.rule)}{interval}, '
+        f'"@causes": [{", ".join(map(quoted, row.causes))}]{"".join(fields)}}}\n'
+    )
+
+
+def _lines(block: "Block") -> Any:
+    from fyke.io.writers.block_columns import columns_of
+    from fyke.io.writers.column_text import concat, json_column
+
+    parts: list[Any] = []
+    for name, (array, kind) in columns_of(block).items():
+        label, text = f"{', ' if parts else '{'}{quoted(name)}: ", json_column(array, kind)
+        if name in ("@start", "@end") and text.null_count:
+            parts.append(concat(label, text).fill_null(""))
+        else:
+            parts += [label, text.fill_null("null")]
+    return concat(*parts, "}\n")

@@ -1,0 +1,90 @@
+"""The net output of one type as an Arrow table, sharing the blocks' columns where it can."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fyke.columns.arrays import Array, arrow_type, to_array, to_values
+from fyke.columns.blocks import Blocks
+from fyke.io.writers.block_columns import columns_of
+from fyke.io.writers.column_text import TEXT
+from fyke.io.writers.layout import ENVELOPE, common_type, field_types
+from fyke.io.writers.row_text import json_text
+from fyke.model import types as t
+from fyke.model.types import FactType, Type, Value
+from fyke.model.values import convert, type_of
+
+_TAIL = ("@id", "@rule", "@start", "@end", "@causes")
+
+_Piece = dict[str, tuple[Array, Type]]
+"""The rows of one block that have the wanted type."""
+
+
+def net_table(parts: Sequence[Blocks], name: str, types: Sequence[FactType]) -> Any:
+    """The additions that no later change withdraws. `types` are all those with this name."""
+    pieces: list[_Piece] = []
+    positions, withdrawn, before = [], [], 0
+    for part in parts:
+        for block in part.blocks:
+            wanted = np.array([kind.name == name for _, kind in block.origins])[block.origin]
+            if wanted.any():
+                columns = columns_of(block)
+                if not wanted.all():
+                    columns = {n: (a.filter(wanted), kind) for n, (a, kind) in columns.items()}
+                pieces.append(columns)
+                positions.append(block.position[wanted] + before)
+                withdrawn.append(block.withdrawn[wanted])
+        before += len(part)
+
+    layout = field_types(types) | {each: {ENVELOPE[each]} for each in _TAIL}
+    table = pa.table({each: _column(pieces, each, kinds) for each, kinds in layout.items()})
+    if not pieces:
+        return table
+    position, gone = np.concatenate(positions), np.concatenate(withdrawn)
+    if (position[1:] < position[:-1]).any():
+        order = np.argsort(position, kind="stable")
+        table, gone = table.take(order), gone[order]
+    return table.filter(_lasting(table["@id"], gone)) if gone.any() else table
+
+
+def _lasting(ids: Any, withdrawn: Any) -> Any:
+    """An id can be added again after its withdrawal, so only the last one counts."""
+    rows = np.flatnonzero(withdrawn)[::-1]
+    found = pc.index_in(ids, ids.take(rows).combine_chunks()).fill_null(-1).to_numpy()
+    return np.arange(len(ids)) > np.append(rows, -1)[found]
+
+
+def _column(pieces: list[_Piece], name: str, kinds: set[Type]) -> Any:
+    given = [piece.get(name) or (pa.nulls(len(piece["@id"][0])), t.ANY) for piece in pieces]
+    if (common := common_type(kinds)) is not None:
+        target = arrow_type(common)
+        try:
+            return pa.chunked_array([array.cast(target) for array, _ in given], target)
+        except pa.ArrowInvalid:
+            pass  # An int that no float holds; the values below keep every digit.
+    values = [value for array, kind in given for value in to_values(array, kind)]
+    if (natural := _natural_type(values)) is not None:
+        return to_array([convert(value, natural) for value in values], natural)
+    return pa.array([None if value is None else json_text(value) for value in values], TEXT)
+
+
+def _natural_type(values: list[Value]) -> Type | None:
+    """The type that holds all these values unchanged, if there is one."""
+    present = [value for value in values if value is not None]
+    classes = set(map(type, present))
+    if not classes:
+        return t.STRING
+    if classes == {list}:
+        item = _natural_type([each for value in present for each in value])
+        return item and t.ListOf(item)
+    if classes == {dict}:
+        names = dict.fromkeys(name for value in present for name in value)
+        members = {name: _natural_type([value.get(name) for value in present]) for name in names}
+        fields = tuple(t.Field(name, kind) for name, kind in members.items() if kind)
+        return t.Record(fields) if len(fields) == len(members) else None
+    if classes == {int, float} and any(type(v) is int and float(v) != v for v in present):
+        return None
+    return common_type(set(map(type_of, present)))

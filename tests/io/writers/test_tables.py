@@ -1,0 +1,49 @@
+import pyarrow as pa
+import pytest
+
+from fyke.columns.blocks import blocks_of
+from fyke.io.writers.tables import net_table
+from fyke.model import types as t
+from tests.io.writers.changes import change
+
+
+def table(*parts):
+    types = dict.fromkeys(row.type for rows in parts for row in rows if row.type.name == "A")
+    return net_table([blocks_of(rows) for rows in parts], "A", list(types))
+
+
+def test_only_additions_that_last_are_rows():
+    first = [change("A", "1"), change("B", "9"), change("A", "2"), change("A", "3")]
+    second = [change("A", "1", "-"), change("A", "2", "-"), change("A", "1"), change("A", "7", "-")]
+    assert table(first, second)["@id"].to_pylist() == ["3", "1"]
+
+
+def test_rules_that_give_one_name_different_fields_share_a_table_in_firing_order():
+    rows = [
+        change("A", "1", n=(t.INT, 1)),
+        change("A", "2", n=(t.FLOAT, 2.5), tags=(t.ListOf(t.STRING), ["x"])),
+        change("A", "3", n=(t.INT, 3)),
+    ]
+    assert table(rows).select(["n", "tags"]).to_pydict() == {
+        "n": [1.0, 2.5, 3.0],
+        "tags": [None, ["x"], None],
+    }
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ([1, None, 2], [1, None, 2]),
+        ([{"a": [1]}, {"a": []}], [{"a": [1]}, {"a": []}]),
+        ([1, "1"], ["1", '"1"']),
+        ([2**53 + 1, 0.5], ["9007199254740993", "0.5"]),
+    ],
+)
+def test_any_values_take_the_type_that_holds_them_all(values, expected):
+    assert table([change("A", v=(t.ANY, value)) for value in values])["v"].to_pylist() == expected
+
+
+def test_an_empty_table_has_its_columns():
+    empty = net_table([], "A", [change("A", n=(t.INT, 1)).type])
+    assert empty.column_names == ["n", "@id", "@rule", "@start", "@end", "@causes"]
+    assert (empty.num_rows, empty["n"].type) == (0, pa.int64())
