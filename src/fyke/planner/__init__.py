@@ -1,1 +1,44 @@
-"""Turns the model into a network."""
+"""Turns a program into a RETE network, by a list of small passes over each rule.
+
+A pass marked as an optimisation never changes the output, so `optimise=False` checks them all.
+"""
+
+from collections.abc import Callable
+
+from fyke.model.dependencies import firing_order, writes
+from fyke.model.rules import Program
+from fyke.network.nodes import Network
+from fyke.planner.constants import fold_constants
+from fyke.planner.deadlines import lower_deadlines, pair_waits
+from fyke.planner.filters import push_filters
+from fyke.planner.gaps import imply_gaps
+from fyke.planner.indexes import choose_indexes
+from fyke.planner.lifetimes import bound_lifetimes
+from fyke.planner.outline import Outline, outline_of
+from fyke.planner.routes import drop_empty_routes, make_routes, order_joins
+from fyke.planner.sharing import build_network
+
+PASSES: tuple[Callable[[Outline], Outline], ...] = (
+    fold_constants,
+    imply_gaps,
+    pair_waits,
+    lower_deadlines,
+    push_filters,
+    make_routes,
+    drop_empty_routes,
+    order_joins,
+    choose_indexes,
+    bound_lifetimes,
+)
+_ESSENTIAL = (lower_deadlines, make_routes)
+
+
+def plan(program: Program, optimise: bool = True) -> Network:
+    """Raises RuleError if a rule's result would change its own `absent` or window."""
+    derived = frozenset(name for rule in program.rules for name in writes(rule))
+    outlines = [
+        outline_of(rule, rank, program, derived) for rank, rule in enumerate(firing_order(program))
+    ]
+    for step in PASSES if optimise else _ESSENTIAL:
+        outlines = list(map(step, outlines))
+    return build_network(program, outlines, share=optimise)

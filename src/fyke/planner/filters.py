@@ -1,0 +1,67 @@
+"""Moves each condition to the earliest node that has the facts it reads.
+
+A condition that can raise is an error only of a match that all other conditions let through. So an
+early node tests it tolerantly, and it is tested again, strictly, where it was.
+"""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from fyke.model.expressions import Aggregate, Apply, Expr, rename, variables, walk
+from fyke.model.functions import can_fail
+from fyke.model.types import BOOL
+from fyke.network.nodes import SELF
+from fyke.planner.outline import Outline, Search
+
+
+def tolerated(condition: Expr) -> Expr:
+    return Apply("tolerate", (condition,), BOOL) if can_fail(condition) else condition
+
+
+def reads_aggregate(expr: Expr) -> bool:
+    return any(isinstance(part, Aggregate) for part in walk(expr))
+
+
+def push_filters(outline: Outline) -> Outline:
+    filters: dict[str, list[Expr]] = defaultdict(list)
+
+    def push(var: str, condition: Expr) -> None:
+        filters[var].append(rename(tolerated(condition), {var: SELF}))
+
+    def narrowed(search: Search) -> Search:
+        own = [test for test in search.lookup.tests if variables(test) == {search.var}]
+        for test in own:
+            push(search.var, test)
+        return search.with_tests(
+            tuple(test for test in search.lookup.tests if test not in own or can_fail(test))
+        )
+
+    stores_facts = len(outline.patterns) > 1 or bool(outline.waits)
+    checks, links = [], []
+    for condition in outline.checks:
+        fallible = can_fail(condition)
+        late = reads_aggregate(condition) or (fallible and not stores_facts)
+        if fallible or late:
+            checks.append(condition)
+        if late:
+            continue
+        if len(read := variables(condition)) > 1:
+            links.append(tolerated(condition))
+        else:
+            push(min(read, default=outline.patterns[0].var), condition)
+
+    windows = tuple(map(narrowed, outline.windows))
+    quantifiers = tuple(map(narrowed, outline.quantifiers))
+    waits = {
+        var: replace(wait, partner=wait.partner and narrowed(wait.partner))
+        for var, wait in outline.waits.items()
+    }
+    return replace(
+        outline,
+        checks=tuple(checks),
+        links=tuple(links),
+        filters={var: tuple(tests) for var, tests in filters.items()},
+        windows=windows,
+        quantifiers=quantifiers,
+        waits=waits,
+    )

@@ -1,0 +1,136 @@
+"""One rule on its way to becoming nodes: what the passes take and give."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TypeAlias
+
+from fyke.model.expressions import Before, Edge, Expr, Gap
+from fyke.model.rules import Pattern, Program, Quantifier, Rule, Window
+from fyke.model.types import FactType
+from fyke.network.nodes import Lifetime, Lookup
+
+Tests: TypeAlias = tuple[Expr, ...]
+
+_UNPLACED = -1
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    """A join, window or quantifier, in the rule's own variable names and with no memory yet."""
+
+    pattern: Pattern
+    lookup: Lookup
+    negated: bool = False
+    count: int | None = None
+    """How many of the newest facts found are enough."""
+    lifetime: Lifetime = Lifetime(None)  # noqa: RUF009 (it is frozen)
+
+    @property
+    def var(self) -> str:
+        return self.pattern.var
+
+    def with_tests(self, tests: Tests) -> "Search":
+        return replace(self, lookup=replace(self.lookup, tests=tests))
+
+
+def search_for(pattern: Pattern, tests: Tests = (), negated: bool = False) -> Search:
+    return Search(pattern, Lookup(_UNPLACED, pattern.var, tests=tests), negated)
+
+
+@dataclass(frozen=True, slots=True)
+class Wait:
+    delay: int
+    partner: Search | None = None
+
+    @property
+    def ends_early(self) -> bool:
+        """Whether a partner releases the event, rather than the deadline."""
+        return self.partner is not None and not self.partner.negated
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    """The joins that follow the arrival of the fact that `start` binds."""
+
+    start: str
+    joins: tuple[Search, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Outline:
+    rule: Rule
+    rank: int
+    program: Program
+    derived: frozenset[str]
+    """The types that rules make or change."""
+    patterns: tuple[Pattern, ...]
+    """What the routes bind: the joined variables, and the witness of each timed `exists`."""
+    checks: Tests
+    """The conditions left for the terminal."""
+    windows: tuple[Search, ...]
+    quantifiers: tuple[Search, ...]
+    timed: tuple[Quantifier, ...]
+    """The quantifiers with a deadline that no pass has dealt with yet."""
+    waits: Mapping[str, Wait] = field(default_factory=dict)
+    """By the variable that waits."""
+    filters: Mapping[str, Tests] = field(default_factory=dict)
+    """The alpha tests of each variable, over SELF."""
+    links: Tests = ()
+    """The conditions between `patterns` that the joins test. None can raise."""
+    routes: tuple[Route, ...] = ()
+
+    @property
+    def standing(self) -> bool:
+        return self.program.is_standing(self.rule)
+
+    def partners(self) -> Iterator[Search]:
+        return (wait.partner for wait in self.waits.values() if wait.partner)
+
+    def all_patterns(self) -> Iterator[Pattern]:
+        yield from self.patterns
+        yield from (each.pattern for each in (*self.windows, *self.quantifiers, *self.partners()))
+        yield from (each.pattern for each in self.timed)
+
+    def type_of(self, var: str) -> FactType:
+        return self.program.types[next(p.type for p in self.all_patterns() if p.var == var)]
+
+    def is_input(self, var: str) -> bool:
+        """Whether no rule makes facts that the variable could bind."""
+        return self.type_of(var).name not in self.derived
+
+    def is_point(self, var: str) -> bool:
+        timing = self.type_of(var).timing
+        return timing is not None and timing.is_point and self.is_input(var)
+
+    def map_conditions(self, change: Callable[[Tests], Tests]) -> "Outline":
+        """With `change` applied to each list of conditions that the rule came with."""
+        return replace(
+            self,
+            checks=change(self.checks),
+            windows=tuple(s.with_tests(change(s.lookup.tests)) for s in self.windows),
+            quantifiers=tuple(s.with_tests(change(s.lookup.tests)) for s in self.quantifiers),
+            timed=tuple(replace(q, conditions=change(q.conditions)) for q in self.timed),
+        )
+
+
+def outline_of(rule: Rule, rank: int, program: Program, derived: frozenset[str]) -> Outline:
+    untimed = [each for each in rule.quantifiers if each.deadline is None]
+    return Outline(
+        rule,
+        rank,
+        program,
+        derived,
+        rule.patterns,
+        rule.conditions,
+        tuple(map(_window_search, rule.windows)),
+        tuple(search_for(q.pattern, q.conditions, q.negated) for q in untimed),
+        tuple(each for each in rule.quantifiers if each.deadline is not None),
+    )
+
+
+def _window_search(window: Window) -> Search:
+    var = window.pattern.var
+    tests = (*window.conditions, Before(var, window.anchor, or_same=True))
+    if window.duration is not None:
+        tests += (Gap(Edge(window.anchor, "end"), Edge(var, "end"), window.duration),)
+    return replace(search_for(window.pattern, tests), count=window.count)

@@ -1,0 +1,162 @@
+"""Makes the nodes of all rules, equal ones once, and splits them into components."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+
+from fyke.model.expressions import Aggregate, Edge, Expr, rename, walk
+from fyke.model.rules import Program
+from fyke.network.nodes import (
+    SELF,
+    AlphaNode,
+    Bound,
+    Component,
+    FilterNode,
+    JoinNode,
+    Lookup,
+    Memory,
+    Network,
+    Node,
+    Partner,
+    Path,
+    QuantifierNode,
+    Stage,
+    TerminalNode,
+    WaitNode,
+    WindowNode,
+    slot,
+)
+from fyke.planner.outline import Outline, Route, Search
+from fyke.planner.partitions import partition_key
+from fyke.planner.placement import connected, flows, obstacles
+
+
+def build_network(program: Program, outlines: Sequence[Outline], share: bool) -> Network:
+    nodes: list[Node] = []
+    known: dict[Hashable, int] = {}
+    rules = [
+        _RuleNodes(outline, reason, nodes, known if share else {})
+        for outline, reason in zip(outlines, obstacles(outlines), strict=True)
+    ]
+    links = [flows(rule.outline) | (rule.used - set(rule.alphas.values())) for rule in rules]
+    return Network(program, tuple(nodes), tuple(map(_component, connected(rules, links))))
+
+
+def _component(rules: list["_RuleNodes"]) -> Component:
+    reason = rules[0].reason
+    return Component(
+        tuple(rule.terminal for rule in rules),
+        tuple(sorted({node for rule in rules for node in rule.used})),
+        "rete" if reason else "batch",
+        reason,
+        partition_key([rule.outline for rule in rules], [rule.alphas for rule in rules]),
+    )
+
+
+class _RuleNodes:
+    """Adds one rule's nodes to `nodes`, but for those that `known` has already."""
+
+    def __init__(
+        self, outline: Outline, reason: str, nodes: list[Node], known: dict[Hashable, int]
+    ) -> None:
+        self.outline, self.reason = outline, reason
+        self._nodes, self._known = nodes, known
+        self.used: set[int] = set()
+        self.alphas = {each.var: self._alpha(each.var) for each in outline.all_patterns()}
+        paths, stages = tuple(map(self._path, outline.routes)), self._stages()
+        self.terminal = TerminalNode(
+            len(nodes), outline.rule, outline.rank, outline.standing, paths, stages
+        )
+        nodes.append(self.terminal)
+        self.used.add(self.terminal.id)
+
+    def _node(self, key: Hashable, make: Callable[[int], Node]) -> int:
+        if key not in self._known:
+            self._known[key] = len(self._nodes)
+            self._nodes.append(make(len(self._nodes)))
+        self.used.add(self._known[key])
+        return self._known[key]
+
+    def _stateful(self, key: Hashable, make: Callable[[int], Node]) -> int:
+        """State is shared only within a runtime, or one rule would drag another off the columns."""
+        return self._node((self.reason, key), make)
+
+    def _alpha(self, var: str) -> int:
+        kind, tests = self.outline.type_of(var).name, self.outline.filters.get(var, ())
+        return self._node((kind, frozenset(tests)), lambda id: AlphaNode(id, kind, tests))
+
+    def _source(self, var: str) -> int:
+        alpha = self.alphas[var]
+        if (wait := self.outline.waits.get(var)) is None:
+            return alpha
+        partner = None
+        if search := wait.partner:
+            lookup = _renamed(search.lookup, {var: slot(0), search.var: slot(1)})
+            waiting_key = tuple(rename(each, {slot(0): SELF}) for each in lookup.token_key)
+            partner = Partner(
+                self.alphas[search.var],
+                wait.ends_early,
+                waiting_key,
+                lookup.index_key,
+                lookup.tests,
+            )
+        key = ("wait", alpha, wait.delay, partner)
+        return self._stateful(key, lambda id: WaitNode(id, alpha, wait.delay, partner))
+
+    def _placed(self, search: Search) -> Lookup:
+        """The lookup, in a memory that keeps facts at least as long as it needs them."""
+        source, needed = self._source(search.var), search.lifetime
+        key = ("memory", source, needed.newest, needed.key)
+        memory = self._nodes[
+            self._stateful(key, lambda id: Memory(id, source, search.pattern.type, needed))
+        ]
+        assert isinstance(memory, Memory)
+        kept = memory.lifetime.span
+        if kept is not None and (needed.span is None or needed.span > kept):
+            self._nodes[memory.id] = replace(memory, lifetime=needed)
+        return replace(search.lookup, memory=memory.id)
+
+    def _join(self, left: int, lookup: Lookup) -> int:
+        return self._stateful(("join", left, lookup), lambda id: JoinNode(id, left, lookup))
+
+    def _path(self, route: Route) -> Path:
+        names = (route.start, *(join.var for join in route.joins))
+        slots = {var: slot(position) for position, var in enumerate(names)}
+        node = start = self._source(route.start)
+        for join in route.joins:
+            node = self._join(node, _renamed(self._placed(join), slots))
+        return Path(node, names, start)
+
+    def _stages(self) -> tuple[Stage, ...]:
+        """Each check comes as soon as the windows that it reads; quantifiers cost most."""
+        stages: list[Stage] = []
+        checks, opened = list(self.outline.checks), set[str]()
+        for window in (None, *self.outline.windows):
+            if window:
+                stages.append(WindowNode(self._placed(window), window.count))
+                opened.add(window.var)
+            if ready := tuple(check for check in checks if _windows_of(check) <= opened):
+                stages.append(FilterNode(ready))
+                checks = [check for check in checks if check not in ready]
+        stages += (QuantifierNode(self._placed(q), q.negated) for q in self.outline.quantifiers)
+        return tuple(stages)
+
+
+def _windows_of(expr: Expr) -> set[str]:
+    return {part.window for part in walk(expr) if isinstance(part, Aggregate)}
+
+
+def _renamed(lookup: Lookup, names: dict[str, str]) -> Lookup:
+    def bounds(each: tuple[Bound, ...]) -> tuple[Bound, ...]:
+        return tuple(Bound(Edge(names[b.edge.var], b.edge.side), b.offset) for b in each)
+
+    return replace(
+        lookup,
+        var=names[lookup.var],
+        token_key=tuple(rename(each, names) for each in lookup.token_key),
+        earliest=bounds(lookup.earliest),
+        latest=bounds(lookup.latest),
+        after=tuple(names[var] for var in lookup.after),
+        before=tuple(names[var] for var in lookup.before),
+        through=tuple(names[var] for var in lookup.through),
+        tests=tuple(rename(each, names) for each in lookup.tests),
+    )
