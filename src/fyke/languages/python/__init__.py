@@ -1,1 +1,26 @@
-"""Rules written in Python."""
+"""Rules written in Python. A rule's function runs once, on stand-ins; its source is never parsed.
+
+Whatever can be wrong with a rule is found then, and raised as a RuleError at the user's own line.
+"""
+
+from fyke.languages.python.definitions import (
+    Definitions,
+    merge,
+    program_of,
+    record_of,
+    type_name_of,
+)
+from fyke.languages.python.loading import load_file
+from fyke.languages.python.rule import Rule
+from fyke.languages.python.window import Window
+
+__all__ = [
+    "Definitions",
+    "Rule",
+    "Window",
+    "load_file",
+    "merge",
+    "program_of",
+    "record_of",
+    "type_name_of",
+]

@@ -1,0 +1,161 @@
+"""A rule while its function runs. Which variables are joined is known only at the end.
+
+So each statement keeps its place, and `finish` checks what it reads against what was claimed.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import NamedTuple
+
+from fyke.languages.python.consequences import check_standing
+from fyke.languages.python.declarations import Declarations
+from fyke.languages.python.places import at, caller
+from fyke.languages.python.standins import FactStandIn
+from fyke.model import rules as model
+from fyke.model.errors import RuleError, Span
+from fyke.model.expressions import (
+    Aggregate,
+    Apply,
+    Distinct,
+    Expr,
+    Opaque,
+    ResultId,
+    variables,
+)
+
+
+class _Statement(NamedTuple):
+    span: Span
+    expressions: tuple[Expr, ...]
+    joined: tuple[str, ...]
+    """The variables that it names and that must be joined."""
+    claimed: str | None
+    consequence: model.Consequence | None
+
+
+@dataclass(slots=True)
+class Draft:
+    types: Declarations
+    facts: dict[str, FactStandIn]
+    conditions: list[Expr] = field(default_factory=list)
+    quantifiers: list[model.Quantifier] = field(default_factory=list)
+    windows: list[model.Window] = field(default_factory=list)
+    sequenced: set[frozenset[str]] = field(default_factory=set)
+    """Pairs that a sequence already keeps apart."""
+    _claims: dict[str, tuple[str, Span]] = field(default_factory=dict)
+    _statements: list[_Statement] = field(default_factory=list)
+    _finished: bool = False
+
+    def state(
+        self,
+        expressions: Iterable[Expr],
+        *,
+        joined: Iterable[str] = (),
+        claimed: str | None = None,
+        consequence: model.Consequence | None = None,
+    ) -> None:
+        """Notes a statement at the line that is making it."""
+        if self._finished:
+            raise RuleError(
+                "this rule is already defined; `r` is of use only while its function runs", caller()
+            )
+        self._statements.append(
+            _Statement(caller(), tuple(expressions), tuple(joined), claimed, consequence)
+        )
+
+    def claim(self, bound: FactStandIn, by: str) -> model.Pattern:
+        """Takes a variable out of the join."""
+        var = bound._var_
+        if self.facts.get(var) is not bound:
+            raise _foreign(var)
+        if var in self._claims:
+            first, span = self._claims[var]
+            raise RuleError(
+                f"`{var}` is already claimed by {first} on line {span.line}; "
+                f"add another {bound._type_.name} parameter for this {by}"
+            )
+        self._claims[var] = (by, caller())
+        return model.Pattern(var, bound._type_.name)
+
+    def finish(self, name: str, salience: int, span: Span) -> model.Rule:
+        self._finished = True
+        joined = {var: each._type_ for var, each in self.facts.items() if var not in self._claims}
+        standing = not any(each.is_event for each in joined.values())
+        for statement in self._statements:
+            with at(statement.span):
+                self._check_reads(statement)
+                if standing and joined:
+                    self._check_standing(statement)
+        if not joined:
+            raise RuleError(
+                "it joins no fact, so nothing can make it fire; "
+                "add a parameter that no absent, exists or window claims"
+            )
+        consequences = tuple(each.consequence for each in self._statements if each.consequence)
+        if not consequences:
+            raise RuleError(
+                "it has no consequence; add r.emit, r.insert, r.update, r.retract or r.call"
+            )
+        apart = [
+            Distinct(a, b)
+            for a, b in combinations(joined, 2)
+            if joined[a] is joined[b] and frozenset((a, b)) not in self.sequenced
+        ]
+        return model.Rule(
+            name,
+            tuple(model.Pattern(var, each.name) for var, each in joined.items()),
+            (*self.conditions, *apart),
+            consequences,
+            tuple(self.quantifiers),
+            tuple(self.windows),
+            salience,
+            span,
+        )
+
+    def _check_reads(self, statement: _Statement) -> None:
+        for var in statement.joined:
+            self._check_visible(var, None)
+        for part in _leaves(statement.expressions):
+            if isinstance(part, ResultId) and not isinstance(statement.consequence, model.Call):
+                raise RuleError("a result's id is made from its values; only r.call can read it")
+            own = part.window if isinstance(part, Aggregate) else statement.claimed
+            for var in sorted(variables(part) - {model.MATCH}):
+                self._check_visible(var, own)
+
+    def _check_visible(self, var: str, own: str | None) -> None:
+        if var not in self.facts:
+            raise _foreign(var)
+        if var in self._claims and var != own:
+            by, span = self._claims[var]
+            fix = (
+                f"read it through that window's aggregates, as in window.last({var}.field), or "
+                "move the condition into r.window(...)"
+                if by == "window"
+                else f"move the condition into r.{by}(...), or join another parameter to read"
+            )
+            raise RuleError(
+                f"`{var}` is claimed by {by} on line {span.line}, so it binds no fact here; {fix}"
+            )
+
+    def _check_standing(self, statement: _Statement) -> None:
+        if statement.consequence:
+            check_standing(statement.consequence)
+        elif statement.claimed and (watched := self.facts[statement.claimed]._type_).is_event:
+            raise RuleError(
+                f"it joins no event, so there is no moment at which to look for {watched.name}; "
+                f"join an event, or have another rule r.insert a plain fact for each {watched.name}"
+            )
+
+
+def _leaves(expressions: Iterable[Expr]) -> Iterator[Expr]:
+    """The parts that read variables, with each aggregate whole."""
+    for each in expressions:
+        if isinstance(each, Apply | Opaque):
+            yield from _leaves(each.arguments)
+        else:
+            yield each
+
+
+def _foreign(var: str) -> RuleError:
+    return RuleError(f"`{var}` belongs to another rule; make it a parameter of this one")
