@@ -1,0 +1,1 @@
+"""Measures fyke beside its peers. docs/benchmarks.md gives the workloads and the method."""
