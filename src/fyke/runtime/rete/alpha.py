@@ -1,0 +1,105 @@
+"""Alpha nodes, and the index that finds those that a fact passes without testing them all."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import TypeAlias
+
+from fyke.model import types as t
+from fyke.model.expressions import Apply, Const, Expr
+from fyke.model.steps import Fact
+from fyke.model.types import FactType, Value
+from fyke.model.values import is_missing, value_key
+from fyke.network.nodes import SELF, AlphaNode
+from fyke.runtime.rete.entries import Sink
+from fyke.runtime.rete.scope import Access, Scope
+from fyke.runtime.rete.source import Source
+
+_FEW = 8
+"""Up to this many nodes of a type are tested one after the other, in a single function."""
+
+
+class Alpha:
+    """Tells its sinks of each fact that passes, and of each such plain fact that goes."""
+
+    def __init__(self, node: AlphaNode, kind: FactType) -> None:
+        self.tests = node.tests
+        self.arrivals: list[Sink] = []
+        self.departures: list[Sink] = []
+        self.passes: Callable[[Fact], bool] = self._compile_and_test
+        self.type = kind
+
+    def _compile_and_test(self, fact: Fact) -> bool:
+        scope = _scope_of_one(self.type)
+        scope.require(self.tests, "return False")
+        scope.source.line("return True")
+        self.passes = scope.source.build()
+        return bool(self.passes(fact))
+
+
+Selector: TypeAlias = Callable[[Fact], Sequence[Alpha]]
+"""Gives the alpha nodes that a fact passes, in no particular order."""
+
+
+def selector(kind: FactType, alphas: Sequence[Alpha]) -> Selector:
+    """`alphas` are all the nodes of the type."""
+    scope = _scope_of_one(kind)
+    source = scope.source
+    source.line("passed = ()")
+    tables, rest = _hashed(alphas) if len(alphas) > _FEW else ({}, alphas)
+    groups = [
+        f"{source.bind(table.get)}({scope.key([expr])}, ())" for expr, table in tables.items()
+    ]
+    if len(rest) > _FEW:
+        groups.append(source.bind(rest))
+    else:
+        for alpha in rest:
+            test = " and ".join(map(scope.truth, alpha.tests)) or "True"
+            source.line(f"if {test}: passed += {source.bind((alpha,))}")
+    if groups:
+        source.line("passed = [*passed]")
+    for group in groups:
+        with source.block(f"for alpha in {group}"):
+            source.line("if alpha.passes(fact): passed.append(alpha)")
+    source.line("return passed")
+    return source.build()
+
+
+def _scope_of_one(kind: FactType) -> Scope:
+    """Most facts pass no node, so they are tested before they are given an entry."""
+    scope = Scope(Source("fact"))
+    scope.facts[SELF] = Access(kind, "fact", scope.source.let("fact.values"), "0")
+    return scope
+
+
+def _hashed(alphas: Sequence[Alpha]) -> tuple[dict[Expr, dict[Hashable, list[Alpha]]], list[Alpha]]:
+    """Files each node under the equality that tells most nodes apart. Some may have none."""
+    equalities = [dict(_equalities(alpha.tests)) for alpha in alphas]
+    constants: dict[Expr, set[Hashable]] = defaultdict(set)
+    for own in equalities:
+        for expr, keys in own.items():
+            constants[expr] |= keys
+    tables: dict[Expr, dict[Hashable, list[Alpha]]] = defaultdict(dict)
+    rest = []
+    for alpha, own in zip(alphas, equalities, strict=True):
+        if not own:
+            rest.append(alpha)
+            continue
+        best = max(own, key=lambda expr: len(constants[expr]) / max(len(own[expr]), 1))
+        for key in own[best]:
+            tables[best].setdefault(key, []).append(alpha)
+    return tables, rest
+
+
+def _equalities(tests: Sequence[Expr]) -> Iterator[tuple[Expr, set[Hashable]]]:
+    """Expressions, each with the keys of which it must have one."""
+    for test in tests:
+        match test:
+            case Apply("eq", (expr, Const(value))):
+                yield expr, _keys([value], expr.type)
+            case Apply("one_of", (expr, Const(values))):
+                yield expr, _keys(values, expr.type)
+
+
+def _keys(values: Sequence[Value], kind: t.Type) -> set[Hashable]:
+    as_it_is = isinstance(kind, t.Scalar) and kind is not t.ANY
+    return {each if as_it_is else value_key(each) for each in values if not is_missing(each)}

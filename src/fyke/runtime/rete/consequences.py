@@ -1,0 +1,177 @@
+"""The source of a firing: first all its values and ids, then its effects in the order written."""
+
+from collections.abc import Sequence
+
+from fyke.model.changes import ChangeRow, PendingCall
+from fyke.model.expressions import Edge, ResultId, walk
+from fyke.model.ids import consequence_tag, derived_id, set_member_id
+from fyke.model.rules import MATCH, Call, Emit, Insert, Retract, Update
+from fyke.model.steps import Fact
+from fyke.model.types import FactType
+from fyke.network.nodes import TerminalNode
+from fyke.runtime.rete.context import Context
+from fyke.runtime.rete.entries import FACT, ORDER, VALUES, Entry
+from fyke.runtime.rete.facts import Origin
+from fyke.runtime.rete.scope import RESULT_ID, Scope
+from fyke.runtime.rete.source import tuple_of
+
+
+class Consequences:
+    def __init__(
+        self,
+        context: Context,
+        node: TerminalNode,
+        scope: Scope,
+        joined: dict[str, str],
+        oldest: Sequence[str],
+    ) -> None:
+        """`joined` has the local of each variable; `oldest` is the source of each window's."""
+        self._context, self._node, self._scope, self._joined = context, node, scope, joined
+        self._source = source = scope.source
+        self._memory = source.bind(context.memory)
+        self._oldest = [source.let(each) for each in oldest]
+        self._values: dict[int, str] = {}
+        self._ids: dict[int, str] = {}
+        self._start = self._end = "None"
+        if not node.standing:
+            facts = [scope.facts[var] for var in joined]
+            starts = [f"{each.fact}.start" for each in facts if each.type.is_event]
+            self._start, self._end = source.let(starts[0]), "now"
+            for start in starts[1:]:
+                source.line(f"if {start} < {self._start}: {self._start} = {start}")
+            for entry in self._oldest:
+                start = f"{entry}[{FACT}].start"
+                source.line(f"if {entry} and {start} < {self._start}: {self._start} = {start}")
+            scope.instants = {Edge(MATCH, "start"): self._start, Edge(MATCH, "end"): "now"}
+
+    def write_values(self) -> None:
+        """Calls come last, as they may read the id of a fact that is written after them."""
+        source, consequences = self._source, self._node.rule.consequences
+        numbers = sorted(range(len(consequences)), key=lambda n: isinstance(consequences[n], Call))
+        for number in numbers:
+            values = consequences[number].values
+            if any(isinstance(part, ResultId) for value in values for part in walk(value)):
+                source.line(f"{RESULT_ID} = {self._result_id(number)}")
+            self._values[number] = source.let(tuple_of(list(map(self._scope.value, values))))
+        if not consequences:
+            source.line("pass")
+
+    def write_effects(self) -> None:
+        source, consequences = self._source, self._node.rule.consequences
+        for number, consequence in enumerate(consequences):
+            if isinstance(consequence, Emit | Insert):
+                self._id(number, consequence)
+        entries = [*self._joined.values(), *self._oldest]
+        if any(isinstance(each, Emit | Insert | Update) for each in consequences):
+            only = f"({entries[0]}[{FACT}].id,)"
+            several = f"{source.bind(_causes)}({tuple_of(entries)})"
+            source.line(f"causes = {only if len(entries) == 1 else several}")
+        for number, consequence in enumerate(consequences):
+            match consequence:
+                case Emit(kind) | Insert(kind):
+                    write = (
+                        self._write_event if kind.declared and kind.is_event else self._write_plain
+                    )
+                    write(number, consequence)
+                case Update():
+                    self._write_update(number, consequence)
+                case Retract(var):
+                    source.line(f"if held := {self._live(var)}: {self._memory}.take(held)")
+                case Call(function):
+                    ids = tuple_of([f"{each}[{FACT}].id" for each in self._joined.values()])
+                    head = f"{source.bind(self._node.rule.name)}, {source.bind(function)}"
+                    call = f"{source.bind(PendingCall)}({head}, {self._values[number]}, {ids})"
+                    source.line(f"{self._memory}.output.calls.append({call})")
+
+    def _write_event(self, number: int, made: Emit | Insert) -> None:
+        source, memory, id = self._source, self._memory, self._ids[number]
+        is_new = f"{id} not in {memory}.recent_event_ids()" if self._is_member(made) else "True"
+        with source.block(f"if {is_new}"):
+            if self._is_member(made) or isinstance(made, Insert):
+                source.line(f"{memory}.recent_event_ids().add({id})")
+            source.line(f"{memory}.rows.append({self._row(made.type, id, self._values[number])})")
+            event = source.let(self._fact(number, made.type, f", {self._start}, now"))
+            select = source.bind(self._context.memory.selectors[made.type.name])
+            source.line(f"{memory}.enter({event}, {select}({event}))")
+
+    def _write_plain(self, number: int, made: Emit | Insert) -> None:
+        source, kind, id = self._source, made.type, self._ids[number]
+        row, emits = self._row(kind, id, self._values[number]), isinstance(made, Emit)
+        needs_support = emits and self._node.standing
+        if not kind.declared and not needs_support:
+            source.line(f"{self._memory}.rows.append({row})")
+            return
+        table = source.bind(self._context.memory.tables[kind.name] if kind.declared else None)
+        origin = source.bind(Origin(self._node.rank, number, emits))
+        join_set = f"{source.bind(self._context.support.join_set)}({table}, {id}, match)"
+        with source.block(f"if not {join_set}" if self._is_member(made) else "if True"):
+            fact = self._fact(number, kind)
+            source.line(f"held = {self._memory}.make({table}, {fact}, {row}, {origin}, token)")
+            if needs_support:
+                source.line("held.founder = match; match.products.append(held)")
+                if self._is_member(made):
+                    source.line("held.spares = {}")
+
+    def _write_update(self, number: int, update: Update) -> None:
+        kind, entry = self._scope.facts[update.var].type, self._joined[update.var]
+        given = {name: f"{self._values[number]}[{n}]" for n, name in enumerate(update.fields)}
+        values = [given.get(f.name, f"{entry}[{VALUES}][{n}]") for n, f in enumerate(kind.fields)]
+        row = self._row(kind, f"{entry}[{FACT}].id", tuple_of(values))
+        origin = self._source.bind(Origin(self._node.rank, number, emits=False))
+        with self._source.block(f"if held := {self._live(update.var)}"):
+            self._source.line(f"{self._memory}.update(held, {row}, {origin}, token)")
+
+    def _live(self, var: str) -> str:
+        return f"{self._memory}.live.get({self._joined[var]}[{ORDER}])"
+
+    def _row(self, kind: FactType, id: str, values: str) -> str:
+        bind = self._source.bind
+        parts = f"'+', {bind(kind)}, {id}, {bind(self._node.rule.name)}, {self._start}, {self._end}"
+        # The constructor of a named tuple is a Python function, and costs three times this.
+        return f"{bind(tuple.__new__)}({bind(ChangeRow)}, ({parts}, causes, {values}))"
+
+    def _fact(self, number: int, kind: FactType, interval: str = "") -> str:
+        bind = self._source.bind
+        parts = f"{bind(kind.name)}, {self._ids[number]}, {self._values[number]}"
+        return f"{bind(Fact)}({parts}{interval})"
+
+    def _is_member(self, made: Emit | Insert) -> bool:
+        kind = made.type
+        return isinstance(made, Emit) and kind.declared and kind.name in self._context.recursive
+
+    def _result_id(self, call: int) -> str:
+        for number, consequence in enumerate(self._node.rule.consequences):
+            if isinstance(consequence, Emit | Insert):
+                return self._id(number, consequence)
+        return f"{self._source.bind(derived_id)}({self._hashed(call, '')}, ())"
+
+    def _id(self, number: int, made: Emit | Insert) -> str:
+        if number not in self._ids:
+            bind, kind = self._source.bind, made.type
+            if self._is_member(made):
+                interval = f"{self._start}, now" if kind.is_event else "None, None"
+                head = f"{bind(set_member_id)}({bind(kind.name)}, {interval}"
+            elif isinstance(made, Insert) and kind.declared:
+                head = (
+                    f"{self._memory}.free_id({bind(kind.name)}, {self._hashed(number, kind.name)}"
+                )
+            else:
+                head = f"{bind(derived_id)}({self._hashed(number, kind.name)}"
+            self._ids[number] = self._source.let(f"{head}, {self._values[number]})")
+        return self._ids[number]
+
+    def _hashed(self, number: int, type_name: str) -> str:
+        """The first two arguments of `derived_id`."""
+        facts = [f"{each}[{FACT}]" for each in self._joined.values()]
+        facts += [f"{each} and {each}[{FACT}]" for each in self._oldest]
+        tag = consequence_tag(self._node.rule.name, number, type_name)
+        return f"{self._source.bind(tag)}, {tuple_of(facts)}"
+
+
+def _causes(entries: Sequence[Entry | None]) -> tuple[str, ...]:
+    ids, last = [], None
+    for entry in sorted(filter(None, entries)):
+        if entry[ORDER] != last:
+            last = entry[ORDER]
+            ids.append(entry[FACT].id)
+    return tuple(ids)

@@ -1,0 +1,24 @@
+"""The form in which facts travel through the network.
+
+These are bare tuples, which cost a fifth of an object to make. Stream order comes first, so tokens
+sort into the order of firing as they are.
+"""
+
+from collections.abc import Callable
+from typing import Final, TypeAlias
+
+from fyke.model.steps import Fact
+from fyke.model.types import Value
+
+Entry: TypeAlias = tuple[int, int, int, tuple[Value, ...], Fact]
+
+ORDER: Final = 0
+"""The fact's place in stream order. No other fact, nor another version, has the same."""
+STEP: Final = 1
+ARRIVAL: Final = 2
+"""The number and the clock of the step in which it entered, or in which a wait released it."""
+VALUES: Final = 3
+FACT: Final = 4
+
+Token: TypeAlias = tuple[Entry, ...]
+Sink: TypeAlias = Callable[[Entry], None]

@@ -1,0 +1,224 @@
+"""The working memory: the clock, the live plain facts, and the way of a fact into the network.
+
+An event is held only by the nodes that need it. Taking a plain fact away notes the matches that
+this breaks; `support` then withdraws what they emitted.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+from itertools import count
+from operator import itemgetter
+from typing import TYPE_CHECKING, NamedTuple
+
+from fyke.model import types as t
+from fyke.model.changes import ChangeRow, Output
+from fyke.model.ids import derived_id
+from fyke.model.steps import Fact, Retraction
+from fyke.model.times import DAWN
+from fyke.model.types import FactType, Value
+from fyke.model.values import value_key
+from fyke.runtime.rete.alpha import Alpha, Selector
+from fyke.runtime.rete.entries import FACT, ORDER, STEP, Entry, Token
+
+if TYPE_CHECKING:
+    from fyke.runtime.rete.standing import Match
+
+_OWN_KEYS = (t.BOOL, t.INT, t.DECIMAL, t.STRING, t.BYTES, t.TIMESTAMP, t.DURATION)
+
+
+class Origin(NamedTuple):
+    """The consequence that made a fact."""
+
+    rank: int
+    number: int
+    emits: bool
+
+
+class Table:
+    """The live facts of one plain type."""
+
+    def __init__(self, kind: FactType, select: Selector) -> None:
+        self.select = select
+        self.by_id: dict[str, tuple[Held, ...]] = {}
+        """An emitted fact can have the id of another, as `insert` and input cannot."""
+        self.by_key: dict[Hashable, Held] = {}
+        self.key_of: Callable[[tuple[Value, ...]], Hashable] | None = None
+        if positions := [kind.position(name) for name in kind.key]:
+            if all(kind.fields[each].type in _OWN_KEYS for each in positions):
+                self.key_of = itemgetter(*positions)
+            else:
+                self.key_of = lambda values: tuple(value_key(values[each]) for each in positions)
+
+
+class Held:
+    """A plain fact, or a result of an undeclared type that may yet be withdrawn."""
+
+    __slots__ = (
+        *("alphas", "dependents", "entry", "founder", "lineage"),
+        *("origin", "row", "spares", "table", "token"),
+    )
+
+    def __init__(self, table: Table | None, entry: Entry) -> None:
+        self.table, self.entry = table, entry
+        self.alphas: Sequence[Alpha] = ()
+        self.lineage: tuple[int, ...] = ()
+        """The stream order of the first of the facts that it succeeds, within its own step."""
+        self.dependents: dict[Match, None] | None = None
+        """The standing matches that join it."""
+        self.row: ChangeRow | None = None
+        self.origin: Origin | None = None
+        self.token: Token = ()
+        """Its addition, and the consequence and match that made it, unless it came from input."""
+        self.founder: Match | None = None
+        """The standing match that keeps it. Following founders never leads in a circle."""
+        self.spares: dict[Match, None] | None = None
+        """For a member of a set that needs support: the other matches that derive it."""
+
+    @property
+    def is_emitted(self) -> bool:
+        return self.origin is not None and self.origin.emits
+
+    def withdrawal(self) -> ChangeRow:
+        assert self.row
+        return tuple.__new__(ChangeRow, ("-", *self.row[1:]))
+
+
+class WorkingMemory:
+    def __init__(self, types: dict[str, FactType], selectors: dict[str, Selector]) -> None:
+        self.clock = DAWN
+        self.step = 0
+        self.rows: list[ChangeRow] = []
+        self.output = Output(self.rows)
+        self.selectors = selectors
+        self.tables = {
+            name: Table(kind, selectors[name]) for name, kind in types.items() if not kind.is_event
+        }
+        self.live: dict[int, Held] = {}
+        """By stream order."""
+        self.lost: list[Held] = []
+        """Output facts that have gone, and whose withdrawals are yet to be put in order."""
+        self.broken: list[Match] = []
+        self._order = count()
+        self._event_ids: set[str] = set()
+        self._event_ids_clock = DAWN
+
+    def enter(self, event: Fact, alphas: Sequence[Alpha]) -> None:
+        entry = (next(self._order), self.step, self.clock, event.values, event)
+        for alpha in alphas:
+            for sink in alpha.arrivals:
+                sink(entry)
+
+    def admit(self, fact: Fact) -> None:
+        """Takes a plain fact from input."""
+        table = self.tables[fact.type]
+        if fact.id in table.by_id:
+            self.output.redelivered += 1
+            return
+        if table.key_of and (replaced := table.by_key.get(table.key_of(fact.values))):
+            self.lose(replaced)
+        self._add(table, fact)
+
+    def retract(self, retraction: Retraction) -> None:
+        """Takes a retraction from input."""
+        names = self.tables if retraction.type is None else self.tables.keys() & {retraction.type}
+        found = [
+            held
+            for name in names
+            for held in self.tables[name].by_id.get(retraction.id, ())
+            if not held.is_emitted
+        ]
+        if not found:
+            self.output.unknown.append(retraction)
+        for held in found:
+            self.lose(held)
+
+    def make(
+        self,
+        table: Table | None,
+        fact: Fact,
+        row: ChangeRow,
+        origin: Origin,
+        token: Token,
+        lineage: tuple[int, ...] = (),
+    ) -> Held:
+        """Adds and outputs a plain fact that a rule made."""
+        if table is None:
+            held = Held(None, (next(self._order), self.step, self.clock, fact.values, fact))
+        else:
+            if table.key_of and (replaced := table.by_key.get(table.key_of(fact.values))):
+                lineage += self.lineage(replaced)
+                self.take(replaced)
+            held = self._add(table, fact)
+        held.row, held.origin, held.token, held.lineage = row, origin, token, lineage
+        self.rows.append(row)
+        return held
+
+    def update(self, old: Held, row: ChangeRow, origin: Origin, token: Token) -> None:
+        fact = old.entry[FACT]
+        self.take(old)
+        version = Fact(fact.type, fact.id, row.values, None, None, fact.version + 1)
+        self.make(old.table, version, row, origin, token, self.lineage(old))
+
+    def take(self, held: Held) -> None:
+        """Takes a fact away for a consequence, whose withdrawal is output at once."""
+        self._remove(held)
+        if held.row:
+            self.rows.append(held.withdrawal())
+
+    def lose(self, held: Held) -> None:
+        """Takes a fact away for input, or for want of support."""
+        self._remove(held)
+        if held.row:
+            self.lost.append(held)
+
+    def lineage(self, held: Held) -> tuple[int, ...]:
+        """What a fact has in common with its successors in this step."""
+        return (held.entry[STEP] == self.step and held.lineage) or (held.entry[ORDER],)
+
+    def recent_event_ids(self) -> set[str]:
+        """The ids that rules have claimed for events that end now. No other can be made again."""
+        if self._event_ids_clock != self.clock:
+            self._event_ids, self._event_ids_clock = set(), self.clock
+        return self._event_ids
+
+    def free_id(
+        self, name: str, tag: bytes, causes: Sequence[Fact | None], values: tuple[Value, ...]
+    ) -> str:
+        """The id of a fact that `insert` makes."""
+        table = self.tables.get(name)
+        taken = table.by_id if table else self.recent_event_ids()
+        id, suffix = derived_id(tag, causes, values), 0
+        while id in taken:
+            suffix += 1
+            id = derived_id(tag, causes, (*values, suffix))
+        return id
+
+    def _add(self, table: Table, fact: Fact) -> Held:
+        order = next(self._order)
+        entry = (order, self.step, self.clock, fact.values, fact)
+        held = self.live[order] = Held(table, entry)
+        table.by_id[fact.id] = (*table.by_id.get(fact.id, ()), held)
+        if table.key_of:
+            table.by_key[table.key_of(fact.values)] = held
+        held.alphas = table.select(fact)
+        for alpha in held.alphas:
+            for sink in alpha.arrivals:
+                sink(entry)
+        return held
+
+    def _remove(self, held: Held) -> None:
+        held.founder = held.spares = None
+        table, entry = held.table, held.entry
+        if table is None:
+            return
+        fact = entry[FACT]
+        del self.live[entry[ORDER]]
+        if len(namesakes := table.by_id.pop(fact.id)) > 1:
+            table.by_id[fact.id] = tuple(each for each in namesakes if each is not held)
+        if table.key_of:
+            del table.by_key[table.key_of(fact.values)]
+        if held.dependents:
+            self.broken += held.dependents
+            held.dependents = None
+        for alpha in held.alphas:
+            for sink in alpha.departures:
+                sink(entry)

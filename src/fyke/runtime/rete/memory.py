@@ -1,0 +1,144 @@
+"""Memories, each held as the hash indexes that its lookups need. Buckets keep order of arrival."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from operator import itemgetter
+from typing import Any, TypeAlias
+
+from fyke.network.nodes import Lifetime
+from fyke.runtime.rete.entries import ARRIVAL, ORDER, STEP, Entry
+
+KeyOf: TypeAlias = Callable[[Entry], Hashable]
+"""Gives None for a fact that no lookup can find."""
+
+_ARRIVAL_OF = itemgetter(ARRIVAL)
+_LEAST_ROOM = 64
+
+
+class _Index:
+    def __init__(self, key_of: KeyOf) -> None:
+        self._key_of = key_of
+        self.watchers: dict[Hashable, dict[int, Callable[[], None]]] = {}
+        """What to call, once, when the bucket of a key changes; see `Watch`."""
+
+    def _changed(self, key: Hashable) -> None:
+        for retry in self.watchers.pop(key, {}).values():
+            retry()
+
+
+class PlainIndex(_Index):
+    """A bucket has its facts by their stream order, so that any of them can go at once."""
+
+    def __init__(self, key_of: KeyOf) -> None:
+        super().__init__(key_of)
+        self.buckets: dict[Hashable, dict[int, Entry]] = {}
+
+    def add(self, entry: Entry) -> None:
+        if (key := self._key_of(entry)) is None:
+            return
+        if bucket := self.buckets.get(key):
+            bucket[entry[ORDER]] = entry
+        else:
+            self.buckets[key] = {entry[ORDER]: entry}
+        if self.watchers:
+            self._changed(key)
+
+    def remove(self, entry: Entry) -> None:
+        if (key := self._key_of(entry)) is None:
+            return
+        bucket = self.buckets[key]
+        del bucket[entry[ORDER]]
+        if not bucket:
+            del self.buckets[key]
+        if self.watchers:
+            self._changed(key)
+
+    def either(self, first: Hashable, second: Hashable) -> dict[int, Entry]:
+        own, other = self.buckets.get(first, {}), self.buckets.get(second)
+        return dict(sorted((own | other).items())) if other else own
+
+
+class EventIndex(_Index):
+    """Frees the events that have outlived the memory's lifetime, and their keys with them.
+
+    It sweeps when it has taken half as many events again as it kept the last time. That is constant
+    work for each event, and no lookup minds the few that stay longer than they need.
+    """
+
+    def __init__(self, key_of: KeyOf, lifetime: Lifetime) -> None:
+        super().__init__(key_of)
+        self.buckets: dict[Hashable, list[Entry]] = {}
+        self.annexes: list[dict[Hashable, Any]] = []
+        """What others keep for a key, which is freed with it."""
+        self._lifetime = lifetime
+        self._room = _LEAST_ROOM
+
+    def add(self, entry: Entry) -> None:
+        if (key := self._key_of(entry)) is None:
+            return
+        if bucket := self.buckets.get(key):
+            bucket.append(entry)
+        else:
+            self.buckets[key] = [entry]
+        if self.watchers:
+            self._changed(key)
+        self._room -= 1
+        if not self._room and self._lifetime.span is not None:
+            self._sweep(entry[ARRIVAL] - self._lifetime.span)
+
+    def _sweep(self, horizon: int) -> None:
+        newest, kept, idle = self._lifetime.newest, 0, []
+        for key, bucket in self.buckets.items():
+            if not newest and bucket[-1][ARRIVAL] < horizon:
+                idle.append(key)
+                continue
+            if bucket[0][ARRIVAL] < horizon and len(bucket) > newest:
+                del bucket[: max(bisect_left(bucket, horizon, key=_ARRIVAL_OF) - newest, 0)]
+            kept += len(bucket)
+        for key in idle:
+            del self.buckets[key]
+        for annex in self.annexes:
+            for key in annex.keys() - self.buckets.keys():
+                del annex[key]
+        self._room = max(kept // 2, _LEAST_ROOM)
+
+    def either(self, first: Hashable, second: Hashable) -> list[Entry]:
+        own, other = self.buckets.get(first, []), self.buckets.get(second)
+        return sorted(own + other, key=itemgetter(STEP, ORDER)) if other else own
+
+    @contextmanager
+    def trial(self) -> Iterator[None]:
+        """Frees nothing meanwhile, and afterwards forgets what was added."""
+        sizes = {key: len(bucket) for key, bucket in self.buckets.items()}
+        room, self._room = self._room, -1
+        try:
+            yield
+        finally:
+            self._room = room
+            for key in self.buckets.keys() - sizes.keys():
+                del self.buckets[key]
+            for key, size in sizes.items():
+                del self.buckets[key][size:]
+
+
+Index: TypeAlias = PlainIndex | EventIndex
+
+
+class Watch:
+    """Lets an occurrence be tried again if a later firing of its step changes what it looked at."""
+
+    def __init__(self) -> None:
+        self.retry: Callable[[], None] | None = None
+        """What the lookups now under way are to leave with the buckets that they read."""
+        self.indexes: set[Index] = set()
+
+    def note(self, index: Index, key: Hashable) -> None:
+        if self.retry:
+            index.watchers.setdefault(key, {})[id(self.retry)] = self.retry
+            self.indexes.add(index)
+
+    def end_step(self) -> None:
+        self.retry = None
+        while self.indexes:
+            self.indexes.pop().watchers.clear()

@@ -1,0 +1,105 @@
+"""Terminal nodes: a rule's place on the agenda, and its matches in the order of firing.
+
+Matching is lazy. An arrival only notes the fact and makes the rule due. The joins run when its turn
+comes, and a token is judged just before it would fire, so nothing that fires is out of date.
+"""
+
+from collections.abc import Sequence
+from heapq import heappop, heappush
+from operator import itemgetter
+
+from fyke.model.changes import Fault
+from fyke.network.nodes import TerminalNode
+from fyke.runtime.rete.context import Context
+from fyke.runtime.rete.entries import FACT, ORDER, Entry, Token
+from fyke.runtime.rete.firing import Judge, Verdict, judge_of
+from fyke.runtime.rete.route import Route
+
+order_of = itemgetter(ORDER)
+
+
+class Terminal:
+    """As it is, this serves an occurrence whose lookups no firing can change."""
+
+    def __init__(self, context: Context, node: TerminalNode) -> None:
+        self.routes = [Route(context, node, path) for path in node.paths]
+        self.judge: Judge = self._compile_and_judge
+        self._context, self._node = context, node
+        self._memory, self._due, self._rank = context.memory, context.agenda.due, node.rank
+        self._loops = node.rule.name in context.looping
+        self._threats = context.support.threats
+        self._is_due = False
+        self._seeds: list[tuple[Route, Entry]] = []
+        self._ready: list[Token] = []
+        context.agenda.turns[node.rank] = self._take_turn
+
+    def seed(self, route: Route, entry: Entry) -> None:
+        """Notes a fact at the start of a route."""
+        self._seeds.append((route, entry))
+        if not self._is_due:
+            self._wake()
+
+    def _wake(self) -> None:
+        self._is_due = True
+        heappush(self._due, self._rank)
+
+    def _take_turn(self) -> None:
+        ready, due, rank = self._ready, self._due, self._rank
+        while not due or due[0] > rank:
+            if self._seeds:
+                seeds, self._seeds = self._seeds, []
+                self._match(seeds)
+            if not ready:
+                self._is_due = False
+                return
+            self._try(heappop(ready))
+        heappush(due, rank)
+
+    def _match(self, seeds: Sequence[tuple[Route, Entry]]) -> None:
+        ready, now, step = self._ready, self._memory.clock, self._memory.step
+        for route, entry in seeds:
+            for token in route.tokens(entry, now, step):
+                heappush(ready, token)
+
+    def _try(self, token: Token) -> Verdict:
+        """Fires or reports the match, if it holds or fails."""
+        memory = self._memory
+        verdict = self.judge(token, memory.clock, memory.step, True)
+        if verdict is True:
+            if self._loops:
+                self._context.agenda.count(self._node.rule.name, memory.step)
+            if memory.broken or self._threats:
+                self._context.support.settle()
+        elif verdict is not None:
+            rule = self._node.rule
+            ids = tuple(entry[FACT].id for entry in token[: len(rule.patterns)])
+            memory.output.faults.append(Fault(rule.name, verdict, ids))
+        return verdict
+
+    def _compile(self) -> Judge:
+        return judge_of(self._context, self._node)
+
+    def _compile_and_judge(self, token: Token, now: int, step: int, fire: bool) -> Verdict:
+        self.judge = self._compile()
+        return self.judge(token, now, step, fire)
+
+
+class Repeating(Terminal):
+    """A rule that can be given a token more than once. It waits only once."""
+
+    def __init__(self, context: Context, node: TerminalNode) -> None:
+        super().__init__(context, node)
+        self._waiting: set[tuple[int, ...]] = set()
+
+    def _offer(self, token: Token) -> None:
+        if (orders := tuple(map(order_of, token))) not in self._waiting:
+            self._waiting.add(orders)
+            heappush(self._ready, token)
+            if not self._is_due:
+                self._wake()
+
+    def _take_up(self, token: Token) -> tuple[int, ...]:
+        """Notes that the token waits no longer, and gives the stream order of its facts."""
+        orders = tuple(map(order_of, token))
+        self._waiting.remove(orders)
+        return orders

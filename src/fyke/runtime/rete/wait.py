@@ -1,0 +1,131 @@
+"""Wait nodes, and the timers that release their events.
+
+A node's delay is fixed and its events come in the order of their ends, so they are due in that
+order too. The heap therefore needs only one timer for each node.
+"""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterator
+from heapq import heappop, heappush
+
+from fyke.model.types import FactType
+from fyke.network.nodes import Partner, WaitNode, slot
+from fyke.runtime.rete.entries import ARRIVAL, FACT, ORDER, STEP, VALUES, Entry, Sink
+from fyke.runtime.rete.lookups import key_of
+from fyke.runtime.rete.scope import Scope
+from fyke.runtime.rete.source import Source
+
+
+class Timers:
+    def __init__(self) -> None:
+        self.heap: list[tuple[int, int, Wait]] = []
+        self.running: int | None = None
+        """The instant of the timer step that is under way."""
+
+    def release(self, instant: int, step: int) -> None:
+        while self.heap and self.heap[0][0] == instant:
+            heappop(self.heap)[2].expire(instant, step)
+
+
+class Wait:
+    """Holds events until their deadline."""
+
+    def __init__(self, node: WaitNode, timers: Timers) -> None:
+        self.arrivals: list[Sink] = []
+        self._node, self._timers = node, timers
+        self._held: OrderedDict[int, Entry] = OrderedDict()
+        self._timer_is_set = False
+        self._deadline_releases = not (node.partner and node.partner.releases)
+
+    def hold(self, entry: Entry) -> None:
+        deadline = entry[ARRIVAL] + self._node.delay
+        if deadline == self._timers.running:  # All timers of one instant are one step.
+            if self._deadline_releases:
+                self._release(entry, deadline, entry[STEP])
+            return
+        self._keep(entry)
+        if not self._timer_is_set:
+            self._set_timer(deadline)
+
+    def expire(self, instant: int, step: int) -> None:
+        self._timer_is_set = False
+        while self._held:
+            entry = next(iter(self._held.values()))
+            if (deadline := entry[ARRIVAL] + self._node.delay) > instant:
+                self._set_timer(deadline)
+                return
+            self._forget(entry)
+            if self._deadline_releases:
+                self._release(entry, instant, step)
+
+    def foreseen(self) -> Iterator[tuple[int, Entry]]:
+        """The events that will be released if only the clock moves, each after its deadline."""
+        if self._deadline_releases:
+            yield from ((each[ARRIVAL] + self._node.delay, each) for each in self._held.values())
+
+    def _keep(self, entry: Entry) -> None:
+        self._held[entry[ORDER]] = entry
+
+    def _forget(self, entry: Entry) -> None:
+        del self._held[entry[ORDER]]
+
+    def _set_timer(self, instant: int) -> None:
+        self._timer_is_set = True
+        heappush(self._timers.heap, (instant, self._node.id, self))
+
+    def _release(self, entry: Entry, clock: int, step: int) -> None:
+        arrived = released(entry, clock, step)
+        for sink in self.arrivals:
+            sink(arrived)
+
+
+def released(entry: Entry, clock: int, step: int) -> Entry:
+    return (entry[ORDER], step, clock, entry[VALUES], entry[FACT])
+
+
+class PartneredWait(Wait):
+    """Also ends the wait of each event whose partner comes."""
+
+    def __init__(self, node: WaitNode, timers: Timers, waits: FactType, comes: FactType) -> None:
+        super().__init__(node, timers)
+        assert node.partner
+        self._waiting_key = key_of(waits, node.partner.waiting_key)
+        self._partner_key = key_of(comes, node.partner.partner_key)
+        self._suited = _suited(node.partner, waits, comes)
+        self._by_key: dict[Hashable, dict[int, Entry]] = {}
+
+    def meet(self, partner: Entry) -> None:
+        if bucket := self._by_key.get(self._partner_key(partner)):
+            for entry in self._suited(bucket, partner):
+                self._forget(entry)
+                if not self._deadline_releases:
+                    self._release(entry, partner[ARRIVAL], partner[STEP])
+
+    def _keep(self, entry: Entry) -> None:
+        self._held[entry[ORDER]] = entry
+        if (key := self._waiting_key(entry)) is not None:
+            self._by_key.setdefault(key, {})[entry[ORDER]] = entry
+
+    def _forget(self, entry: Entry) -> None:
+        del self._held[entry[ORDER]]
+        if (key := self._waiting_key(entry)) is not None:
+            bucket = self._by_key[key]
+            del bucket[entry[ORDER]]
+            if not bucket:
+                del self._by_key[key]
+
+
+def _suited(
+    partner: Partner, waits: FactType, comes: FactType
+) -> Callable[[dict[int, Entry], Entry], list[Entry]]:
+    source = Source("bucket", "partner")
+    scope = Scope(source)
+    scope.bind(slot(0), waits, "entry")
+    scope.bind(slot(1), comes, "partner")
+    source.line("suited = []")
+    with source.block("for entry in bucket.values()"):
+        source.line(f"if entry[{ORDER}] == partner[{ORDER}]: continue")
+        scope.require(partner.tests, "continue")
+        source.line("suited.append(entry)")
+    source.line("return suited")
+    return source.build()
