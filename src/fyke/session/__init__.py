@@ -1,1 +1,8 @@
-"""The public objects."""
+"""Rule sets, sessions and results: ingress, a runtime and the writers, wired together."""
+
+from fyke.session.results import Change, Results
+from fyke.session.ruleset import RuleSet, load
+from fyke.session.session import Session
+from fyke.session.summary import Summary
+
+__all__ = ["Change", "Results", "RuleSet", "Session", "Summary", "load"]

@@ -1,6 +1,21 @@
 """Changes as files, tables and text. Importing this package does not import Arrow."""
 
 from fyke.io.writers.layout import output_types
-from fyke.io.writers.sinks import Changes, Writer, check_sink, open_file, open_writer
+from fyke.io.writers.sinks import (
+    Changes,
+    Writer,
+    check_sink,
+    check_writable,
+    open_file,
+    open_writer,
+)
 
-__all__ = ["Changes", "Writer", "check_sink", "open_file", "open_writer", "output_types"]
+__all__ = [
+    "Changes",
+    "Writer",
+    "check_sink",
+    "check_writable",
+    "open_file",
+    "open_writer",
+    "output_types",
+]

@@ -34,19 +34,23 @@ class Writer(Protocol):
 
 def check_sink(path: Path) -> str:
     """The format that the name asks for. Raises UsageError if the file could not be written."""
+    check_writable(path)
     name = path.name.lower()
     form = _FORMATS.get(Path(name.removesuffix(".gz")).suffix)
-    if path.is_dir():
-        raise UsageError(f"{path} is a folder; name a file in it, such as {path / 'out.jsonl'}")
     if form is None or (form == "parquet" and name.endswith(".gz")):
         raise UsageError(
             f"{path}: the name must end in .jsonl, .json or .csv (.gz may follow), or in .parquet"
         )
+    return form
+
+
+def check_writable(path: Path) -> None:
+    if path.is_dir():
+        raise UsageError(f"{path} is a folder; name a file in it, such as {path / 'out.jsonl'}")
     if not path.parent.is_dir():
         raise UsageError(f"cannot write {path}: there is no folder {path.parent}")
     if not os.access(path if path.exists() else path.parent, os.W_OK):
         raise UsageError(f"cannot write {path}: permission denied")
-    return form
 
 
 def open_file(path: Path) -> BinaryIO:

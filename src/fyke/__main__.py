@@ -1,0 +1,7 @@
+"""`python -m fyke` is the `fyke` command."""
+
+import sys
+
+from fyke.cli import main
+
+sys.exit(main())

@@ -1,0 +1,163 @@
+"""The commands, their options and their help."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import fyke
+from fyke.cli.streams import say
+from fyke.model.times import parse_duration
+from fyke.runtime.protocol import FIRING_LIMIT
+from fyke.session.options import BATCH_SIZE, RUNTIMES
+
+_STATUS = """
+exit status:
+  0  done          2  bad usage or bad rules
+  1  failed        3  done, but some input was rejected or some rule raised"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(
+            formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False, **settings
+        )
+
+    def error(self, message: str) -> NoReturn:
+        say(f"error: {message}\nsee `{self.prog} --help`")
+        sys.exit(2)
+
+
+class _Version(argparse.Action):
+    """Finding the version is slow, so it is looked up only when it is asked for."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> NoReturn:
+        print(f"fyke {fyke.__version__}")
+        parser.exit()
+
+
+def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    parser = _Parser(
+        prog="fyke",
+        description="A rule engine for event streams.",
+        epilog=_examples("fyke check rules.py", "fyke run rules.py -i Payment=payments.csv"),
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(dest="command", title="commands", metavar="COMMAND")
+
+    def command(name: str, about: str, *examples: str) -> argparse.ArgumentParser:
+        added: argparse.ArgumentParser = commands.add_parser(
+            name,
+            help=about,
+            description=f"{about[0].upper()}{about[1:]}.",
+            usage=f"fyke {name} RULES... [options]",
+            prog=f"fyke {name}",
+            epilog=_examples(*examples) + ("\n" + _STATUS if name == "run" else ""),
+        )
+        added.add_argument("rules", nargs="*", metavar="RULES", help="rule files (.py)")
+        return added
+
+    _add_run_options(
+        command(
+            "run",
+            "run rules over files or standard input",
+            "fyke run rules.py -i Payment=payments.csv --facts Trusted=cards.csv -o alerts.parquet",
+            "tail -f events.jsonl | fyke run rules.py -i - --max-delay 5s",
+        )
+    )
+    command("check", "find mistakes in rules, and memory that never shrinks", "fyke check rules.py")
+    command(
+        "plan", "show where each rule runs, and how long each memory lasts", "fyke plan rules.py"
+    ).add_argument("--runtime", choices=RUNTIMES, default="auto", help="default: auto")
+
+    given, unknown = parser.parse_known_args(arguments)
+    if given.command is None and not unknown:
+        parser.print_help(sys.stderr)
+        sys.exit(2)
+    chosen = commands.choices.get(given.command, parser)
+    if options := [word for word in unknown if word.startswith("-")]:
+        chosen.error(f"unknown option {options[0]}")
+    given.rules += unknown
+    if given.command == "run":
+        given.inputs, given.facts = (
+            _less_rules(w, given.rules) for w in (given.inputs, given.facts)
+        )
+    if not given.rules:
+        chosen.error(f"name a rule file, as in `{chosen.prog} rules.py`")
+    return given
+
+
+def _add_run_options(run: argparse.ArgumentParser) -> None:
+    several: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
+    add = run.add_argument_group("input").add_argument
+    add(
+        "-i",
+        "--input",
+        dest="inputs",
+        metavar="[TYPE=]SOURCE",
+        help="a file, a glob, or - for standard input: CSV, JSON Lines, JSON, Parquet, Arrow or "
+        "a text log, gzip too; TYPE is for the records that name none",
+        **several,
+    )
+    add("--facts", metavar="[TYPE=]PATH", help="plain facts, there before any input", **several)
+    add("--year", type=_count, metavar="N", help="the year of times that have none")
+    add("--timezone", metavar="ZONE", help="the zone of times that have none; default: UTC")
+    add(
+        "--max-delay",
+        type=_duration,
+        metavar="D",
+        help="hold events this long (such as 5s) to put them in order, and reject later ones; "
+        "without it a file is sorted whole",
+    )
+    add("--drain", action="store_true", help="at the end of input, run the pending timers")
+
+    add = run.add_argument_group("output").add_argument
+    add(
+        "-o",
+        "--output",
+        default="-",
+        metavar="SINK",
+        help="a .jsonl, .json, .csv (each also .gz) or .parquet file; default: standard output, "
+        "as JSON Lines, or as a table on a terminal",
+    )
+    add("--rejects", metavar="PATH", help="write every reject to this file, as JSON Lines")
+    add("--unordered", action="store_true", help="give the same records in any order, for speed")
+
+    add = run.add_argument_group("engine").add_argument
+    add(
+        "--runtime",
+        choices=RUNTIMES,
+        default="auto",
+        help="all give the same output; default: auto, which takes batch for large inputs",
+    )
+    for name, default, about in (
+        ("--batch-size", BATCH_SIZE, "the most records in one batch"),
+        ("--threads", 1, "worker threads of the batch runtime"),
+        ("--firing-limit", FIRING_LIMIT, "how often a loop of rules may fire in one step"),
+    ):
+        add(name, type=_count, default=default, metavar="N", help=f"{about}; default: {default}")
+
+
+def _examples(*commands: str) -> str:
+    return "\n  ".join(["examples:" if commands[1:] else "example:", *commands])
+
+
+def _less_rules(sources: list[str], rules: list[str]) -> list[str]:
+    """`-i` takes all that a shell makes of a glob, and so also takes rule files that follow it."""
+    rules += [word for word in sources if word.endswith(".py")]
+    return [word for word in sources if not word.endswith(".py")]
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
+    return int(text)
+
+
+def _duration(text: str) -> int:
+    try:
+        return parse_duration(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not a duration; write a number with a unit, such as 0s, 90s or 1h30m"
+        ) from None

@@ -1,0 +1,83 @@
+"""`fyke run`. Results are written a batch at a time, and none is kept."""
+
+import os
+from argparse import Namespace
+from contextlib import closing
+from typing import BinaryIO
+
+from fyke.cli.interrupts import Interrupts
+from fyke.cli.outputs import Outputs
+from fyke.cli.paths import check_apart, source_of
+from fyke.cli.progress import ProgressBar
+from fyke.cli.report import report
+from fyke.cli.streams import say
+from fyke.ingress import Ingress
+from fyke.io.writers import output_types
+from fyke.model.errors import UsageError
+from fyke.session.engine import Engine
+from fyke.session.options import Options
+from fyke.session.ruleset import load, plan_of
+
+
+def run(given: Namespace, stdout: BinaryIO) -> int:
+    rules = load(*given.rules)
+    program, network, _ = plan_of(rules)
+    facts = [source_of(word, program.types) for word in given.facts]
+    sources = [source_of(word, program.types) for word in _inputs(given)]
+    read = [*given.rules, *(str(each.data) for each in (*facts, *sources))]
+    check_apart(read, given.output, given.rejects)
+
+    expected = Ingress.estimate([*facts, *sources])
+    bar, interrupts = ProgressBar(), Interrupts()
+    outputs = Outputs(
+        given.output,
+        given.rejects,
+        stdout,
+        output_types(program),
+        ordered=not given.unordered,
+        live=expected is None,
+        clear_terminal=bar.hide,
+    )
+    engine = Engine(rules, network, _options(given), outputs.reject, expected)
+    try:
+        with interrupts.handled(), closing(engine), closing(outputs):
+            try:
+                progress = None if expected is None else bar.update
+                for changes in engine.run(sources, facts, given.drain, progress):
+                    with interrupts.deferred():
+                        outputs.write(changes)
+                with interrupts.deferred():
+                    outputs.complete()
+                    outputs.close()
+            except KeyboardInterrupt:
+                outputs.complete()
+                raise
+            finally:
+                bar.hide()
+            summary = engine.summary()
+    except KeyboardInterrupt:
+        say(f"interrupted\n{report(engine.summary(complete=False))}")
+        return interrupts.status
+    say(report(summary))
+    return 3 if summary.rejected else 0
+
+
+def _inputs(given: Namespace) -> list[str]:
+    if given.inputs or given.facts:
+        return list(given.inputs)
+    if os.isatty(0):
+        raise UsageError("there is no input; name it with -i, as in -i Payment=payments.csv")
+    return ["-"]
+
+
+def _options(given: Namespace) -> Options:
+    return Options(
+        runtime=given.runtime,
+        batch_size=given.batch_size,
+        threads=given.threads,
+        max_delay=given.max_delay,
+        year=given.year,
+        timezone=given.timezone,
+        firing_limit=given.firing_limit,
+        ordered=not given.unordered,
+    )

@@ -1,0 +1,35 @@
+"""Standard output is for results alone. All else goes to standard error, with no control codes."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
+from typing import BinaryIO
+
+from fyke.io.writers.terminal import printable
+
+
+@contextmanager
+def reserved_stdout() -> Iterator[BinaryIO]:
+    """Gives standard output. Meanwhile what rules print, or their child processes, is diverted."""
+    with open(os.dup(1), "wb") as results, redirect_stdout(sys.stderr):
+        os.dup2(2, 1)
+        try:
+            yield results
+        finally:
+            if sys.__stdout__:
+                sys.__stdout__.flush()
+            os.dup2(results.fileno(), 1)
+
+
+def say(message: str) -> None:
+    with suppress(BrokenPipeError):
+        print(safe_lines(message), file=sys.stderr, flush=True)
+
+
+def safe_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,130 @@
+"""One working memory: ingress feeding a runtime. Whatever goes wrong on one record is a reject."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from time import perf_counter
+
+from fyke.ingress import Ingress, Progress, Reject, Source, Steps
+from fyke.io.writers import Changes
+from fyke.languages.python import Definitions, record_of
+from fyke.model.changes import Fault, Output, PendingCall
+from fyke.model.steps import Retraction
+from fyke.model.times import LATEST, to_datetime
+from fyke.network.nodes import Network
+from fyke.session.options import Options
+from fyke.session.runtimes import ChosenRuntime
+from fyke.session.summary import Summary, Tally
+
+
+class Engine:
+    """Not safe to call from two threads at once."""
+
+    def __init__(
+        self,
+        definitions: Definitions,
+        network: Network,
+        options: Options,
+        on_reject: Callable[[Reject], object],
+        expected: int | None = None,
+    ) -> None:
+        """`expected` is roughly how many records will come, if that is known."""
+        self._started = perf_counter()
+        self._spans = {rule.name: rule.span for rule in network.program.rules}
+        self._tally = Tally()
+        self.ingress = Ingress(
+            network.program,
+            on_reject,
+            max_delay=options.max_delay,
+            batch_size=options.batch_size,
+            year=options.year,
+            timezone=options.timezone,
+            record_of=partial(record_of, definitions),
+        )
+        self.runtime = ChosenRuntime(network, options, expected)
+
+    def run(
+        self,
+        sources: Sequence[Source],
+        facts: Sequence[Source],
+        drain: bool,
+        progress: Callable[[Progress], object] | None = None,
+    ) -> Iterator[Changes]:
+        """The output of all the input, a batch at a time. Calls are made along the way."""
+
+        def all_steps() -> Iterator[Steps]:
+            yield self.ingress.reference(facts)
+            yield from self.ingress.run(sources, progress)
+            if drain:
+                yield from self.past_last_timer()
+
+        for steps in all_steps():
+            output = self.apply(steps)
+            yield output.changes
+            for call in output.calls:
+                self.call(call)
+
+    def apply(self, steps: Steps) -> Output:
+        """Leaves the output's changes and calls to the caller."""
+        output = self.runtime.apply(steps)
+        if output.changes:
+            self._tally.count(output.changes)
+        for retraction in output.unknown:
+            self._reject_retraction(retraction)
+        for fault in output.faults:
+            self._reject_match(fault)
+        if output.redelivered:
+            self.ingress.counts.redelivered += output.redelivered
+        return output
+
+    def call(self, call: PendingCall) -> None:
+        try:
+            call.function(*call.arguments)
+        except Exception as error:
+            message = f"its call raised {type(error).__name__}: {error}"
+            self._reject_match(Fault(call.rule, message, call.facts))
+
+    def past_last_timer(self) -> Sequence[Steps]:
+        """What moves the clock just past the last deadline that is pending now."""
+        last = self.runtime.pending().last
+        if last is not None:
+            self.ingress.advance(to_datetime(min(last + 1, LATEST)))
+        return self.ingress.release()
+
+    def summary(self, complete: bool = True) -> Summary:
+        """Unless `complete`, the runtime was stopped inside a step, and is not asked for timers."""
+        counts = self.ingress.counts
+        return Summary(
+            read=counts.read,
+            added=dict(sorted(self._tally.added.items())),
+            withdrawn=dict(sorted(self._tally.withdrawn.items())),
+            rejected=dict(sorted(counts.rejected.items())),
+            skipped=dict(sorted(counts.skipped.items())),
+            skipped_lines=counts.skipped_lines,
+            redelivered=counts.redelivered,
+            held=self.ingress.held,
+            pending=self.runtime.pending().matches if complete else 0,
+            runtime="batch" if self.runtime.on_columns else "rete",
+            seconds=perf_counter() - self._started,
+        )
+
+    def close(self) -> None:
+        self.runtime.close()
+
+    def _reject_retraction(self, retraction: Retraction) -> None:
+        message = (
+            f"no live plain fact has the id {retraction.id!r}; "
+            "an event, or a fact that a rule emitted, cannot be retracted"
+        )
+        named = {"@type": retraction.type} if retraction.type else {}
+        record = {**named, "@op": "-", "@id": retraction.id}
+        self.ingress.reject(
+            Reject("unknown_id", message, retraction.source, retraction.position, record)
+        )
+
+    def _reject_match(self, fault: Fault) -> None:
+        """The place of this reject is that of the rule, since a match has several records."""
+        span = self._spans[fault.rule]
+        message = f"rule {fault.rule}: {fault.message} (on {', '.join(fault.facts)})"
+        record = {"@rule": fault.rule, "@causes": list(fault.facts)}
+        source = str(span).removesuffix(f":{span.line}")
+        self.ingress.reject(Reject("rule_error", message, source, span.line, record))

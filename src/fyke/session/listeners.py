@@ -1,0 +1,51 @@
+"""Runs subscribers and calls between steps, in an order that no batching changes.
+
+User code here may change the session. What that brings about joins the end of the queues, so the
+stack does not grow, and every subscriber sees changes in firing order.
+"""
+
+from collections import deque
+from collections.abc import Callable
+from typing import TypeAlias
+
+from fyke.model.changes import ChangeRow, Output, PendingCall
+from fyke.session.results import Change, change_of, rows_of
+
+Subscriber: TypeAlias = Callable[[Change], object]
+
+
+class Listeners:
+    def __init__(self, call: Callable[[PendingCall], None]) -> None:
+        self._call = call
+        self._notices: deque[tuple[Subscriber, ChangeRow]] = deque()
+        self._calls: deque[PendingCall] = deque()
+        self._delivering = False
+        self.subscribers: dict[str, list[Subscriber]] = {}
+
+    def queue(self, output: Output) -> None:
+        if self.subscribers:
+            for row in rows_of(output.changes):
+                for subscriber in self.subscribers.get(row.type.name, ()):
+                    self._notices.append((subscriber, row))
+        self._calls += output.calls
+
+    def deliver(self) -> None:
+        """A subscriber that raises holds up nobody. The first such error is raised at the end."""
+        if self._delivering or not (self._notices or self._calls):
+            return
+        failure = None
+        self._delivering = True
+        try:
+            while self._notices or self._calls:
+                if not self._notices:
+                    self._call(self._calls.popleft())
+                    continue
+                subscriber, row = self._notices.popleft()
+                try:
+                    subscriber(change_of(row))
+                except Exception as error:
+                    failure = failure or error
+        finally:
+            self._delivering = False
+        if failure:
+            raise failure

@@ -1,0 +1,136 @@
+"""Output as users see it. It stays in the form that the runtime gave until it is asked for."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import chain, groupby
+from typing import TYPE_CHECKING, Any, Literal
+
+from fyke.ingress import Reject
+from fyke.io.writers import Changes, output_types
+from fyke.languages.python import Definitions, type_name_of
+from fyke.model.changes import ChangeRow
+from fyke.model.errors import UsageError, suggestion
+from fyke.model.rules import Program
+from fyke.model.times import to_datetime
+from fyke.model.types import FactType
+from fyke.session.summary import Summary
+
+if TYPE_CHECKING:
+    import pyarrow
+
+    from fyke.columns.blocks import Blocks
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """A result that was added, or the withdrawal of one, which repeats it in all but `op`."""
+
+    op: Literal["+", "-"]
+    type: str
+    id: str
+    rule: str
+    start: datetime | None
+    end: datetime | None
+    """In UTC. Both are None for the result of plain facts alone."""
+    causes: tuple[str, ...]
+    """The ids of the facts that it came from, in stream order."""
+    data: Mapping[str, Any]
+
+
+def change_of(row: ChangeRow) -> Change:
+    # Working memory may hold the same lists and dicts, so users get their own.
+    data = {
+        field.name: deepcopy(value) if isinstance(value, list | dict) else value
+        for field, value in zip(row.type.fields, row.values, strict=True)
+    }
+    start = None if row.start is None else to_datetime(row.start)
+    end = None if row.end is None else to_datetime(row.end)
+    return Change(row.op, row.type.name, row.id, row.rule, start, end, row.causes, data)
+
+
+def rows_of(changes: Changes) -> list[ChangeRow]:
+    return changes if isinstance(changes, list) else changes.rows()
+
+
+class Catalogue:
+    """The types that a rule set can output."""
+
+    def __init__(self, definitions: Definitions, program: Program) -> None:
+        self._definitions = definitions
+        self.types: dict[str, list[FactType]] = defaultdict(list)
+        for kind in output_types(program):
+            self.types[kind.name].append(kind)
+
+    def name_of(self, kind: str | type) -> str:
+        return kind if isinstance(kind, str) else type_name_of(self._definitions, kind)
+
+    def complaint(self, name: str) -> str | None:
+        """What to tell a user who asks for this type, if no rule outputs it."""
+        if name in self.types:
+            return None
+        return f"no rule outputs {name!r}; {suggestion(name, self.types)}"
+
+
+class Results:
+    """Changes in firing order. Iterate for each `Change`, or ask for the `table` of one type."""
+
+    __slots__ = ("_blocks", "_catalogue", "_parts", "_summary", "rejects")
+
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        parts: Sequence[Changes],
+        rejects: Sequence[Reject],
+        summary: Summary | None = None,
+    ) -> None:
+        self._catalogue = catalogue
+        self._parts = parts
+        self._blocks: list[Blocks] | None = None
+        self._summary = summary
+        self.rejects = rejects
+        """The records that were turned away, and the matches on which a rule raised."""
+
+    def __iter__(self) -> Iterator[Change]:
+        return map(change_of, chain.from_iterable(map(rows_of, self._parts)))
+
+    def __len__(self) -> int:
+        return sum(map(len, self._parts))
+
+    def __repr__(self) -> str:
+        return f"<fyke.Results: {len(self):,} changes, {len(self.rejects):,} rejects>"
+
+    @property
+    def summary(self) -> Summary:
+        """The counts of the whole run."""
+        if self._summary is None:
+            raise UsageError("a poll has no summary; ask the session for its `stats()`")
+        return self._summary
+
+    def table(self, type: str | type) -> "pyarrow.Table":
+        """The results of one type that were added and not withdrawn, in firing order.
+
+        The columns are the fields, then `@id`, `@rule`, `@start`, `@end` and `@causes`.
+        """
+        from fyke.io.writers.tables import net_table
+
+        name = self._catalogue.name_of(type)
+        if complaint := self._catalogue.complaint(name):
+            warnings.warn(complaint, stacklevel=2)
+        if self._blocks is None:
+            self._blocks = list(_in_columns(self._parts))
+        return net_table(self._blocks, name, self._catalogue.types.get(name, ()))
+
+
+def _in_columns(parts: Sequence[Changes]) -> "Iterator[Blocks]":
+    """Rows come a step at a time, and are joined so that they make few chunks."""
+    from fyke.columns.blocks import blocks_of
+
+    for in_rows, run in groupby(parts, lambda part: isinstance(part, list)):
+        if in_rows:
+            yield blocks_of([row for part in run for row in rows_of(part)])
+        else:
+            yield from map(blocks_of, run)

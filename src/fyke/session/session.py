@@ -1,0 +1,244 @@
+"""A working memory that Python code feeds. One lock orders everything that is done to it."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from inspect import iscoroutinefunction
+from threading import RLock
+from types import TracebackType
+from typing import Any, Self, overload
+
+from fyke.ingress import Source, Steps, is_table
+from fyke.languages.python import Definitions, record_of, type_name_of
+from fyke.model.dependencies import looping_rules
+from fyke.model.errors import RunError, UsageError
+from fyke.model.rules import Call
+from fyke.model.steps import Step
+from fyke.network.nodes import Network
+from fyke.session.backlog import Backlog
+from fyke.session.engine import Engine
+from fyke.session.listeners import Listeners
+from fyke.session.options import Options
+from fyke.session.results import Catalogue, Change, Results
+from fyke.session.sources import Table, sources_of
+from fyke.session.summary import Summary
+
+_NO_DATA: Any = object()
+
+
+class Session:
+    """Made by `RuleSet.session`. It may be called from several threads, and from its own
+    subscribers and calls.
+    """
+
+    def __init__(
+        self,
+        definitions: Definitions,
+        network: Network,
+        catalogue: Catalogue,
+        options: Options,
+        facts: Sequence[Source],
+    ) -> None:
+        self._definitions = definitions
+        self._catalogue = catalogue
+        self._lock = RLock()
+        self._backlog = Backlog()
+        self._engine = Engine(definitions, network, options, self._backlog.rejects.append)
+        self._ingress = self._engine.ingress
+        self._listeners = Listeners(self._engine.call)
+        self._packets = 0
+        self._in_step = False
+        self._last_stats: Summary | None = None
+        self._closed = False
+
+        # The batch runtime is slow on one step at a time, so steps are gathered while nothing could
+        # tell: no call, no subscriber, and no loop that might reach the firing limit.
+        program = network.program
+        calls = any(isinstance(c, Call) for rule in program.rules for c in rule.consequences)
+        self._may_gather = not calls and not looping_rules(program)
+        self._batch_size = options.batch_size
+        self._gathered: list[Step] = []
+        try:
+            self._apply(self._ingress.reference(facts))
+            self._listeners.deliver()
+        except BaseException:
+            self._engine.close()
+            raise
+
+    @overload
+    def insert(self, type: str | type, record: Mapping[str, object], /) -> str: ...  # type: ignore[overload-overlap]
+    @overload
+    def insert(self, type: str | type, table: Table, /) -> None: ...
+    @overload
+    def insert(self, record: object, /) -> str: ...
+
+    def insert(self, first: Any, data: Any = _NO_DATA, /) -> str | None:
+        """Inserts an object of a declared class, or a record or a table of the type given first.
+
+        Gives the id of a single record. A bad record is a reject in the next `poll`.
+        """
+        name = None
+        if data is _NO_DATA:
+            data = first
+        else:
+            name = type_name_of(self._definitions, first)
+        if isinstance(data, Mapping):
+            name = name or self._type_named_by(data)
+        elif is_table(data):
+            self._insert_tables(sources_of(self._definitions, {name: data} if name else data))
+            return None
+        else:
+            own, data = record_of(self._definitions, data)
+            if name not in (None, own):
+                raise UsageError(f"the object is a {own}, and cannot be inserted as a {name}")
+            name = own
+        with self._lock:
+            self._check_open()
+            id = self._ingress.insert(name, data)
+            self._take(self._ingress.release())
+        return id
+
+    def retract(self, id: str) -> None:
+        """Takes away the plain fact with this id. If there is none, that is a reject."""
+        if not isinstance(id, str):
+            raise UsageError(f"retract takes the id that insert gave, not a {type(id).__name__}")
+        with self._lock:
+            self._check_open()
+            self._ingress.retract(id)
+            self._take(self._ingress.release())
+
+    def advance(self, when: datetime | str | float) -> None:
+        """Moves the clock forward to a datetime, an ISO 8601 text or a number of seconds."""
+        with self._lock:
+            self._check_open()
+            self._ingress.advance(when)
+            self._take(self._ingress.release())
+
+    @contextmanager
+    def packet(self) -> Iterator[None]:
+        """Makes the changes in a `with` block one step. If the block raises, none is applied."""
+        with self._lock:
+            self._check_open()
+            self._packets += 1
+            try:
+                with self._ingress.packet():
+                    yield
+            finally:
+                self._packets -= 1
+            self._take(self._ingress.release())
+
+    def drain(self) -> None:
+        """Releases held events, then moves the clock just past the last pending timer."""
+        with self._lock:
+            self._check_open()
+            self._check_outside_packet("drain")
+            self._take(self._ingress.flush())
+            self._catch_up()
+            self._take(self._engine.past_last_timer())
+
+    def subscribe(self, type: str | type, subscriber: Callable[[Change], object]) -> None:
+        """Has each later change of this type passed to a function, once its step is complete."""
+        name = self._catalogue.name_of(type)
+        if complaint := self._catalogue.complaint(name):
+            raise UsageError(complaint)
+        if not callable(subscriber) or iscoroutinefunction(subscriber):
+            raise UsageError(f"a subscriber must be a function, and not async: {subscriber!r}")
+        with self._lock:
+            self._check_open()
+            self._catch_up()
+            self._may_gather = False
+            self._listeners.subscribers.setdefault(name, []).append(subscriber)
+
+    def poll(self) -> Results:
+        """The changes and rejects since the last poll. A closed session still gives its last."""
+        with self._lock:
+            self._catch_up()
+            return Results(self._catalogue, *self._backlog.take())
+
+    def stats(self) -> Summary:
+        """The counts since the session began."""
+        with self._lock:
+            self._catch_up()
+            return self._last_stats or self._engine.summary(complete=not self._in_step)
+
+    def close(self) -> None:
+        """Ends the input: held events are released, and the clock moves no further."""
+        with self._lock:
+            self._check_outside_packet("close")
+            try:
+                if not self._closed and not self._in_step:
+                    self._take(self._ingress.flush())
+            finally:
+                self._stop()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
+    ) -> None:
+        if kind is None:
+            self.close()
+        else:
+            with self._lock:
+                self._stop()
+
+    def _stop(self) -> None:
+        if not self._closed:
+            self._closed = True
+            try:
+                self._last_stats = self.stats()
+            finally:
+                self._engine.close()
+
+    def _type_named_by(self, record: Mapping[str, Any]) -> str:
+        if "@type" not in record:
+            raise UsageError('the record has no "@type"; write insert("Type", record)')
+        return type_name_of(self._definitions, record["@type"])
+
+    def _insert_tables(self, sources: Sequence[Source]) -> None:
+        with self._lock:
+            self._check_open()
+            self._take(steps for each in sources for steps in self._ingress.insert_table(each))
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise UsageError("the session is closed")
+        if self._in_step:
+            raise RunError(
+                "the session is inside a step: either that step failed, and a new session is "
+                "needed, or this is an `opaque` function, which must not use the session"
+            )
+
+    def _check_outside_packet(self, method: str) -> None:
+        if self._packets:
+            raise UsageError(f"{method} cannot be part of a packet; call it after the `with` block")
+
+    def _take(self, released: Iterable[Steps]) -> None:
+        """Listeners run after all of it, so what they insert has one place at any batch size."""
+        if self._listeners.subscribers:
+            self._backlog.trim()
+        for steps in released:
+            if self._may_gather and self._engine.runtime.on_columns and isinstance(steps, Sequence):
+                self._gathered += steps
+                if len(self._gathered) >= self._batch_size:
+                    self._catch_up()
+            else:
+                self._catch_up()
+                self._apply(steps)
+        self._listeners.deliver()
+
+    def _catch_up(self) -> None:
+        if self._gathered:
+            steps, self._gathered = self._gathered, []
+            self._apply(steps)
+
+    def _apply(self, steps: Steps) -> None:
+        self._in_step = True
+        output = self._engine.apply(steps)
+        self._in_step = False
+        if output.changes:
+            self._backlog.add(output.changes)
+        elif not output.calls:
+            return
+        self._listeners.queue(output)

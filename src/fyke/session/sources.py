@@ -1,0 +1,45 @@
+"""The `inputs` and `facts` arguments as sources, in the order in which they were named."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, Protocol, TypeAlias
+
+from fyke.ingress import Source, is_table
+from fyke.languages.python import Definitions, type_name_of
+from fyke.model.errors import UsageError
+
+
+class ArrowStream(Protocol):
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+
+
+Table: TypeAlias = ArrowStream | str | os.PathLike[str] | Iterable[object]
+Inputs: TypeAlias = Mapping[Any, Table] | Table
+"""Tables by the name or class of their type, or one table whose records name their own."""
+
+
+def sources_of(definitions: Definitions, inputs: Inputs | None) -> list[Source]:
+    if inputs is None:
+        return []
+    if not isinstance(inputs, Mapping):
+        return _sources(inputs, None)
+    return [
+        source
+        for kind, table in inputs.items()
+        for source in _sources(table, type_name_of(definitions, kind))
+    ]
+
+
+def _sources(table: object, name: str | None) -> list[Source]:
+    if not is_table(table):
+        raise UsageError(
+            f"{f'the input for {name}' if name else 'the input'} is a {type(table).__name__}, not "
+            "a table; give a list of rows, a path, or a PyArrow, Polars, pandas or DuckDB table"
+        )
+    if isinstance(table, list | tuple) and table and all(map(_is_path, table)):
+        return [Source(path, name) for path in table]
+    return [Source(table, name)]
+
+
+def _is_path(item: object) -> bool:
+    return isinstance(item, str | os.PathLike)
