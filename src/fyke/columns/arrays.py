@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from fyke.model import types as t
-from fyke.model.ids import decode, encode
+from fyke.model.ids import decode, pack
 from fyke.model.times import to_datetime
 from fyke.model.types import Type, Value
 from fyke.model.values import DECIMAL_DIGITS, DECIMAL_PLACES, convert, fit_decimal
@@ -27,7 +27,7 @@ _SCALARS = {
     t.BYTES: pa.large_binary(),
     t.TIMESTAMP: pa.timestamp("us", "UTC"),
     t.DURATION: pa.duration("us"),
-    t.ANY: pa.large_binary(),  # each value as `fyke.model.ids.encode` gives it; null as null
+    t.ANY: pa.large_binary(),  # each value as `fyke.model.ids.pack` gives it; null as null
 }
 
 
@@ -40,7 +40,7 @@ def arrow_type(kind: Type) -> Any:
 
 
 def to_array(values: Sequence[Value], kind: Type) -> Array:
-    wrap = _at_leaves(kind, {t.ANY: encode})
+    wrap = _at_leaves(kind, {t.ANY: pack})
     return pa.array(values if wrap is None else list(map(wrap, values)), arrow_type(kind))
 
 

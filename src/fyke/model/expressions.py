@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal, TypeAlias
 
-from fyke.model.ids import encode
+from fyke.model.ids import pack
 from fyke.model.types import BOOL, STRING, TIMESTAMP, Type, Value
 
 
@@ -19,7 +19,7 @@ class Const:
 
     def __post_init__(self) -> None:
         # Python has 1 == 1.0 == True and NaN != NaN; neither suits the sharing of nodes.
-        object.__setattr__(self, "_spelling", encode(self.value))
+        object.__setattr__(self, "_spelling", pack(self.value))
 
 
 @dataclass(frozen=True, slots=True)

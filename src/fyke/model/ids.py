@@ -55,6 +55,18 @@ def encode(value: Value) -> bytes:
     return _ENCODERS[type(value)](value)
 
 
+def pack(value: Value) -> bytes:
+    """As `encode`, but `decode` gives back the sign of a zero and the order of a dict's keys."""
+    if type(value) is float and value == 0:
+        return _REAL.pack(b"d", value)
+    if type(value) is list:
+        return _SIZED.pack(b"l", len(value)) + b"".join(map(pack, value))
+    if type(value) is dict:
+        members = b"".join(_text(name) + pack(each) for name, each in value.items())
+        return _SIZED.pack(b"r", len(value)) + members
+    return encode(value)
+
+
 def decode(data: bytes) -> Value:
     return _decode(data, 0)[0]
 
