@@ -64,8 +64,12 @@ def _call(function: str, *arguments: object) -> Any:
     return StandIn(apply(function, *map(expression, arguments)))
 
 
-def _shape_among(values: Iterable[object]) -> Shape | None:
-    return next((each._shape_ for each in values if isinstance(each, StandIn)), None)
+def _shape_among(values: tuple[object, ...]) -> Shape | None:
+    """The shape that all these values have, nulls apart, if there is one."""
+    shapes = [each._shape_ for each in values if isinstance(each, StandIn)]
+    classes = {type(each) for each in values if not isinstance(each, StandIn | None)}
+    agree = shapes and shapes.count(shapes[0]) == len(shapes) and classes <= {shapes[0].cls}
+    return shapes[0] if agree else None
 
 
 def not_(test: object, /) -> bool:
