@@ -1,0 +1,95 @@
+"""A case is a rule set and its steps. Each follows from one number, which Hypothesis draws.
+
+The generators use a plain `Random`, whose even spread fills far more of a case with matches than
+Hypothesis's own draws do; `shrinking` then reduces a failure on the model itself.
+
+FYKE_LAWS_EXAMPLES sets how many cases each test tries, and FYKE_LAWS_SEED which.
+"""
+
+import os
+from dataclasses import dataclass
+from random import Random
+
+import hypothesis
+from hypothesis import strategies as st
+
+from fyke.model.rules import Program
+from fyke.model.steps import Retraction, Step
+from tests.laws.formulas import draw_formulas
+from tests.laws.outcomes import by_reference
+from tests.laws.rule_sets import draw_program
+from tests.laws.streams import draw_steps
+from tests.laws.worlds import World
+
+
+@dataclass(frozen=True, repr=False)
+class Case:
+    origin: str
+    """The call that makes it again."""
+    program: Program
+    steps: list[Step]
+
+    def __repr__(self):
+        return self.origin
+
+
+def rule_set_case(number):
+    """If most of its rules never fire, it is drawn again, up to twice, with the same features."""
+    world = World(Random(number))
+    for _ in range(3):
+        program = draw_program(world)
+        steps = draw_steps(world, program, world.rng.choice([14, 22, 30]))
+        outcomes = by_reference(program, steps)
+        fired = {each.rule for outcome in outcomes for each in outcome.rows + outcome.calls}
+        if 2 * len(fired) >= min(len(program.rules), 6):
+            break
+    steps = steps[: len(outcomes)]
+    if world.chance(0.3):
+        steps = _retracting_results(world.rng, steps, outcomes)
+    return Case(f"rule_set_case({number})", program, steps)
+
+
+def _retracting_results(rng, steps, outcomes):
+    """The steps, with a few retractions of plain facts that rules made shortly before."""
+    longer, ids = [], []
+    for step, outcome in zip(steps, outcomes, strict=True):
+        longer.append(step)
+        ids += [row.id for row in outcome.rows if row.type.declared and not row.type.is_event]
+        if ids and rng.random() < 0.2:
+            longer.append(Step(step.clock, [Retraction(rng.choice(ids[-3:]))]))
+    return longer
+
+
+def long_case(number):
+    """Too long for the reference; long enough that tables grow and state is freed many times."""
+    world = World(Random(number))
+    world.features -= {"recursion", "changes"}
+    world.palette.widen(world.rng.choice([3, 20, 200]))
+    program = draw_program(world)
+    return Case(f"long_case({number})", program, draw_steps(world, program, 600))
+
+
+def formula_case(number):
+    return Case(f"formula_case({number})", *draw_formulas(Random(number)))
+
+
+def cases(make=rule_set_case):
+    return st.integers(0, 2**40).map(make)
+
+
+def for_all(strategy, examples):
+    """Runs a test on so many cases, the same ones each time."""
+
+    def decorate(test):
+        settings = hypothesis.settings(
+            max_examples=int(os.environ.get("FYKE_LAWS_EXAMPLES", examples)),
+            deadline=None,
+            database=None,
+            phases=[hypothesis.Phase.generate],
+            report_multiple_bugs=False,
+            suppress_health_check=[hypothesis.HealthCheck.too_slow],
+        )
+        seed = hypothesis.seed(f"{test.__name__} {os.environ.get('FYKE_LAWS_SEED', '')}")
+        return seed(settings(hypothesis.given(strategy)(test)))
+
+    return decorate

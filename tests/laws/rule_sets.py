@@ -1,0 +1,261 @@
+"""Generates rule sets on the model, in the shapes that the Python front end lowers to."""
+
+from dataclasses import replace
+from itertools import combinations, pairwise
+
+from fyke.model import types as t
+from fyke.model.dependencies import firing_order, writes
+from fyke.model.errors import RuleError
+from fyke.model.expressions import (
+    Apply,
+    Before,
+    Const,
+    Distinct,
+    Edge,
+    FactId,
+    Gap,
+    ResultId,
+    rewrite,
+)
+from fyke.model.rules import (
+    MATCH,
+    Call,
+    Deadline,
+    Emit,
+    Insert,
+    Pattern,
+    Program,
+    Quantifier,
+    Retract,
+    Rule,
+    Update,
+    Window,
+)
+from fyke.model.signatures import COMPARISONS, apply, cast, constant
+from tests.laws.terms import Terms
+
+
+def notify(*values):
+    """What generated rules call."""
+
+
+def output(name, values):
+    """Emits the values under a type that is only named."""
+    fields = tuple(t.Field(f"f{number}", each.type) for number, each in enumerate(values))
+    return Emit(t.FactType(name, fields, declared=False), tuple(values))
+
+
+def draw_program(world):
+    rng, rules = world.rng, []
+    wanted = rng.choice([2, 3, 3, 4, 5] if "derived" in world.features else [1, 1, 2, 2, 3, 4])
+    while len(rules) < wanted:
+        rule = _Draft(world, rules).rule(f"r{len(rules)}")
+        try:
+            firing_order(Program(world.types, (*rules, rule)))
+        except RuleError:
+            continue
+        rules.append(rule)
+    if "families" in world.features:
+        model = rng.choice(rules)
+        size = rng.choice([1, 2, 4, 20 if len(model.patterns) == 1 and not writes(model) else 2])
+        rules += [_relative(world, model, f"{model.name}_{number}") for number in range(size)]
+    return Program(world.types, tuple(rng.sample(rules, len(rules))))
+
+
+def _relative(world, rule, name):
+    """The rule with other constants in its comparisons, and at times with other durations."""
+    retimed = world.chance(0.3)
+
+    def span(micros):
+        return world.duration() if retimed and micros else micros
+
+    def redrawn(each):
+        keep = not isinstance(each, Const) or each.type is t.DURATION or world.chance(0.2)
+        return each if keep else Const(world.palette.value(each.type), each.type)
+
+    def vary(part):
+        if isinstance(part, Apply) and part.function in COMPARISONS:
+            return replace(part, arguments=tuple(map(redrawn, part.arguments)))
+        return replace(part, limit=span(part.limit)) if isinstance(part, Gap) else part
+
+    def varied(part, **more):
+        conditions = tuple(rewrite(each, vary) for each in part.conditions)
+        return replace(part, conditions=conditions, **more)
+
+    quantifiers = tuple(
+        varied(q, deadline=q.deadline and replace(q.deadline, within=span(q.deadline.within)))
+        for q in rule.quantifiers
+    )
+    windows = tuple(varied(each, duration=span(each.duration)) for each in rule.windows)
+    return varied(rule, name=name, quantifiers=quantifiers, windows=windows)
+
+
+class _Draft:
+    """One rule in the making. It may read what the rules before it make."""
+
+    def __init__(self, world, earlier):
+        self.world, self.rng, self.chance = world, world.rng, world.chance
+        self.terms = Terms(world)
+        self.made = sorted({name for rule in earlier for name in writes(rule)} & set("DEQR"))
+        self.standing = self.chance(0.65, "standing")
+        self.joined, self.events, self.summaries = [], [], []
+
+    def rule(self, name):
+        count = self.rng.choice([1, 1, 1, 2, 2, 2, 2, 3, 3])
+        share = 0.8 if "changes" in self.world.features else 0.45
+        plain = [self.standing or (n > 0 and self.chance(share, "plain")) for n in range(count)]
+        patterns = [self._pattern(var, each) for var, each in zip("abc", plain, strict=False)]
+        self.joined = [each.var for each in patterns]
+        self.events = [var for var in self.joined if self.terms.types[var].is_event]
+        conditions = self._join(patterns)
+        windows = [self._window(var) for var in "vw"[: self._how_many("windows")]]
+        quantifiers = [self._quantifier(var) for var in "xy"[: self._how_many("quantifiers")]]
+        quantifiers += [self._timer(var) for var in "tu"[: self._how_many("timers")]]
+        if self.summaries and self.chance(0.4):
+            conditions.append(self._summary_test())
+        return Rule(
+            name,
+            self._shuffled(patterns),
+            self._shuffled(conditions),
+            self._shuffled(self._consequences(name)),
+            self._shuffled(quantifiers),
+            tuple(windows),
+            self.rng.choice([-1, 0, 1, 2]) if "salience" in self.world.features else 0,
+        )
+
+    def _shuffled(self, items):
+        return tuple(self.rng.sample(items, len(items)))
+
+    def _how_many(self, feature):
+        possible = feature == "quantifiers" or not self.standing
+        return self.rng.choice([1, 1, 1, 2]) if possible and self.chance(0.6, feature) else 0
+
+    def _pattern(self, var, plain):
+        made = [name for name in self.made if self.world.types[name].is_event != plain]
+        name = self.rng.choice(made if made and self.chance(0.6) else "PK" if plain else "AAB")
+        self.terms.types[var] = self.world.types[name]
+        return Pattern(var, name)
+
+    def _join(self, patterns):
+        conditions = [
+            Distinct(one.var, other.var)
+            for one, other in combinations(patterns, 2)
+            if one.type == other.type
+        ]
+        if self.chance(0.9 if "families" in self.world.features else 0.35):
+            conditions += [self.terms.filter("a") for _ in range(self.rng.choice([1, 1, 1, 2]))]
+        for number, var in enumerate(self.joined[1:], 1):
+            conditions += self.terms.link(var, self.joined[:number])
+        if len(self.events) > 1 and self.chance(0.55):
+            order = self._shuffled(self.events)[: self.rng.choice([2, 3, 3])]
+            for one, other in pairwise(order):
+                conditions += [Before(one, other), Gap(Edge(one, "end"), Edge(other, "start"), 0)]
+            if self.chance(0.9):
+                ends = Edge(order[-1], "end"), Edge(order[0], "start")
+                conditions.append(Gap(*ends, self.world.duration()))
+        return conditions
+
+    def _inner_conditions(self, var):
+        conditions = self.terms.link(var, self.joined)
+        numbers = [each for each in self.summaries if each.type in t.NUMBERS]
+        if numbers and self.chance(0.2):
+            conditions.append(apply("le", self.terms.number(var), self.rng.choice(numbers)))
+        return conditions
+
+    def _window(self, var):
+        pattern, conditions = self._pattern(var, plain=False), self._inner_conditions(var)
+        count = self.rng.choice([1, 2, 2, 3, 5]) if self.chance(0.45) else None
+        duration = None if count else self.world.duration()
+        for _ in range(self.rng.choice([0, 1, 2, 2, 3, 4])):
+            self.summaries.append(self.terms.summary(var, self.joined))
+        return Window(pattern, tuple(conditions), self.rng.choice(self.events), duration, count)
+
+    def _summary_test(self):
+        summary = self.rng.choice(self.summaries)
+        if summary.type in t.NUMBERS and self.chance(0.3):
+            return apply("ge", summary, self.terms.number(self.rng.choice(self.joined)))
+        return self.terms.against_constant(summary)
+
+    def _quantifier(self, var):
+        plain = self.standing or self.chance(0.5, "plain")
+        pattern, conditions = self._pattern(var, plain), self._inner_conditions(var)
+        if not plain and self.chance(0.6):
+            anchor = self.rng.choice(self.events)
+            conditions.append(Before(var, anchor))
+            if self.chance(0.9):
+                conditions.append(Gap(Edge(anchor, "end"), Edge(var, "end"), self.world.duration()))
+        return Quantifier(self.chance(0.55), pattern, tuple(conditions))
+
+    def _timer(self, var):
+        pattern, conditions = self._pattern(var, plain=False), self._inner_conditions(var)
+        deadline = Deadline(self.rng.choice(self.events), self.world.duration())
+        return Quantifier(self.chance(0.6), pattern, tuple(conditions), deadline)
+
+    def _consequences(self, name):
+        found = []
+        eager = not self.made or "recursion" in self.world.features
+        if self.chance(0.85 if eager else 0.45, "derived"):
+            found.append(self._derivation())
+        plain = [var for var in self.joined if var not in self.events]
+        while self.chance(0.15 if found else 0.75, "changes"):
+            found.append(self._change(self.rng.choice(plain)) if plain else self._fact(Insert, "P"))
+        if self.chance(0.6, "calls"):
+            found.append(Call(notify, (ResultId(), self._value())))
+        if not found or self.chance(0.3):
+            values = [self._value() for _ in range(self.rng.randrange(3))]
+            found.append(output(f"Out_{name}", values + self.summaries))
+        return found
+
+    def _derivation(self):
+        own = {kind.name for kind in self.terms.types.values()}
+        names = "QQR" if self.standing else "DDEQR" if "plain" in self.world.features else "DDE"
+        names += "K" * ("plain" in self.world.features and self.chance(0.2))
+        names += "B" * (not self.standing and self.chance(0.3))
+        loops = [name for name in names if name in own or name in self.made]
+        fresh = [name for name in names if name not in own]
+        pool = loops if self.chance(0.8, "recursion") else fresh
+        how = Insert if self.chance(0.3, "changes") else Emit
+        return self._fact(how, self.rng.choice(pool or names))
+
+    def _fact(self, how, name):
+        kind = self.world.types[name]
+        return how(kind, tuple(self._field_value(each) for each in kind.fields))
+
+    def _change(self, var):
+        match self.rng.randrange(7):
+            case 0 | 1:
+                return Retract(var)
+            case 2:
+                return self._fact(Insert, self.rng.choice("PKQ"))
+            case 3 if not self.standing:
+                return Update(var, ("k",), (self.terms.field(var, "j"),))
+        bumped = apply("add", self.terms.field(var, "n"), constant(1))
+        if self.standing:
+            # A standing rule sees its own update, so the loop ends only if a value fails or the
+            # limit is reached. This one fails at three.
+            stop = apply("floordiv", constant(0), apply("sub", bumped, constant(3)))
+            bumped = apply("add", bumped, stop)
+        return Update(var, ("n",), (bumped,))
+
+    def _field_value(self, field):
+        """Mostly a copy, so that recursion has only so many values to find."""
+        var = self.rng.choice(self.joined)
+        source = self.terms.fields(var).get(field.name)
+        if field.name in "kj":
+            source = self.terms.field(var, field.name * 2 + "kj")
+        elif field.name == "n" and self.chance(0.5):
+            counts = [each for each in self.summaries if each.type is t.INT]
+            turned = apply("mod", apply("add", source, constant(1)), constant(3))
+            source = self.rng.choice([*counts, turned, constant(1)])
+        elif field.name in ("ts", "te"):
+            if field.type is t.TIMESTAMP and self.chance(0.7):
+                return Edge(self.rng.choice([MATCH, *self.events]), "end")
+            source = source if source and source.type is field.type else None
+        return cast(source, field.type) if source else self.terms.constant(field.type)
+
+    def _value(self):
+        var = self.rng.choice(self.joined)
+        values = [self.terms.number(var), self.terms.field(var, "kjxsd")] * 3 + [FactId(var)]
+        if not self.standing:
+            values.append(Edge(MATCH, self.rng.choice(["start", "end"])))
+        return self.rng.choice(values)

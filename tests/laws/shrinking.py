@@ -1,0 +1,124 @@
+"""Reduces a failing case: drops rules, steps and parts of rules for as long as it still fails."""
+
+import time
+from dataclasses import replace
+
+from fyke.model import types as t
+from fyke.model.dependencies import reads
+from fyke.model.expressions import Apply, Opaque, variables
+from fyke.model.rules import MATCH, Emit, Retract, Update
+from fyke.model.steps import Fact
+from tests.laws.rule_sets import output
+
+SECONDS = 20
+
+
+def shrink(case, fails):
+    deadline = time.monotonic() + SECONDS
+    before = None
+    while case is not before:
+        before = case
+        for smaller in (_fewer_rules, _fewer_steps, _simpler_rules, _smaller_packets):
+            tried = 0
+            while tried < len(candidates := list(smaller(case))) and time.monotonic() < deadline:
+                if fails(candidates[tried]):
+                    case = candidates[tried]
+                else:
+                    tried += 1
+    return case
+
+
+def _without_some(items):
+    """The items less one half, one quarter and so on, down to each single one."""
+    size = len(items)
+    while size:
+        size = (size + 1) // 2
+        for start in range(0, len(items), size):
+            yield items[:start] + items[start + size :]
+        size -= size == 1
+
+
+def _with_each_changed(items, variants):
+    for at, item in enumerate(items):
+        for variant in variants(item):
+            yield (*items[:at], variant, *items[at + 1 :])
+
+
+def _fewer_steps(case):
+    return (replace(case, steps=steps) for steps in _without_some(case.steps) if steps)
+
+
+def _smaller_packets(case):
+    def variants(step):
+        return (step._replace(changes=each) for each in _without_some(step.changes) if each)
+
+    return (replace(case, steps=list(each)) for each in _with_each_changed(case.steps, variants))
+
+
+def _with_rules(case, rules):
+    """The ingress skips the types that no rule reads, so those leave the steps too."""
+    read = {name for rule in rules for name in reads(rule)}
+    steps = [
+        step._replace(changes=[c for c in step.changes if type(c) is not Fact or c.type in read])
+        for step in case.steps
+    ]
+    return replace(case, program=replace(case.program, rules=rules), steps=steps)
+
+
+def _fewer_rules(case):
+    return (_with_rules(case, rules) for rules in _without_some(case.program.rules) if rules)
+
+
+def _simpler_rules(case):
+    def variants(rule):
+        standing = case.program.is_standing
+        return (r for r in _variants(rule) if _is_whole(r) and standing(r) == standing(rule))
+
+    return (_with_rules(case, each) for each in _with_each_changed(case.program.rules, variants))
+
+
+def _variants(rule):
+    if rule.consequences != (bare := (output(f"Out_{rule.name}", []),)):
+        yield replace(rule, consequences=bare)
+    for part in ("quantifiers", "windows", "patterns", "consequences"):
+        for fewer in _without_some(getattr(rule, part)):
+            yield replace(rule, **{part: fewer})
+    yield from _simpler_conditions(rule)
+    for part in ("quantifiers", "windows"):
+        for simpler in _with_each_changed(getattr(rule, part), _simpler_conditions):
+            yield replace(rule, **{part: simpler})
+    for simpler in _with_each_changed(rule.consequences, _simpler_output):
+        yield replace(rule, consequences=simpler)
+    if rule.salience:
+        yield replace(rule, salience=0)
+
+
+def _arguments(expr):
+    return expr.arguments if isinstance(expr, Apply | Opaque) else ()
+
+
+def _simpler_conditions(owner):
+    def parts(condition):
+        return (each for each in _arguments(condition) if each.type is t.BOOL)
+
+    for conditions in (
+        *_without_some(owner.conditions),
+        *_with_each_changed(owner.conditions, parts),
+    ):
+        yield replace(owner, conditions=conditions)
+
+
+def _simpler_output(emit):
+    if isinstance(emit, Emit) and not emit.type.declared:
+        for values in (*_without_some(emit.values), *_with_each_changed(emit.values, _arguments)):
+            yield output(emit.type.name, values)
+
+
+def _is_whole(rule):
+    """Whether it still has every variable that it names."""
+    named = {var for expr in rule.expressions() for var in variables(expr)}
+    named |= {each.anchor for each in rule.windows}
+    named |= {each.deadline.anchor for each in rule.quantifiers if each.deadline}
+    named |= {each.var for each in rule.consequences if isinstance(each, Update | Retract)}
+    known = {MATCH, *(each.var for each in rule.all_patterns())}
+    return bool(rule.patterns and rule.consequences) and named <= known

@@ -1,0 +1,70 @@
+"""Generates the steps for a rule set as the ingress would give them: only types that it reads."""
+
+from fyke.model import types as t
+from fyke.model.dependencies import reads
+from fyke.model.steps import Fact, Retraction, Step
+from fyke.model.times import DAWN, to_datetime
+
+
+def draw_steps(world, program, length):
+    rng = world.rng
+    read = sorted({name for rule in program.rules for name in reads(rule)})
+    names = [name for name in read if name in "ABPK" or world.chance(0.25)] or read
+    events = [name for name in names if world.types[name].is_event]
+    plain = [name for name in names if name not in events]
+    gaps = rng.choice([[0, 0, 1], [0, 1, 1, 2], [0, 0, 1, 1, 2, 3, 9]])
+    now = rng.choice([0, 0, -7, 1_700_000_000])  # in ticks
+    clock, ids = DAWN, []
+
+    def new_id(name):
+        ids.append(f"{name.lower()}{len(ids)}" + "·é" * 20 * world.chance(0.03))
+        return ids[-1]
+
+    def values(name, **known):
+        return tuple(
+            _as_time(known[f.name], f.type, world.tick)
+            if f.name in known
+            else world.palette.value(f.type)
+            for f in world.types[name].fields
+        )
+
+    def event():
+        name = rng.choice(events)
+        start = now - (0 if world.types[name].timing.is_point else rng.choice([0, 0, 1, 2, 6]))
+        fields = values(name, ts=start, te=now)
+        return Fact(name, new_id(name), fields, start * world.tick, now * world.tick)
+
+    def plain_change(retractions):
+        name = rng.choice(plain)
+        used = [id for id in ids if id[0].upper() in plain][-6:]
+        if ids and world.chance(retractions):
+            id = rng.choice(used if used and world.chance(0.9) else ids)
+            return Retraction(id, name if world.chance(0.2) else None, "stream", len(steps))
+        return Fact(
+            name, rng.choice(used) if used and world.chance(0.15) else new_id(name), values(name)
+        )
+
+    steps = []
+    if plain and world.chance(0.7):
+        steps.append(Step(clock, [plain_change(0) for _ in range(rng.randrange(6))]))
+    plain_share = rng.choice([0, 0.2, 0.4] if steps and len(steps[0].changes) > 2 else [0.3, 0.5])
+    while len(steps) < length:
+        size = rng.randint(2, 4) if world.chance(0.25, "packets") else int(world.chance(0.93))
+        is_plain = [not events or (plain and world.chance(plain_share)) for _ in range(size)]
+        if not size or not all(is_plain):
+            now += rng.choice(gaps)
+            clock = now * world.tick
+        steps.append(Step(clock, [plain_change(0.35) if each else event() for each in is_plain]))
+    if events and world.chance(0.7):
+        steps.append(Step((now + rng.choice([1, 3, 50])) * world.tick))
+    return steps
+
+
+def _as_time(ticks, kind, tick):
+    return (
+        to_datetime(ticks * tick)
+        if kind is t.TIMESTAMP
+        else float(ticks)
+        if kind is t.FLOAT
+        else ticks
+    )

@@ -1,0 +1,105 @@
+"""The laws prove little on rules that never fire, so this counts what the cases really do."""
+
+from collections import Counter
+
+import pytest
+
+from fyke.model import types as t
+from fyke.model.dependencies import emits, reads, recursive_types
+from fyke.model.expressions import Aggregate, Apply, Attr, Before, Gap, Opaque, walk
+from fyke.model.functions import FUNCTIONS, LAZY
+from fyke.runtime.protocol import Pending
+from tests.laws.cases import formula_case, rule_set_case
+from tests.laws.formulas import AGGREGATES
+from tests.laws.outcomes import Outcome, by_reference, combined
+
+CASES = 300
+
+
+def traits_of_rule(rule, program):
+    yield f"{len(rule.patterns)} joined"
+    yield "standing" if program.is_standing(rule) else "occurrence"
+    yield from (type(each).__name__.lower() for each in rule.consequences)
+    for each in rule.quantifiers:
+        before = any(isinstance(condition, Before) for condition in each.conditions)
+        when = "after" if each.deadline else "before" if before else "now"
+        yield f"{'absent' if each.negated else 'exists'} {when}"
+    yield from ("count window" if each.count else "time window" for each in rule.windows)
+    parts = [part for expr in rule.expressions() for part in walk(expr)]
+    yield from (each.function for each in parts if isinstance(each, Aggregate | Apply))
+    joined = [program.types[each.type] for each in rule.patterns]
+    derived = {name for other in program.rules for name in emits(other)} - set("ABPK")
+    conditions = [part for expr in rule.conditions for part in walk(expr)]
+    traits = {
+        "sequence": any(isinstance(each, Gap) for each in conditions),
+        "time field": any(isinstance(each, Attr) and each.name == "ts" for each in conditions),
+        "opaque": any(isinstance(each, Opaque) for each in parts),
+        "several quantifiers": len(rule.quantifiers) > 1,
+        "several windows": len(rule.windows) > 1,
+        "event with plain fact": len({kind.is_event for kind in joined}) == 2,
+        "keyed": any(kind.key for kind in joined),
+        "interval": any(kind.is_event and not kind.timing.is_point for kind in joined),
+        "fed by a rule": reads(rule) & derived,
+        "recursion": reads(rule) & emits(rule) & recursive_types(program),
+        "salience": rule.salience,
+        "family": "_" in rule.name,
+    }
+    yield from (name for name, present in traits.items() if present)
+
+
+def traits_of_case(case):
+    """Those of its rules that fired, and those of its output."""
+    outcomes = by_reference(case.program, case.steps)
+    whole = combined([Outcome(pending=Pending(0, None)), *outcomes])
+    fired = {each.rule for each in whole.rows + whole.calls}
+    rules = [rule for rule in case.program.rules if rule.name in fired]
+    withdrawn = {row.type.name for row in whole.rows if row.op == "-"}
+    traits = {
+        "output": fired,
+        "ten steps": len(outcomes) >= 10,
+        "withdrawal": withdrawn,
+        "recursive withdrawal": withdrawn & recursive_types(case.program),
+        "fault": whole.faults,
+        "unknown retraction": whole.unknown,
+        "redelivery": whole.redelivered,
+        "pending": any(each.pending and each.pending.matches for each in outcomes),
+        "firing limit": whole.pending is None,
+    }
+    found = {name for name, present in traits.items() if present}
+    return found.union(*(traits_of_rule(rule, case.program) for rule in rules))
+
+
+@pytest.fixture(scope="module")
+def census():
+    return Counter(trait for n in range(CASES) for trait in traits_of_case(rule_set_case(n)))
+
+
+def test_most_cases_have_output_and_a_stream_of_some_length(census):
+    assert census["output"] > 0.9 * CASES
+    assert census["ten steps"] > 0.8 * CASES
+
+
+def test_every_feature_fires_in_several_cases(census):
+    wanted = [
+        *("1 joined", "2 joined", "3 joined", "standing", "occurrence", "event with plain fact"),
+        *("sequence", "time field", "interval", "keyed", "or", "floordiv", "opaque", "family"),
+        *(f"{word} {when}" for word in ("absent", "exists") for when in ("now", "before", "after")),
+        *("several quantifiers", "several windows", "time window", "count window"),
+        *("count", *AGGREGATES, "emit", "insert", "update", "retract", "call", "salience"),
+        *("fed by a rule", "recursion", "withdrawal", "recursive withdrawal", "firing limit"),
+        *("fault", "unknown retraction", "redelivery", "pending"),
+    ]
+    assert {name: census[name] for name in wanted if census[name] < 3} == {}
+
+
+def test_formulas_give_values_for_every_function_and_of_every_type():
+    functions, types = set(), set()
+    for case in map(formula_case, range(100)):
+        rows = combined(by_reference(case.program, case.steps)).rows
+        valued = {row.rule for row in rows if row.values and row.values[0] is not None}
+        for rule in (rule for rule in case.program.rules if rule.name in valued):
+            functions |= set(traits_of_rule(rule, case.program))
+            types.add(rule.consequences[0].values[0].type)
+    planners_own = {"exact_int", "tolerate"}
+    assert functions >= {*FUNCTIONS, *LAZY, *AGGREGATES, "cast", "opaque"} - planners_own
+    assert types > set(t.Scalar)

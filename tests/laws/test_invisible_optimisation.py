@@ -1,0 +1,26 @@
+"""Law 2: freeing state, sharing nodes, reordering joins and indexing never show in the output.
+
+The reference does none of these, and law 1 compares it with the plan that does them all. Here it is
+compared with the plan that does none, and with memories that forget as soon as they may.
+"""
+
+from unittest.mock import patch
+
+from tests.laws.cases import cases, for_all
+from tests.laws.checking import batch, check, rete
+
+
+@for_all(cases(), examples=200)
+def test_a_plain_plan_on_rete(case):
+    check(case, rete(optimise=False))
+
+
+@for_all(cases(), examples=80)
+def test_a_plain_plan_on_batch(case):
+    check(case, batch(optimise=False))
+
+
+@for_all(cases(), examples=150)
+def test_forgetting_at_once_on_batch(case):
+    with patch("fyke.runtime.batch.memory.COMPACT_FROM", 1):
+        check(case, batch())

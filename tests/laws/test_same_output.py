@@ -1,0 +1,29 @@
+"""Law 1: every runtime, batch size and thread count gives what the reference gives."""
+
+from tests.laws.cases import cases, for_all, formula_case, long_case
+from tests.laws.checking import batch, by_rete, check, rete
+
+
+@for_all(cases(), examples=300)
+def test_rule_sets_on_rete(case):
+    check(case, rete())
+
+
+@for_all(cases(), examples=150)
+def test_rule_sets_on_batch(case):
+    check(case, batch())
+
+
+@for_all(cases(formula_case), examples=150)
+def test_formulas_on_rete(case):
+    check(case, rete())
+
+
+@for_all(cases(formula_case), examples=80)
+def test_formulas_on_batch(case):
+    check(case, batch())
+
+
+@for_all(cases(long_case), examples=20)
+def test_long_streams_on_batch(case):
+    check(case, batch(), judge=by_rete)
