@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fyke.model import types as t
 from fyke.model.ids import decode, pack
-from fyke.model.times import to_datetime
+from fyke.model.times import MICROSECOND, to_datetime
 from fyke.model.types import Type, Value
 from fyke.model.values import DECIMAL_DIGITS, DECIMAL_PLACES, convert, fit_decimal
 
@@ -40,7 +40,8 @@ def arrow_type(kind: Type) -> Any:
 
 
 def to_array(values: Sequence[Value], kind: Type) -> Array:
-    wrap = _at_leaves(kind, {t.ANY: pack})
+    # Arrow refuses a timedelta within a day of the least int64, though it holds the number.
+    wrap = _at_leaves(kind, {t.ANY: pack, t.DURATION: lambda value: value // MICROSECOND})
     return pa.array(values if wrap is None else list(map(wrap, values)), arrow_type(kind))
 
 
