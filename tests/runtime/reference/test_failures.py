@@ -63,11 +63,11 @@ def test_a_fact_in_doubt_fails_the_match_unless_another_plainly_meets(quantifier
     assert run(event("a2", 4)) == with_witness
 
 
-def test_a_timed_exists_is_settled_by_an_event_in_doubt():
+def test_a_timed_exists_is_decided_by_its_first_event_even_one_in_doubt():
     run = Run(rule("r", "a", exists("b", risky("b"), after=("a", 9)), emit("X")))
     run(event("a1", 1))
-    assert run(event("b1", 2)) == ["!r a1"]
-    assert run(event("b2", 3, v=1)) == []
+    assert run(event("b1", 2), event("b2", 2, v=1)) == ["!r a1"]
+    assert run(event("b3", 3, v=1)) == []
 
 
 def test_a_failed_match_is_pending_and_is_reported_at_its_timer():

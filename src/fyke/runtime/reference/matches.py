@@ -86,5 +86,7 @@ def _witnesses(quantifier: Quantifier, scope: Scope) -> Iterator[tuple[Entry, Tr
 
 
 def _met(quantifier: Quantifier, scope: Scope) -> Truth:
-    found = some(truth for _, truth in _witnesses(quantifier, scope))
+    truths = (truth for _, truth in _witnesses(quantifier, scope))
+    first_decides = quantifier.deadline and not quantifier.negated
+    found = next(truths, False) if first_decides else some(truths)
     return found if isinstance(found, EvaluationError) else found != quantifier.negated
