@@ -48,9 +48,10 @@ AWKWARD = {
     t.DURATION: [MICROSECOND * n for n in (-1, -90_000_000, 2**53 + 1, MAX_INT, MIN_INT)],
 }
 AWKWARD[t.ANY] = [
-    *(True, False, 0, 0.0, nan, inf, MAX_INT, MIN_INT, 2**53 + 1, 2.0**53, 0.1, Decimal("0.1")),
+    *(True, False, 0, -0.0, nan, inf, MAX_INT, MIN_INT, 2**53 + 1, 2.0**53, 0.1, Decimal("0.1")),
     *("1", "é", "", b"a", to_datetime(0), timedelta(seconds=1), [], [1], [1.0], [None, "a", nan]),
-    *({}, {"a": 1}, {"a": 1.0}, {"a": None, "b": [2, {"a": "b"}]}),
+    *({}, {"a": 1}, {"a": 1.0}, {"a": None, "b": [2, {"a": "b"}]}, {"b": 0, "a": 0.0}),
+    {"a": 0, "b": -0.0},
 ]
 
 
