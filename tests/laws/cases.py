@@ -7,7 +7,9 @@ FYKE_LAWS_EXAMPLES sets how many cases each test tries, and FYKE_LAWS_SEED which
 """
 
 import os
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
 from random import Random
 
 import hypothesis
@@ -16,7 +18,7 @@ from hypothesis import strategies as st
 from fyke.model.rules import Program
 from fyke.model.steps import Retraction, Step
 from tests.laws.formulas import draw_formulas
-from tests.laws.outcomes import by_reference
+from tests.laws.outcomes import by_reference, by_rete
 from tests.laws.rule_sets import draw_program
 from tests.laws.streams import draw_steps
 from tests.laws.worlds import World
@@ -28,6 +30,12 @@ class Case:
     """The call that makes it again."""
     program: Program
     steps: list[Step]
+    judge: Callable = by_reference
+
+    @cached_property
+    def expected(self):
+        """The outcome of each step, for as many as the judge takes."""
+        return self.judge(self.program, self.steps)
 
     def __repr__(self):
         return self.origin
@@ -39,25 +47,22 @@ def rule_set_case(number):
     for _ in range(3):
         program = draw_program(world)
         steps = draw_steps(world, program, world.rng.choice([14, 22, 30]))
-        outcomes = by_reference(program, steps)
-        fired = {each.rule for outcome in outcomes for each in outcome.rows + outcome.calls}
+        case = Case(f"rule_set_case({number})", program, steps)
+        fired = {each.rule for outcome in case.expected for each in outcome.rows + outcome.calls}
         if 2 * len(fired) >= min(len(program.rules), 6):
             break
-    steps = steps[: len(outcomes)]
-    if world.chance(0.3):
-        steps = _retracting_results(world.rng, steps, outcomes)
-    return Case(f"rule_set_case({number})", program, steps)
+    return _retracting_results(world.rng, case) if world.chance(0.3) else case
 
 
-def _retracting_results(rng, steps, outcomes):
-    """The steps, with a few retractions of plain facts that rules made shortly before."""
-    longer, ids = [], []
-    for step, outcome in zip(steps, outcomes, strict=True):
-        longer.append(step)
+def _retracting_results(rng, case):
+    """The case, with a few retractions of plain facts that its rules made shortly before."""
+    steps, ids = [], []
+    for step, outcome in zip(case.steps, case.expected, strict=False):
+        steps.append(step)
         ids += [row.id for row in outcome.rows if row.type.declared and not row.type.is_event]
         if ids and rng.random() < 0.2:
-            longer.append(Step(step.clock, [Retraction(rng.choice(ids[-3:]))]))
-    return longer
+            steps.append(Step(step.clock, [Retraction(rng.choice(ids[-3:]))]))
+    return replace(case, steps=steps) if ids else case
 
 
 def long_case(number):
@@ -66,7 +71,7 @@ def long_case(number):
     world.features -= {"recursion", "changes"}
     world.palette.widen(world.rng.choice([3, 20, 200]))
     program = draw_program(world)
-    return Case(f"long_case({number})", program, draw_steps(world, program, 600))
+    return Case(f"long_case({number})", program, draw_steps(world, program, 600), by_rete)
 
 
 def formula_case(number):

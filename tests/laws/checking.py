@@ -1,4 +1,4 @@
-"""`check(case, engine)`: the engine shows exactly what the judge does, however it is fed."""
+"""`check(case, engine)`: the engine shows exactly what the case's judge does, however it is fed."""
 
 import difflib
 import traceback
@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from fyke.columns.batches import batch_of
 from fyke.planner import plan
-from tests.laws.outcomes import FIRING_LIMIT, by_reference, combined, observe
+from fyke.runtime.rete import ReteRuntime
+from tests.laws.outcomes import FIRING_LIMIT, combined, observe
 from tests.laws.printing import show_case
 from tests.laws.shrinking import shrink
 
@@ -29,8 +30,6 @@ class Engine(NamedTuple):
 
 
 def rete(optimise=True):
-    from fyke.runtime.rete import ReteRuntime
-
     return Engine(
         lambda program, _: ReteRuntime(plan(program, optimise), firing_limit=FIRING_LIMIT)
     )
@@ -45,43 +44,30 @@ def batch(optimise=True):
     return Engine(start, threads=(1, 2, 3))
 
 
-def by_rete(program, steps):
-    """Judges streams too long for the reference. It stops once the output has grown large."""
-    outcomes, size = [], 0
-    with closing(rete().start(program, 1)) as runtime:
-        for step in steps:
-            outcomes.append(last := observe(runtime, [step]))
-            size += len(last.rows) + len(last.faults) + len(last.calls)
-            if last.pending is None or size > 2_000:
-                break
-    return outcomes
-
-
-def check(case, engine, judge=by_reference):
+def check(case, engine):
     """Raises AssertionError, with the case shrunk and spelled out, if the engine differs."""
     __tracebackhide__ = True
-    expected = judge(case.program, case.steps)
     for feed in _feeds(case, engine):
-        if _difference(case, expected, engine, feed):
-            raise AssertionError(_report(case, engine, feed, judge))
+        if _difference(case, engine, feed):
+            raise AssertionError(_report(case, engine, feed))
 
 
 def _feeds(case, engine):
     """Small calls (single steps, for a short stream), middling ones, and one call."""
-    rng, count = Random(case.origin), len(case.steps)
+    rng, count = Random(case.origin), len(case.expected)
     sizes = [1 + count // 50, rng.randint(2, 2 + count // 3), count + 1]
     return [Feed(size, rng.random() < 0.5, rng.choice(engine.threads)) for size in sizes]
 
 
-def _difference(case, expected, engine, feed):
+def _difference(case, engine, feed):
     """What the first call that is wrong gave, beside what it should have; None if none is."""
-    steps = case.steps[: len(expected)]
+    steps = case.steps[: len(case.expected)]
     try:
         with closing(engine.start(case.program, feed.threads)) as runtime:
             for first in range(0, len(steps), feed.size):
                 part = steps[first : first + feed.size]
                 given = batch_of(part, case.program.types) if feed.columns else part
-                wanted = combined(expected[first : first + feed.size]).lines()
+                wanted = combined(case.expected[first : first + feed.size]).lines()
                 if (got := observe(runtime, given).lines()) != wanted:
                     lines = difflib.unified_diff(wanted, got, n=2, lineterm="")
                     marks = {"-": "missing ", "+": "extra   ", " ": "        ", "@": ""}
@@ -92,9 +78,6 @@ def _difference(case, expected, engine, feed):
     return None
 
 
-def _report(case, engine, feed, judge):
-    def difference(of):
-        return _difference(of, judge(of.program, of.steps), engine, feed)
-
-    small = shrink(case, difference)
-    return f"{case} with {feed}, shrunk:\n{show_case(small)}\n{difference(small)}"
+def _report(case, engine, feed):
+    small = shrink(case, lambda smaller: _difference(smaller, engine, feed))
+    return f"{case} with {feed}, shrunk:\n{show_case(small)}\n{_difference(small, engine, feed)}"

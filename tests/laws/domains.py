@@ -82,7 +82,7 @@ class Palette:
 
     def value(self, kind):
         if isinstance(kind, t.ListOf):
-            return [self.value(kind.item) for _ in range(self.rng.randrange(2))]
+            return [self.value(kind.item) for _ in range(self.rng.choice([0, 1, 1, 2]))]
         return self.rng.choice(self.values[kind])
 
     def widen(self, count):

@@ -4,8 +4,10 @@ from dataclasses import dataclass, field
 from math import prod
 
 from fyke.model.errors import RunError
+from fyke.planner import plan
 from fyke.runtime.protocol import Pending
 from fyke.runtime.reference import ReferenceRuntime
+from fyke.runtime.rete import ReteRuntime
 
 FIRING_LIMIT = 40
 """Low, so that a rule set that never ends is a cheap case like any other."""
@@ -67,7 +69,7 @@ class _Spent(Exception):
 class _Rationed(ReferenceRuntime):
     """Gives up once it has looked at so many combinations, as derived facts can multiply."""
 
-    ration = 40_000
+    ration = 30_000
 
     def _ready(self):
         sizes = ([len(self._memory[each.type]) for each in rule.patterns] for rule in self._rules)
@@ -86,5 +88,16 @@ def by_reference(program, steps):
         except _Spent:
             break
         if outcomes[-1].pending is None:
+            break
+    return outcomes
+
+
+def by_rete(program, steps):
+    """The same for streams too long for the reference, until the output has grown large."""
+    runtime, outcomes, size = ReteRuntime(plan(program), firing_limit=FIRING_LIMIT), [], 0
+    for step in steps:
+        outcomes.append(last := observe(runtime, [step]))
+        size += len(last.rows) + len(last.faults) + len(last.calls)
+        if last.pending is None or size > 2_000:
             break
     return outcomes

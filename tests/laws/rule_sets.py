@@ -32,6 +32,7 @@ from fyke.model.rules import (
     Window,
 )
 from fyke.model.signatures import COMPARISONS, apply, cast, constant
+from tests.laws.domains import any_value
 from tests.laws.terms import Terms
 
 
@@ -57,24 +58,26 @@ def draw_program(world):
         rules.append(rule)
     if "families" in world.features:
         model = rng.choice(rules)
-        size = rng.choice([1, 2, 4, 20 if len(model.patterns) == 1 and not writes(model) else 2])
+        light = len(model.patterns) == 1 and not writes(model)
+        size = rng.choice([3, 12, 24] if light else [1, 2, 4])
         rules += [_relative(world, model, f"{model.name}_{number}") for number in range(size)]
     return Program(world.types, tuple(rng.sample(rules, len(rules))))
 
 
 def _relative(world, rule, name):
     """The rule with other constants in its comparisons, and at times with other durations."""
-    retimed = world.chance(0.3)
+    retimed, far = world.chance(0.3), world.chance(0.4)
 
     def span(micros):
         return world.duration() if retimed and micros else micros
 
     def redrawn(each):
         keep = not isinstance(each, Const) or each.type is t.DURATION or world.chance(0.2)
-        return each if keep else Const(world.palette.value(each.type), each.type)
+        value = any_value(world.rng, each.type) if far else world.palette.value(each.type)
+        return each if keep or value is None else Const(value, each.type)
 
     def vary(part):
-        if isinstance(part, Apply) and part.function in COMPARISONS:
+        if isinstance(part, Apply) and part.function in (*COMPARISONS, "one_of"):
             return replace(part, arguments=tuple(map(redrawn, part.arguments)))
         return replace(part, limit=span(part.limit)) if isinstance(part, Gap) else part
 
@@ -164,7 +167,7 @@ class _Draft:
 
     def _window(self, var):
         pattern, conditions = self._pattern(var, plain=False), self._inner_conditions(var)
-        count = self.rng.choice([1, 2, 2, 3, 5]) if self.chance(0.45) else None
+        count = self.rng.choice([1, 2, 2, 3, 3, 5, 12]) if self.chance(0.45) else None
         duration = None if count else self.world.duration()
         for _ in range(self.rng.choice([0, 1, 2, 2, 3, 4])):
             self.summaries.append(self.terms.summary(var, self.joined))

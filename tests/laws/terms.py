@@ -63,7 +63,7 @@ class Terms:
         if self.world.chance(0.3, "opaque"):
             return Opaque(is_odd, (self.field(var, "n"),), t.BOOL)
         value, text = self.field(var, "knxsd"), self.fields(var).get("s")
-        match self.rng.randrange(14):
+        match self.rng.randrange(15):
             case 0:
                 return apply("or", self.filter(var), self.filter(var))
             case 1:
@@ -76,7 +76,11 @@ class Terms:
                 return apply(function, text, constant("a"))
             case 4:
                 return apply(self.rng.choice(["eq", "ne"]), *(self.field(var, n) for n in "kj"))
-            case 5 | 6 | 7 | 8:
+            case 5:
+                return self._compound(
+                    *(self.filter(var) for _ in range(2)), self.against_constant(value)
+                )
+            case 6 | 7 | 8 | 9:
                 return self.against_constant(self.number(var))
         return self.against_constant(value)
 
@@ -111,12 +115,18 @@ class Terms:
                 return apply("ne", self.field(one, "kj"), self.field(other, "kj"))
             case 4:
                 return apply(function, FactId(one), FactId(other))
+            case 5:
+                return self._compound(
+                    self.filter(one), self.filter(third), self.equality(one, other)
+                )
         return apply(function, self.number(one), self.number(other))
 
     def link(self, var, others):
         """The conditions that tie a further variable to those before it."""
         keys = self.rng.choice([0, 0, 1, 1, 1, 1, 1, 1, 1, 2])
         conditions = [self.equality(var, self.rng.choice(others)) for _ in range(keys)]
+        if "one key" in self.world.features:
+            conditions[:1] = [apply("eq", self.field(var, "k"), self.field(others[-1], "k"))]
         conditions += [self.relation(var, others)] if self.world.chance(0.22) else []
         conditions += [self.filter(var)] if self.world.chance(0.2) else []
         pair = [var, self.rng.choice(others)]
@@ -139,6 +149,17 @@ class Terms:
             argument = apply("sub", argument, self.number(self.rng.choice(joined)))
         return aggregate(window, function, None if function == "count" else argument)
 
+    def _compound(self, first, second, common):
+        """Logic that a planner may take apart, though any part may raise."""
+        match self.rng.randrange(4):
+            case 0:
+                return apply("not", apply("and", first, common))
+            case 1:
+                return apply("if", first, common, second)
+            case 2:
+                return apply("or", apply("and", common, first), common)
+        return apply("or", apply("and", common, first), apply("and", second, common))
+
     def _time_comparison(self, one, other):
         first = self.rng.choice(self._instants(one))
         alike = [each for each in self._instants(other) if each.type is first.type]
@@ -149,9 +170,12 @@ class Terms:
             MICROSECOND * micros if first.type is t.TIMESTAMP else micros // self.world.tick
         )
         function = self.rng.choice([*ORDERINGS, "lt", "le", "le", "le", "eq"])
-        match self.rng.randrange(5):
+        match self.rng.randrange(6):
             case 0:
                 return apply(function, first, second)
+            case 3 if first.type is t.TIMESTAMP:
+                seconds = apply("seconds", apply("sub", first, second))
+                return apply(function, seconds, constant(micros / 1e6))
             case 1:
                 return apply(function, apply("sub", first, second), span)
             case 2:

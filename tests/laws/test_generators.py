@@ -11,7 +11,7 @@ from fyke.model.functions import FUNCTIONS, LAZY
 from fyke.runtime.protocol import Pending
 from tests.laws.cases import formula_case, rule_set_case
 from tests.laws.formulas import AGGREGATES
-from tests.laws.outcomes import Outcome, by_reference, combined
+from tests.laws.outcomes import Outcome, combined
 
 CASES = 300
 
@@ -49,7 +49,7 @@ def traits_of_rule(rule, program):
 
 def traits_of_case(case):
     """Those of its rules that fired, and those of its output."""
-    outcomes = by_reference(case.program, case.steps)
+    outcomes = case.expected
     whole = combined([Outcome(pending=Pending(0, None)), *outcomes])
     fired = {each.rule for each in whole.rows + whole.calls}
     rules = [rule for rule in case.program.rules if rule.name in fired]
@@ -95,7 +95,7 @@ def test_every_feature_fires_in_several_cases(census):
 def test_formulas_give_values_for_every_function_and_of_every_type():
     functions, types = set(), set()
     for case in map(formula_case, range(100)):
-        rows = combined(by_reference(case.program, case.steps)).rows
+        rows = combined(case.expected).rows
         valued = {row.rule for row in rows if row.values and row.values[0] is not None}
         for rule in (rule for rule in case.program.rules if rule.name in valued):
             functions |= set(traits_of_rule(rule, case.program))

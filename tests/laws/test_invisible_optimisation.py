@@ -15,6 +15,18 @@ def test_a_plain_plan_on_rete(case):
     check(case, rete(optimise=False))
 
 
+@for_all(cases(), examples=200)
+def test_forgetting_at_once_on_rete(case):
+    """Also without the thresholds below which it does not index filters or slide windows."""
+    with (
+        patch("fyke.runtime.rete.memory._LEAST_ROOM", 1),
+        patch("fyke.runtime.rete.terminal._LEAST_ROOM", 1),
+        patch("fyke.runtime.rete.window._SMALL", 0),
+        patch("fyke.runtime.rete.alpha._FEW", 0),
+    ):
+        check(case, rete())
+
+
 @for_all(cases(), examples=80)
 def test_a_plain_plan_on_batch(case):
     check(case, batch(optimise=False))

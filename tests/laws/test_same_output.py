@@ -1,10 +1,10 @@
 """Law 1: every runtime, batch size and thread count gives what the reference gives."""
 
 from tests.laws.cases import cases, for_all, formula_case, long_case
-from tests.laws.checking import batch, by_rete, check, rete
+from tests.laws.checking import batch, check, rete
 
 
-@for_all(cases(), examples=300)
+@for_all(cases(), examples=250)
 def test_rule_sets_on_rete(case):
     check(case, rete())
 
@@ -26,4 +26,4 @@ def test_formulas_on_batch(case):
 
 @for_all(cases(long_case), examples=20)
 def test_long_streams_on_batch(case):
-    check(case, batch(), judge=by_rete)
+    check(case, batch())

@@ -14,6 +14,7 @@ FEATURES = {
     "timers": 0.4,
     "windows": 0.4,
     "time fields": 0.3,
+    "one key": 0.3,  # every link is on `k`, so that threads can split the events
     "derived": 0.4,
     "recursion": 0.15,
     "changes": 0.15,
