@@ -1,0 +1,98 @@
+"""What ingress needs to know of a program's types: which are read, and which columns fill them."""
+
+from collections.abc import Iterable, Iterator
+
+from fyke.io.records import ENVELOPE, Wanted, plain_name
+from fyke.model import types as t
+from fyke.model.errors import UsageError, suggestion
+from fyke.model.rules import Emit, Insert, Program
+from fyke.model.types import FactType, Field, Type
+
+
+class Catalogue:
+    def __init__(self, program: Program) -> None:
+        self.types = {name: kind for name, kind in program.types.items() if kind.declared}
+        self.read = {each.type for rule in program.rules for each in rule.all_patterns()}
+        # Input can replace, by its key, a fact that a rule made, and that shows in the output.
+        self.read |= {
+            each.type.name
+            for rule in program.rules
+            for each in rule.consequences
+            if isinstance(each, Emit | Insert) and each.type.key
+        }
+        self.numeric = {
+            name
+            for kind in self.types.values()
+            for field in kind.fields
+            if field.type in t.NUMBERS
+            for name in _plain_names(kind, field)
+        }
+
+    def check(self, name: str | None) -> None:
+        if name is not None and name not in self.types:
+            raise UsageError(f"no type is declared as {name!r}; {suggestion(name, self.types)}")
+
+    def wanted(self, name: str | None) -> Wanted:
+        """For a source of this type, or of any."""
+        kinds = list(self.types.values()) if name is None else [self.types[name]]
+        names = {each for kind in kinds for f in kind.fields for each in _plain_names(kind, f)}
+        return Wanted(
+            frozenset(names),
+            frozenset(self.types),
+            {kind.name: kind.line for kind in kinds if kind.line},
+            any(t.DECIMAL in _leaves(f.type) for kind in self.types.values() for f in kind.fields),
+        )
+
+
+def columns_for(kind: FactType, field: Field, columns: Iterable[str]) -> list[str]:
+    """The columns that could fill a field, the best first."""
+    names = [each for each in (dict(kind.columns).get(field.name), field.name) if each is not None]
+    return columns_named(names, columns)
+
+
+def columns_named(names: Iterable[str], columns: Iterable[str]) -> list[str]:
+    found = []
+    for name in names:
+        plain = plain_name(name)
+        found += [each for each in columns if each == name]
+        found += [each for each in columns if each not in ENVELOPE and plain_name(each) == plain]
+    return list(dict.fromkeys(found))
+
+
+def check_header(kind: FactType, header: Iterable[str], source: str) -> None:
+    """Raises UsageError if a table with these columns cannot hold records of this type."""
+    listed = ", ".join(map(repr, list(header)[:30]))
+    timing = kind.timing
+    for field in kind.fields:
+        found = columns_for(kind, field, header)
+        mapped = dict(kind.columns).get(field.name)
+        if len(found) > 1 and found[0] not in (mapped, field.name):
+            raise UsageError(
+                f"{source}: the columns {found[0]!r} and {found[1]!r} could both fill "
+                f'{kind.name}.{field.name}; choose with columns={{"{field.name}": "{found[0]}"}}'
+            )
+        if not found and (not field.optional or (timing and timing.time == field.name)):
+            raise UsageError(
+                f"{source}: no column {f'named {mapped!r} ' if mapped else ''}fills "
+                f'{kind.name}.{field.name}; name one with columns={{"{field.name}": "..."}} on the '
+                f"decorator, or give the field a default. The columns are {listed}"
+            )
+    if timing and timing.time is None and {"@time", "@start", "@end"}.isdisjoint(header):
+        raise UsageError(
+            f"{source}: {kind.name} has no time field, so it needs a column @time, or @start and "
+            f"@end; add one, or name a field with time= on the decorator. The columns are {listed}"
+        )
+
+
+def _plain_names(kind: FactType, field: Field) -> set[str]:
+    return {plain_name(field.name), plain_name(dict(kind.columns).get(field.name, field.name))}
+
+
+def _leaves(kind: Type) -> Iterator[Type]:
+    if isinstance(kind, t.Record):
+        for field in kind.fields:
+            yield from _leaves(field.type)
+    elif isinstance(kind, t.ListOf):
+        yield from _leaves(kind.item)
+    else:
+        yield kind

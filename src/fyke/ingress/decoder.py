@@ -1,0 +1,204 @@
+"""Turns the raw records of one source into changes, a record at a time."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+from zoneinfo import ZoneInfo
+
+from fyke.ingress.catalogue import Catalogue, check_header, columns_named
+from fyke.ingress.forms import Form, id_text
+from fyke.ingress.instants import Context, read_instant
+from fyke.ingress.rejects import Counts, Invalid, Reject, Unamendable, shown
+from fyke.ingress.spelling import Spelling
+from fyke.io.records import Matched, Reader, Unreadable
+from fyke.model.errors import UsageError
+from fyke.model.steps import Fact, Retraction, positional_id
+
+Item: TypeAlias = tuple[int | None, tuple[Fact | Retraction, ...], int]
+"""A record's time if it has one, its changes, and one of the marks below."""
+ORDINARY, IDENTIFIED, ADVANCE = range(3)
+"""An `IDENTIFIED` event came with its id, and can be redelivered. `ADVANCE` is a clock line."""
+
+RecordOf: TypeAlias = Callable[[object], tuple[str, Mapping[str, object]]]
+
+_MOST_FORMS = 4_096
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """What all the sources of one ingress share."""
+
+    catalogue: Catalogue
+    counts: Counts
+    reject: Callable[[Reject], None]
+    year: int | None
+    zone: ZoneInfo | None
+    record_of: RecordOf | None
+
+
+class Decoder:
+    def __init__(
+        self,
+        setting: Setting,
+        reader: Reader,
+        name: str,
+        label: str,
+        type_name: str | None,
+        *,
+        offset: int = 0,
+        reference: bool = False,
+    ) -> None:
+        """Rejects name the source `name`. Ids are made of `label` and `offset` plus the position.
+
+        A `reference` source may hold plain facts only.
+        """
+        self.setting = setting
+        self.reader = reader
+        self.name, self.label, self.type, self.offset = name, label, type_name, offset
+        self.reference = reference
+        self._read = setting.catalogue.read
+        self._spelling = Spelling(
+            reader, name, setting.catalogue.numeric, setting.year, setting.zone
+        )
+        self._forms: dict[tuple[str, tuple[str, ...]], Form] = {}
+        self._type_columns: dict[tuple[str, ...], str | None] = {}
+        header = reader.header
+        if header is not None and "@type" not in header and "@op" not in header:
+            if type_name is not None:
+                self.form(type_name, tuple(header))
+            elif self.type_column(tuple(header)) is None:
+                example = next(iter(sorted(self._read)), "TYPE")
+                raise UsageError(
+                    f"{name} does not say what type its rows have; name one, as in "
+                    f"-i {example}={name}, or add a column named type"
+                )
+
+    def decode(self, record: Any, position: int, type_name: str | None = None) -> Item | None:
+        """None if the record is rejected, or skipped without moving the clock."""
+        try:
+            name: object = type_name or self.type
+            fields = record
+            if type(record) is not dict and not isinstance(record, Mapping):
+                name, fields = self._unpacked(record)
+            keys = tuple(fields)
+            if (own := fields.get("@type")) is not None:
+                name = own
+            elif name is None and (column := self.type_column(keys)):
+                name = fields[column]
+            if (op := fields.get("@op")) is None or op == "+":
+                return self._insertion(name, keys, fields, position)
+            return self._operation(op, name, keys, fields, position)
+        except Invalid as error:
+            self.reject(error.reason, str(error), position, record)
+            return None
+
+    def reject(self, reason: str, message: str, position: int, record: Any) -> None:
+        if isinstance(record, Unreadable):
+            record = record.text
+        elif isinstance(record, Matched):
+            record = record.line
+        elif isinstance(record, Mapping):
+            record = {key: value for key, value in record.items() if key != "@token"}
+        self.setting.reject(Reject(reason, message, self.name, position, record))
+
+    def form(self, name: str, keys: tuple[str, ...]) -> Form:
+        """For a declared type. Raises UsageError if a table lacks one of its columns."""
+        if (form := self._forms.get((name, keys))) is None:
+            kind = self.setting.catalogue.types[name]
+            form = Form(kind, keys, self._spelling, timing_only=name not in self._read)
+            if self.reader.header is not None and name in self._read:
+                check_header(kind, self.reader.header, self.name)
+            if self.reader.delimiter and len(keys) < len(self.reader.header or ()):
+                self._check_short_row(form, len(keys))
+            if len(self._forms) == _MOST_FORMS:
+                self._forms.clear()
+            self._forms[name, keys] = form
+        return form
+
+    def type_column(self, keys: tuple[str, ...]) -> str | None:
+        if keys not in self._type_columns:
+            if len(self._type_columns) == _MOST_FORMS:
+                self._type_columns.clear()
+            self._type_columns[keys] = next(iter(columns_named(["type"], keys)), None)
+        return self._type_columns[keys]
+
+    def _check_short_row(self, form: Form, cells: int) -> None:
+        for field, column in zip(form.kind.fields, form.columns, strict=True):
+            if column is None and not field.optional:
+                raise Invalid(
+                    f"{field.name}: the row ends after {cells} of "
+                    f"{len(self.reader.header or ())} cells; add the rest, even if they are empty"
+                )
+
+    def _unpacked(self, record: object) -> tuple[str, Mapping[str, object]]:
+        if isinstance(record, Unreadable):
+            raise Invalid(record.message)
+        try:
+            if self.setting.record_of is not None:
+                return self.setting.record_of(record)
+        except UsageError:
+            pass
+        raise Invalid(f"{shown(record)} is not a record; give a dict or a declared class's object")
+
+    def _insertion(
+        self, name: object, keys: tuple[str, ...], fields: Mapping[str, object], position: int
+    ) -> Item | None:
+        if not isinstance(name, str) or not name:
+            problem = "the record has no type" if not name else f"{shown(name)} names no type"
+            raise Invalid(f"{problem}; give it a @type, or name one for the source: TYPE=PATH")
+        if name not in self._read:
+            return self._skip(name, keys, fields, position)
+        fact = (self._forms.get((name, keys)) or self.form(name, keys)).fact(fields, position)
+        if self.reference and fact.end is not None:
+            raise Invalid(f"{name} is an event, not a reference fact; give it as input instead")
+        if fact.id:
+            return fact.end, (fact,), ORDINARY if fact.end is None else IDENTIFIED
+        fact.id = positional_id(self.label, self.offset + position)
+        return fact.end, (fact,), ORDINARY
+
+    def _skip(
+        self, name: str, keys: tuple[str, ...], fields: Mapping[str, object], position: int
+    ) -> Item | None:
+        self.setting.counts.skipped[name] += 1
+        kind = self.setting.catalogue.types.get(name)
+        if kind is None or not kind.is_event or self.reference:
+            return None
+        try:
+            return self.form(name, keys).fact(fields, position).end, (), ORDINARY
+        except Invalid:
+            return None
+
+    def _operation(
+        self, op: object, name: object, keys: tuple[str, ...], fields: Any, position: int
+    ) -> Item | None:
+        if op == "clock":
+            if self.reference:
+                raise Invalid("reference facts have no clock; give this line as input instead")
+            return self.clock_time(fields.get("@time"), position), (), ADVANCE
+        if op not in ("-", "~"):
+            raise Invalid(f'@op: {shown(op)} is no operation; write "+", "-", "~" or "clock"')
+        own = fields.get("@type")
+        if isinstance(own, str) and own not in self._read:
+            self.setting.counts.skipped[own] += 1
+            return None
+        if op == "-":
+            if not (id := id_text(fields.get("@id"))):
+                raise Invalid("a retraction needs the @id of what it retracts; add one")
+            own = own if isinstance(own, str) else None
+            return None, (Retraction(id, own, self.name, position),), ORDINARY
+        item = self._insertion(name, keys, fields, position)
+        if item is None or not isinstance(fact := next(iter(item[1]), None), Fact):
+            return item
+        if fact.id == positional_id(self.label, self.offset + position):
+            raise Invalid("an amendment needs the @id of what it amends; add one")
+        if fact.end is not None:
+            raise Unamendable(f"the event {shown(fact.id)} cannot be amended; only plain facts can")
+        return None, (Retraction(fact.id, fact.type, self.name, position), fact), ORDINARY
+
+    def clock_time(self, value: object, position: int) -> int:
+        if value is None:
+            raise Invalid("a clock line needs a @time; add one")
+        # A number is in the unit that all the event types share, if they do.
+        units = {k.timing.unit for k in self.setting.catalogue.types.values() if k.timing}
+        context = Context(self._spelling, "@time", units.pop() if len(units) == 1 else 1_000_000)
+        return read_instant(value, context, position)

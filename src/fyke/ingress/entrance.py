@@ -1,0 +1,298 @@
+"""The one way in for a run or a session. The clocks of the steps that it gives never decrease."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from copy import copy
+from dataclasses import replace
+from typing import NamedTuple, TypeAlias
+from zoneinfo import ZoneInfo
+
+from fyke.ingress.arrivals import Arrivals
+from fyke.ingress.catalogue import Catalogue
+from fyke.ingress.decoder import ADVANCE, IDENTIFIED, ORDINARY, Decoder, Item, RecordOf, Setting
+from fyke.ingress.feeds import Feed, is_in_order, merge, replayed
+from fyke.ingress.rejects import Counts, Invalid, Reject, shown
+from fyke.ingress.sequencer import END, Sequencer, Steps
+from fyke.io.formats import open_source
+from fyke.io.records import Reader
+from fyke.io.sources import STDIN, Source, estimated_records, expanded
+from fyke.model.errors import UsageError
+from fyke.model.rules import Program
+from fyke.model.steps import Fact, Retraction, Step, positional_id
+from fyke.model.times import DAWN
+
+ROW_LIMIT = 20_000
+"""Up to about so many records, reading them in Python takes less time than importing Arrow."""
+PIECE = 65_536
+"""The fewest rows of a table that are decoded together, whatever the batch size."""
+
+_SESSION = "session"
+_Packed: TypeAlias = tuple[Item, int, object, Decoder]
+"""A change in an open packet, with its position, its raw record and what decoded it."""
+
+
+class Progress(NamedTuple):
+    stage: str
+    """`reading`, then `matching` if the input had to be read to its end to be put in order."""
+    done: int
+    total: int | None
+    unit: str
+    """`bytes` or `rows`."""
+
+
+class Ingress:
+    """Validates and orders the input of one working memory. Not safe to call from two threads.
+
+    Call `reference` first. Then either `run`, or the session's methods, each followed by `release`.
+    A bad record goes to `on_reject`; input of the wrong shape raises UsageError.
+    """
+
+    def __init__(
+        self,
+        program: Program,
+        on_reject: Callable[[Reject], object],
+        *,
+        max_delay: int | None = None,
+        batch_size: int = 65_536,
+        year: int | None = None,
+        timezone: str | None = None,
+        record_of: RecordOf | None = None,
+    ) -> None:
+        """`max_delay` is in microseconds. `record_of` unpacks a row that is not a mapping."""
+        if year is not None and not 1 <= year <= 9999:
+            raise UsageError(f"the year must be from 1 to 9999, not {year}")
+        self.counts = Counts()
+        self._on_reject = on_reject
+        self._delay = max_delay
+        self._batch_size = batch_size
+        self._catalogue = Catalogue(program)
+        self._setting = Setting(
+            self._catalogue, self.counts, self.reject, year, _zone(timezone), record_of
+        )
+        self._sequencer = Sequencer(self._setting, batch_size)
+        self._labels = Counter([_SESSION])
+        self._decoder = Decoder(self._setting, Reader(), _SESSION, _SESSION, None)
+        self._arrivals = Arrivals(max_delay or 0)
+        self._position = 0
+        self._packet: list[_Packed] | None = None
+
+    @property
+    def clock(self) -> int:
+        """The clock of the last step given out; `DAWN` before any event."""
+        return self._sequencer.clock
+
+    @property
+    def held(self) -> int:
+        """How many records wait for `max_delay` to pass."""
+        return len(self._sequencer)
+
+    @staticmethod
+    def estimate(sources: Sequence[Source]) -> int | None:
+        """Roughly how many records there are, without reading any; None for a pipe or a stream."""
+        sizes = [estimated_records(source) for source in expanded(sources)]
+        return None if None in sizes else sum(filter(None, sizes))
+
+    def reference(self, facts: Sequence[Source] = ()) -> Steps:
+        """The first step: one packet of these plain facts, even if there are none."""
+        sequencer = Sequencer(self._setting, batch_size=1 << 62)
+        for number, (decoder, columnar) in enumerate(self._opened(facts, reference=True)):
+            for _ in Feed(decoder, number, Arrivals(None), columnar).read(sequencer):
+                pass
+        steps = next(iter(sequencer.release(END)), ())
+        if isinstance(steps, Sequence):
+            return [Step(DAWN, [change for step in steps for change in step.changes])]
+        import numpy as np
+
+        return replace(steps, continues=np.arange(len(steps)) > 0)
+
+    def run(
+        self, sources: Sequence[Source], progress: Callable[[Progress], object] | None = None
+    ) -> Iterator[Steps]:
+        """All of the sources in stream order, at most `batch_size` steps at a time.
+
+        What a pipe has delivered is given out before waiting for more. Nothing is held at the end.
+        """
+        report = progress or (lambda _: None)
+        sequencer, readers, feeds, backlog = self._sequencer, [], [], None
+        size = max(self._batch_size, PIECE)
+        with ExitStack() as stack:
+            for number, (decoder, columnar) in enumerate(self._opened(sources)):
+                readers.append(decoder.reader)
+                delay = self._delay
+                if delay is None and (decoder.reader.live or is_in_order(decoder)):
+                    delay = 0
+                feed = Feed(decoder, number, Arrivals(delay), columnar)
+                if delay is not None:
+                    feeds.append(feed.read(sequencer))
+                    continue
+                if columnar and backlog is None:
+                    from fyke.ingress.backlog import Backlog
+
+                    backlog = Backlog()
+                    stack.callback(backlog.close)
+                for _ in feed.read(sequencer, backlog.add if backlog and columnar else None):
+                    report(self._reading(readers))
+            total = None if feeds else len(sequencer) + (backlog.places if backlog else 0)
+            feeds += [replayed(backlog, sequencer, size)] if backlog else []
+            done = 0
+            for released in merge(feeds, sequencer):
+                for steps in released:
+                    yield steps
+                    done += len(steps)
+                    if total is not None:
+                        report(Progress("matching", min(done, total), total, "rows"))
+                if total is None:
+                    report(self._reading(readers))
+        self._arrivals.floor = self._arrivals.newest = self.clock
+
+    def insert(self, type_name: str, record: Mapping[str, object]) -> str:
+        """Takes one record and gives its id, even if it is rejected."""
+        if type_name not in self._catalogue.types:
+            self._catalogue.check(type_name)
+        self.counts.read += 1
+        self._position = position = self._position + 1
+        if item := self._decoder.decode(record, position, type_name):
+            self._take(item, position, record, self._decoder)
+            if item[1]:
+                return item[1][0].id
+        own = record.get("@id")
+        return own if isinstance(own, str) and own else positional_id(_SESSION, position)
+
+    def insert_table(self, source: Source) -> Iterator[Steps]:
+        """Takes the rows as if one by one, while it is iterated, and gives what they release."""
+        for decoder, columnar in self._opened([source], in_session=True):
+            decoder.offset = self._position
+            if self._packet is not None:
+                self._gather(decoder)
+                continue
+            feed = Feed(decoder, 0, self._arrivals, columnar)
+            try:
+                for _ in feed.read(self._sequencer):
+                    self._position = max(self._position, feed.position)
+                    yield from self.release()
+            finally:
+                self._position = max(self._position, feed.position)
+
+    def retract(self, id: str) -> None:
+        """Takes a retraction, which follows everything inserted before it."""
+        if not isinstance(id, str):
+            raise UsageError(f"{shown(id)} is not an id; retract takes the text that insert gave")
+        self.counts.read += 1
+        self._position += 1
+        retraction = Retraction(id, None, _SESSION, self._position)
+        self._take((None, (retraction,), ORDINARY), self._position, None, self._decoder)
+
+    def advance(self, when: object) -> None:
+        """Moves the clock to a datetime, an ISO 8601 text or a number of seconds, if that is later.
+
+        Held events up to then are released, and earlier ones are late from now on.
+        """
+        try:
+            time = self._decoder.clock_time(when, self._position)
+        except Invalid as error:
+            raise UsageError(f"cannot advance the clock: {error}") from None
+        self._take((time, (), ADVANCE), self._position, None, self._decoder)
+
+    @contextmanager
+    def packet(self) -> Iterator[None]:
+        """Makes the changes inside one step. An exception discards them. Packets can nest."""
+        items: list[_Packed] = []
+        outer, self._packet = self._packet, items
+        try:
+            yield
+        finally:
+            self._packet = outer
+        if outer is not None:
+            outer += items
+            return
+        others: list[tuple[int, Sequence[Fact | Retraction]]] = []
+        by_clock: dict[int, list[tuple[int, Sequence[Fact | Retraction]]]] = defaultdict(list)
+        # In order of time, so that no event of the packet makes another late.
+        for item, position, record, decoder in sorted(items, key=lambda each: each[0][0] or 0):
+            if item[0] is None:
+                others.append((position, item[1]))
+            elif (clock := self._arrivals.admit(item, position, record, decoder)) is not None:
+                by_clock[clock].append((position, item[1]))
+        if others:
+            by_clock[min(by_clock, default=self._arrivals.newest)] += others
+        for clock, parts in by_clock.items():
+            changes = [c for _, part in sorted(parts, key=lambda each: each[0]) for c in part]
+            mark = IDENTIFIED if changes else ORDINARY
+            self._sequencer.add(clock, 0, self._position, changes, mark)
+
+    def release(self) -> Sequence[Steps]:
+        """What is ready, in order, to be applied one after another; often nothing."""
+        return self._sequencer.release((self._arrivals.floor, 0, self._position + 1))
+
+    def flush(self) -> Sequence[Steps]:
+        """As `release`, at the end of input: nothing stays held."""
+        self._arrivals.floor = self._arrivals.newest
+        return self.release()
+
+    def reject(self, reject: Reject) -> None:
+        """Counts and reports a reject. The session sends its `unknown_id` and `rule_error` here."""
+        self.counts.rejected[reject.reason] += 1
+        self._on_reject(reject)
+
+    def _take(self, item: Item, position: int, record: object, decoder: Decoder) -> None:
+        if self._packet is not None:
+            self._packet.append((item, position, copy(record), decoder))
+        elif (clock := self._arrivals.admit(item, position, record, decoder)) is not None:
+            self._sequencer.add(clock, 0, position, item[1], item[2])
+
+    def _gather(self, decoder: Decoder) -> None:
+        """Puts a table in the open packet, a row at a time."""
+        for piece in decoder.reader.pieces(columnar=False):
+            self.counts.skipped_lines += piece.skipped_lines
+            for position, record in piece.all_rows():
+                self.counts.read += 1
+                self._position = decoder.offset + position
+                if item := decoder.decode(record, position):
+                    self._take(item, self._position, record, decoder)
+
+    def _opened(
+        self, sources: Sequence[Source], reference: bool = False, in_session: bool = False
+    ) -> Iterator[tuple[Decoder, bool]]:
+        """Each source, opened when its turn comes, and whether to read it in columns."""
+        sources = expanded(sources)
+        for source in sources:
+            self._catalogue.check(source.type)
+            if reference and source.type and self._catalogue.types[source.type].is_event:
+                raise UsageError(
+                    f"{source.type} is an event type, and reference facts have no time; give it "
+                    "as input (-i) instead"
+                )
+        sizes = [estimated_records(source) for source in sources]
+        large = sum(size or 0 for size, each in zip(sizes, sources, strict=True) if each.path)
+        for source, size in zip(sources, sizes, strict=True):
+            name = "stdin" if source.path == STDIN else source.path or source.type or "rows"
+            label = _SESSION if in_session else self._label(name)
+            wanted = self._catalogue.wanted(source.type)
+            reader = open_source(source, name, wanted, max(self._batch_size, PIECE))
+            decoder = Decoder(self._setting, reader, name, label, source.type, reference=reference)
+            many = large > ROW_LIMIT if source.path else size is None
+            yield decoder, reader.columnar or many
+
+    def _label(self, name: str) -> str:
+        """Ids name a file without its folder, so they stay the same wherever it is read from."""
+        label = os.fsencode(os.path.basename(name)).decode(errors="replace")
+        self._labels[label] += 1
+        return label if self._labels[label] == 1 else f"{label}#{self._labels[label]}"
+
+    def _reading(self, readers: Sequence[Reader]) -> Progress:
+        if any(reader.unit != readers[0].unit for reader in readers):
+            return Progress("reading", self.counts.read, None, "rows")
+        totals = [reader.total for reader in readers]
+        total = None if None in totals else sum(filter(None, totals))
+        return Progress("reading", sum(reader.done for reader in readers), total, readers[0].unit)
+
+
+def _zone(name: str | None) -> ZoneInfo | None:
+    try:
+        return None if name in (None, "UTC") else ZoneInfo(name or "")
+    except (KeyError, ValueError, OSError):
+        raise UsageError(
+            f"{name!r} is not a time zone; give a name such as Europe/Dublin or UTC"
+        ) from None

@@ -1,0 +1,49 @@
+"""What became of the records that made no step. Each is counted once, so none is lost unseen."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Reject(NamedTuple):
+    """A record that was turned away."""
+
+    reason: str
+    """`invalid`, `late`, `unknown_id` or `rule_error`."""
+    message: str
+    source: str
+    position: int
+    """The line of a text file on which the record starts, or the row of a table, from 1."""
+    record: object
+    """As it arrived, less any token: a mapping, or the text if it could not be parsed. Its values
+    can be any Python objects."""
+
+
+@dataclass(slots=True)
+class Counts:
+    read: int = 0
+    """Records, whatever became of them. Blank lines and skipped lines are not records."""
+    rejected: Counter[str] = field(default_factory=Counter)
+    """By reason."""
+    redelivered: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+    """Records that no rule reads, by type."""
+    skipped_lines: int = 0
+    """Lines of a log that no `line=` matches, and titles above a table's header."""
+
+
+class Invalid(Exception):
+    """A value or a record cannot be read. The text says why, and what would mend it."""
+
+    reason = "invalid"
+
+
+class Unamendable(Invalid):
+    reason = "unknown_id"
+
+
+def shown(value: object) -> str:
+    """A value for a message: short, and with no character that could steer a terminal."""
+    huge = isinstance(value, int) and value.bit_length() > 1_000
+    text = "a huge number" if huge else repr(value)
+    return text if len(text) <= 60 else f"{text[:57]}..."

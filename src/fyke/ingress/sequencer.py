@@ -1,0 +1,140 @@
+"""Holds steps, as rows or in columns, and gives them out in stream order, less any redelivery.
+
+A redelivered event has the end of its original, so the two meet here at one clock, and only the ids
+of the newest instant need be remembered.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from heapq import heappop, heappush
+from itertools import groupby
+from typing import TYPE_CHECKING, TypeAlias
+
+from fyke.ingress.decoder import IDENTIFIED, Setting
+from fyke.model.steps import Fact, Retraction, Step
+from fyke.model.times import DAWN
+
+if TYPE_CHECKING:
+    from fyke.columns.batches import Batch, Inserts
+    from fyke.ingress.runs import Run
+
+Steps: TypeAlias = "Sequence[Step] | Batch"
+
+Rank: TypeAlias = tuple[int, int, int]
+"""A place in stream order: the clock, the number of the source, and the position in it."""
+START, END = (DAWN, -1, 0), (-DAWN, 0, 0)
+
+
+class Sequencer:
+    def __init__(self, setting: Setting, batch_size: int) -> None:
+        self._setting = setting
+        self._size = batch_size
+        self._rows: list[tuple[int, int, int, int, Sequence[Fact | Retraction], int]] = []
+        self._runs: list[tuple[Rank, Run]] = []
+        self._arrivals = 0
+        self._seen: set[tuple[str, str]] = set()
+        """The type and id of each event that ended at `clock`."""
+        self.clock = DAWN
+
+    def __len__(self) -> int:
+        rows = sum(len(row[4]) for row in self._rows)
+        return rows + sum(len(each.place) for _, run in self._runs for each in run.batch.inserts)
+
+    def add(
+        self,
+        clock: int,
+        source: int,
+        position: int,
+        changes: Sequence[Fact | Retraction],
+        mark: int,
+    ) -> None:
+        self._arrivals += 1
+        heappush(self._rows, (clock, source, position, self._arrivals, changes, mark))
+
+    def add_run(self, run: "Run") -> None:
+        """Takes a run that is in stream order."""
+        if len(run):
+            self._runs.append((run.rank(0), run))
+
+    def release(self, bound: Rank) -> Sequence[Steps]:
+        """All that ranks below `bound`. Nothing that is added later may do so."""
+        if self._runs and any(first < bound for first, _ in self._runs):
+            return self._release_columns(bound)
+        rows, seen, steps = self._rows, self._seen, []
+        while rows and rows[0] < bound:
+            clock, _, _, _, changes, mark = heappop(rows)
+            if clock != self.clock:
+                self.clock = clock
+                seen.clear()
+            if mark == IDENTIFIED and not (changes := [c for c in changes if self._is_new(c)]):
+                continue
+            steps.append(Step(clock, changes))
+        if len(steps) <= self._size:
+            return (steps,) if steps else ()
+        return [steps[at : at + self._size] for at in range(0, len(steps), self._size)]
+
+    def _is_new(self, change: Fact | Retraction) -> bool:
+        if not isinstance(change, Fact) or change.end is None:
+            return True
+        if (change.type, change.id) in self._seen:
+            self._setting.counts.redelivered += 1
+            return False
+        self._seen.add((change.type, change.id))
+        return True
+
+    def _release_columns(self, bound: Rank) -> Sequence[Steps]:
+        from fyke.ingress.runs import interleaved, run_of, whole_steps
+
+        ready, waiting, self._runs = [], self._runs, []
+        for first, run in waiting:
+            if first >= bound:
+                self._runs.append((first, run))
+            elif (count := run.before(bound)) == len(run):
+                ready.append(run)
+            else:
+                ready.append(run.cut(0, count))
+                self.add_run(run.cut(count, len(run)))
+        rows = []
+        while self._rows and self._rows[0] < bound:
+            rows.append(heappop(self._rows))
+        for source, own in groupby(sorted(rows, key=lambda row: row[1]), lambda row: row[1]):
+            steps = [(row[2], Step(row[0], row[4])) for row in own]
+            ready.append(run_of(source, steps, self._setting.catalogue.types))
+        batch = interleaved(ready)
+        last = int(batch.clock[-1])
+        seen, self._seen = self._seen, self._seen if last == self.clock else set()
+        inserts = [self._first_deliveries(each, batch, seen) for each in batch.inserts]
+        self.clock = last
+        return whole_steps(replace(batch, inserts=[i for i in inserts if len(i.place)]), self._size)
+
+    def _first_deliveries(
+        self, inserts: "Inserts", batch: "Batch", seen: set[tuple[str, str]]
+    ) -> "Inserts":
+        """The place of a redelivery stays, as a step that changes nothing."""
+        import numpy as np
+
+        from fyke.io.lines import mask_of
+
+        ids, name = inserts.ids.given, inserts.type.name
+        if ids is None or not inserts.type.is_event:
+            return inserts
+        end, identified = batch.clock[inserts.place], mask_of(ids.is_valid())
+        again = np.zeros(len(end), bool)
+        same = end[1:] == end[:-1]
+        tied = np.flatnonzero((np.append(same, False) | np.append(False, same)) & identified)
+        if len(tied):
+            coded = ids.take(tied).dictionary_encode()
+            if len(coded.dictionary) < len(tied):
+                instant = np.append(0, np.cumsum(~same))[tied]
+                pairs = instant * len(coded.dictionary) + coded.indices.to_numpy()
+                again[tied] = True
+                again[tied[np.unique(pairs, return_index=True)[1]]] = False
+        if seen:
+            early = np.flatnonzero((end == self.clock) & identified)
+            again[early] |= np.array(
+                [(name, id) in seen for id in ids.take(early).to_pylist()], bool
+            )
+        late = np.flatnonzero((end == batch.clock[-1]) & identified)
+        self._seen.update((name, id) for id in ids.take(late).to_pylist())
+        self._setting.counts.redelivered += int(again.sum())
+        return inserts.take(np.flatnonzero(~again)) if again.any() else inserts

@@ -1,0 +1,171 @@
+"""How each column of one source spells its numbers and dates.
+
+A column's spelling is settled once, from the start of the source, or else by the first value that
+shows it. So it does not depend on where the source is cut into pieces.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Set
+from functools import cached_property
+from itertools import islice
+from zoneinfo import ZoneInfo
+
+from fyke.ingress.layouts import UNORDERED, month_of, parts_of
+from fyke.ingress.rejects import Invalid, shown
+from fyke.ingress.years import Years
+from fyke.io.records import Reader, Row, plain_name
+from fyke.model.errors import UsageError
+
+SURVEYED = 1_000
+"""How many records vote on a spelling."""
+
+GAPS = " \u00a0\u202f'\u2019"
+"""What else can stand between thousands."""
+_EXPONENT = r"(?:[eE][+-]?\d{1,4})?"
+NUMBERS = {
+    ".": re.compile(
+        rf"[+-]?(?:(?:\d+\.?\d*|\.\d+){_EXPONENT}"
+        rf"|(?:[1-9]\d{{0,2}}(?:[,{GAPS}]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}})(?:\.\d*)?)",
+        re.ASCII,
+    ),
+    ",": re.compile(
+        rf"[+-]?(?:(?:\d+(?:,\d+)?|,\d+){_EXPONENT}|[1-9]\d{{0,2}}(?:[.{GAPS}]\d{{3}})+(?:,\d+)?)",
+        re.ASCII,
+    ),
+}
+"""By their decimal mark."""
+_BARE = {
+    ".": str.maketrans("", "", f",{GAPS}"),
+    ",": str.maketrans(",", ".", f".{GAPS}"),
+}
+
+
+class Spelling:
+    def __init__(
+        self, reader: Reader, name: str, numeric: Set[str], year: int | None, zone: ZoneInfo | None
+    ) -> None:
+        """`numeric` has the `plain_name` of each column that would fill a number."""
+        self.zone = zone
+        self.textual = reader.textual
+        self._reader = reader
+        self._name = name
+        self._numeric = numeric
+        self._year = year
+        self._marks: dict[str, str | None] = {}
+        self.day_first: dict[str, bool] = {}
+        """For the columns in which it is settled."""
+        self.years: Years | None = None
+
+    @cached_property
+    def nested(self) -> "Spelling":
+        return Spelling(Reader(), self._name, self._numeric, self._year, self.zone)
+
+    def mark(self, column: str) -> str | None:
+        """The decimal mark; None while nothing has shown it."""
+        if column not in self._marks:
+            votes = self._mark_votes if self.textual else {column: Counter(".")}
+            pooled = sum(votes.values(), Counter[str]())
+            ranked = (votes.get(column) or pooled).most_common()
+            tied = len(ranked) == 2 and ranked[0][1] == ranked[1][1]
+            self._marks[column] = "." if tied else ranked[0][0] if ranked else None
+        return self._marks[column]
+
+    def bare_number(self, text: str, column: str, whole: bool) -> str:
+        """The number as Python writes it. `whole` tells that the field has no fraction."""
+        text = text.replace("\u2212", "-")
+        mark = self.mark(column)
+        if mark is None or not NUMBERS[mark].fullmatch(text):
+            fitting = _marks_of(text)
+            if not fitting:
+                raise Invalid(
+                    f"{shown(text)} is not a number; write digits, with no unit or other text"
+                )
+            if mark is not None:
+                example = "1,234.5" if mark == "." else "1.234,5"
+                raise Invalid(f"{shown(text)} is not written like {example}, as this column is")
+            mark = fitting[0] if len(fitting) == 1 else self._likelier(text, whole)
+            if "." in text or "," in text:
+                self._marks[column] = mark
+        return text.translate(_BARE[mark])
+
+    def _likelier(self, text: str, whole: bool) -> str:
+        delimiter = self._reader.delimiter
+        if "," not in text:
+            return "," if whole and delimiter == ";" else "."
+        if whole or delimiter == ",":
+            return "."
+        raise Invalid(
+            f"{shown(text)} is ambiguous: the comma could mark thousands or decimals, and no "
+            f"other number tells; write {text.replace(',', '')} or {text.replace(',', '.')}"
+        )
+
+    @cached_property
+    def _mark_votes(self) -> dict[str, Counter[str]]:
+        votes: dict[str, Counter[str]] = defaultdict(Counter)
+        numeric: dict[str, bool] = {}
+        for _, column, text in _texts(islice(self._reader.preview(), SURVEYED)):
+            if column not in numeric:
+                numeric[column] = plain_name(column) in self._numeric
+            if numeric[column] and len(fitting := _marks_of(text)) == 1:
+                votes[column][fitting[0]] += 1
+        return votes
+
+    def is_day_first(self, column: str, text: str, a: int, b: int, position: int) -> bool:
+        """The order in a date such as 03/04/17. Raises UsageError if nothing tells it."""
+        if column not in self.day_first:
+            if a == b or min(a, b) > 12:
+                return True
+            votes = self._order_votes(column) or Counter([a > 12] if max(a, b) > 12 else [])
+            if not votes:
+                raise self._ambiguous(column, text, position)
+            self.day_first[column] = votes.most_common(1)[0][0]
+        return self.day_first[column]
+
+    def _order_votes(self, wanted: str) -> Counter[bool]:
+        """The column's own, however far down they are; failing that, those of the others."""
+        own, others = Counter[bool](), Counter[bool]()
+        for position, column, text in _texts(self._reader.preview()):
+            if own and position > SURVEYED:
+                break
+            if found := UNORDERED.fullmatch(text):
+                a, b = int(found["a"]), int(found["b"])
+                if 0 < min(a, b) <= 12 < max(a, b) <= 31:
+                    (own if column == wanted else others)[a > 12] += 1
+        return own or (others if len(others) == 1 else own)
+
+    def _ambiguous(self, column: str, text: str, position: int) -> UsageError:
+        found = re.fullmatch(r"\d+(.)\d+(.)(\d+)(\D*)(\d+:\d+)?(:\d+)?.*", text)
+        assert found is not None
+        rest = f"{found[2]}{'%Y' if len(found[3]) == 4 else '%y'}"
+        rest += f"{found[4]}%H:%M{':%S' if found[6] else ''}" if found[5] else ""
+        return UsageError(
+            f"{self._name}:{position}: {shown(text)} in the column {column!r} is ambiguous: day "
+            f'and month could be swapped; add format="%d{found[1]}%m{rest}" or '
+            f'format="%m{found[1]}%d{rest}" to the event\'s decorator, or write ISO 8601 dates'
+        )
+
+    def years_of(self, column: str, format: str | None) -> Years:
+        if self.years is None:
+            self.years = Years(self._year, self._yearless(column, format))
+        return self.years
+
+    def _yearless(self, column: str, format: str | None) -> Iterator[tuple[int, int, int]]:
+        for position, name, text in _texts(self._reader.outline()):
+            # Each type of a log can have its own name for the time that starts the line.
+            if name == column or self._reader.header is None:
+                parts = parts_of(text, format if name == column else None)
+                if parts and "y" not in parts and 1 <= month_of(parts) <= 12:
+                    yield position, month_of(parts), int(parts.get("d", 1))
+
+
+def _marks_of(text: str) -> list[str]:
+    return [mark for mark, number in NUMBERS.items() if number.fullmatch(text)]
+
+
+def _texts(rows: Iterator[Row]) -> Iterator[tuple[int, str, str]]:
+    for position, record in rows:
+        if isinstance(record, Mapping):
+            for column, value in record.items():
+                if isinstance(value, str):
+                    yield position, column, value.strip()

@@ -1,0 +1,117 @@
+"""How one delimited file is written: its delimiter, its header, and the cells of a line.
+
+The `csv` module cannot tell a quoted cell from a bare one, and here only bare cells are trimmed.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from fyke.io.records import ENVELOPE, Unreadable, Wanted, plain_name
+from fyke.model.errors import UsageError
+
+HEADER_LINES = 30
+"""How far down the header is looked for."""
+
+_DELIMITERS = ",;\t|"
+_GUARDED = re.compile(r"^'(?=[' ]*[=+\-@\t\r])")
+
+
+class OpenQuote(Exception):
+    """The text ends inside a quoted cell."""
+
+
+@dataclass(frozen=True, slots=True)
+class Dialect:
+    delimiter: str
+    header: tuple[str, ...]
+    header_line: int
+    titles: int
+    """How many lines with text stand above the header."""
+    quotes_all: bool
+    """If so, `""` is an empty cell; otherwise it is the empty string."""
+
+    @property
+    def is_own(self) -> bool:
+        """Whether fyke wrote the file, and so put an apostrophe before would-be formulas."""
+        return "@causes" in self.header
+
+    def record(self, text: str) -> dict[str, str | None] | Unreadable | None:
+        """None for a blank row. A short row lacks its last keys. Raises OpenQuote."""
+        text = text.removesuffix("\r")
+        cells = split(text, self.delimiter)
+        if not any(cells):
+            return None
+        if any(cells[len(self.header) :]):
+            return Unreadable(
+                f"the row has {len(cells)} cells and the header has {len(self.header)}; "
+                f"put quotes around a cell that contains {self.delimiter!r}",
+                text,
+            )
+        if self.quotes_all:
+            cells = [cell or None for cell in cells]
+        if self.is_own:
+            cells = [cell and _GUARDED.sub("", cell) for cell in cells]
+        return dict(zip(self.header, cells, strict=False))
+
+
+def split(text: str, delimiter: str) -> list[str | None]:
+    if '"' not in text:
+        return [cell.strip(" \t") or None for cell in text.split(delimiter)]
+    cells: list[str | None] = []
+    pattern, at = _cell(delimiter), 0
+    while at <= len(text):
+        if (found := pattern.match(text, at)) is None:
+            raise OpenQuote
+        quoted, after, bare = found.groups()
+        if quoted is None:
+            cells.append(bare.strip(" \t") or None)
+        else:
+            cells.append(quoted.replace('""', '"') + after.rstrip(" \t"))
+        at = found.end() + 1
+    return cells
+
+
+@cache
+def _cell(delimiter: str) -> re.Pattern[str]:
+    rest = f"([^{re.escape(delimiter)}]*)"
+    lead = "" if delimiter == " " else " *+"
+    return re.compile(f'{lead}(?:"((?:[^"]++|"")*+)"{rest}|(?!"){rest})')
+
+
+def find_dialect(lines: Sequence[str], wanted: Wanted, name: str) -> tuple[Dialect | None, int]:
+    """The reading of the first lines that names the most fields, and how many it names."""
+    texts = [(n, line.removesuffix("\r")) for n, line in enumerate(lines, 1) if line.strip()]
+    delimiters = _DELIMITERS
+    if texts and (told := re.match(r'"?sep=(.)"?[,;\s]*$', texts[0][1], re.IGNORECASE)):
+        delimiters, texts = told[1] if told[1].isascii() else delimiters, texts[1:]
+    readings = []
+    for index, (number, text) in enumerate(texts[:HEADER_LINES]):
+        for delimiter in delimiters:
+            try:
+                cells = split(text, delimiter)
+            except OpenQuote:
+                continue
+            names = {cell for cell in cells if cell}
+            score = sum(each in ENVELOPE or plain_name(each) in wanted.names for each in names)
+            if names:
+                readings.append(((score, -number, len(cells)), index, delimiter, cells))
+    if not readings:
+        return None, 0
+    (score, _, _), index, delimiter, cells = max(readings, key=lambda reading: reading[0])
+    number, text = texts[index]
+    quotes_all = text.count('"') >= 2 * len(cells)
+    return Dialect(delimiter, _header(cells, wanted, name), number, index, quotes_all), score
+
+
+def _header(cells: list[str | None], wanted: Wanted, name: str) -> tuple[str, ...]:
+    counts = Counter(cells)
+    for cell, count in counts.items():
+        if cell and count > 1 and plain_name(cell) in wanted.names:
+            raise UsageError(f"{name} has {count} columns named {cell!r}; rename all but one")
+    return tuple(
+        cell if cell and counts[cell] == 1 else f"{cell or ''}(column {number})"
+        for number, cell in enumerate(cells, 1)
+    )

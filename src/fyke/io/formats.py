@@ -1,0 +1,127 @@
+"""Finds the reader for a source: by its first bytes, its name, and then its first lines."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from fyke.io.delimited import DelimitedReader
+from fyke.io.dialect import HEADER_LINES, find_dialect
+from fyke.io.json_document import JsonDocumentReader, unwrapped
+from fyke.io.jsonl import JsonLinesReader, parse_line
+from fyke.io.logs import LogReader
+from fyke.io.objects import ObjectReader
+from fyke.io.records import Reader, Wanted
+from fyke.io.sources import STDIN, Source, is_table
+from fyke.io.streams import Stream, peeked
+from fyke.io.text import Block, blocks_of
+from fyke.model.errors import UsageError
+
+_BINARY = {b"PAR1\x15": "parquet", b"ARROW1\0": "file", b"\xff\xff\xff\xff": "stream"}
+_FOREIGN = {
+    b"PK\x03\x04": "a workbook or a zip archive; save it as CSV, or unpack it",
+    b"\xd0\xcf\x11\xe0": "an Excel workbook; save it as CSV",
+    b"BZh91AY": "compressed with bzip2; unpack it, or use gzip",
+    b"\xfd7zXZ": "compressed with xz; unpack it, or use gzip",
+    b"\x28\xb5\x2f\xfd": "compressed with zstd; unpack it, or use gzip",
+    b"SQLite format": "a SQLite database; export a table as CSV",
+    b"<?xml": "XML; convert it to CSV or JSON Lines",
+}
+_JSON_LINES = (".jsonl", ".ndjson")
+_DELIMITED = (".csv", ".tsv", ".tab", ".psv")
+
+
+def open_source(source: Source, name: str, wanted: Wanted, batch_size: int) -> Reader:
+    if source.path is not None:
+        return _open_path(Stream(source.path), wanted, batch_size)
+    if hasattr(source.data, "__arrow_c_stream__"):
+        from fyke.io.tables import read_object
+
+        return read_object(name, source.data, batch_size)
+    if isinstance(source.data, Iterable) and is_table(source.data):
+        return ObjectReader(source.data)
+    raise UsageError(
+        f"{name}: a {type(source.data).__name__} is not a table; pass a list of rows, a path, or "
+        "a table of PyArrow, Polars, pandas or DuckDB"
+    )
+
+
+def _open_path(stream: Stream, wanted: Wanted, batch_size: int) -> Reader:
+    head, chunks = peeked(stream.chunks(), 16)
+    for magic, advice in _FOREIGN.items():
+        if head.startswith(magic):
+            raise UsageError(f"{stream.name} is {advice}")
+    for magic, kind in _BINARY.items():
+        if head.startswith(magic):
+            from fyke.io.tables import read_file
+
+            in_place = not (stream.live or stream.zipped or stream.path == STDIN)
+            file = stream.path if in_place else b"".join(chunks)
+            return read_file(stream.name, file, kind, batch_size)
+    ending = os.path.splitext(stream.path.lower().removesuffix(".gz"))[1]
+    if ending in (".parquet", ".arrow", ".feather"):
+        raise UsageError(f"{stream.name} is not a {ending[1:]} file; copy or write it again")
+    return _open_text(stream, ending, blocks_of(chunks), wanted)
+
+
+def _open_text(stream: Stream, ending: str, blocks: Iterator[Block], wanted: Wanted) -> Reader:
+    seen: list[Block] = []
+    lines: list[str] = []
+    for block in filter(lambda block: block.data, blocks):
+        seen.append(block)
+        top = b"\n".join(block.data.split(b"\n", 2 * HEADER_LINES)[:-1]) + b"\n"
+        lines += Block(0, top).repaired().lines()
+        enough = len(lines) >= 2 * HEADER_LINES
+        # A pipe is not asked for a line more than it takes to tell its format.
+        if (enough or stream.live) and (
+            reader := _reader(stream, ending, lines, chain(seen, blocks), wanted, final=enough)
+        ):
+            return reader
+    return _reader(stream, ending, lines, iter(seen), wanted, final=True) or ObjectReader(iter(()))
+
+
+def _reader(
+    stream: Stream,
+    ending: str,
+    lines: list[str],
+    blocks: Iterator[Block],
+    wanted: Wanted,
+    final: bool,
+) -> Reader | None:
+    """None if there is no text yet, or more lines could settle the format."""
+    texts = [line.strip() for line in lines if line.strip()]
+    if not texts:
+        return None
+    if wanted.lines and ending in (".log", ".txt"):
+        return LogReader(stream, blocks, wanted)
+    if ending not in _DELIMITED:
+        if _is_document(texts, ending, wanted):
+            return JsonDocumentReader(stream, blocks, wanted)
+        objects = any(re.match(r'\{\s*("|\}$)', text) for text in texts[:5])
+        if ending in (".json", *_JSON_LINES) or objects:
+            return JsonLinesReader(stream, blocks, wanted)
+    dialect, named = find_dialect(lines, wanted, stream.name)
+    if wanted.lines and ending not in _DELIMITED and named < min(2, len(wanted.names)):
+        return LogReader(stream, blocks, wanted)
+    if dialect is None or not (final or named):
+        return None
+    if ending == ".log" and not named:
+        raise UsageError(
+            f"{stream.name} is a text log, and the type to read has no line=; add one to its "
+            "decorator: a regular expression whose named groups are the fields"
+        )
+    return DelimitedReader(stream, blocks, wanted, dialect)
+
+
+def _is_document(texts: list[str], ending: str, wanted: Wanted) -> bool:
+    """Whether this is JSON, but not a record on each line."""
+    first = texts[0]
+    if first == "{" or re.match(r"\[\s*(\{|\]$|$)", first):
+        return ending not in _JSON_LINES or not any(each.endswith("}") for each in texts[1:2])
+    if ending in _JSON_LINES or not first.startswith("{"):
+        return ending == ".json" and first.startswith("[")
+    record = parse_line(first, json.JSONDecoder())
+    if isinstance(record, dict):
+        return len(texts) == 1 and ending == ".json" and unwrapped(record, wanted) is not None
+    return first.endswith(("[", "{")) or any(each.startswith('"') for each in texts[1:2])

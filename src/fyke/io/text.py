@@ -1,0 +1,126 @@
+"""Text in blocks of whole lines. Where the blocks are cut never changes what a line holds."""
+
+import codecs
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
+
+from fyke.io.records import Piece, Reader, Row, Wanted
+from fyke.io.streams import Stream, peeked
+
+BUSY_PIPE = 1 << 17
+"""A pipe's block goes to Arrow from this size on; below it, Python has the lower latency."""
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_UNMARKED = {b"\1\0\1\0": "utf-16-le", b"\0\1\0\1": "utf-16-be"}
+"""By which of the first bytes are not zero."""
+
+
+class Block(NamedTuple):
+    first: int
+    """The number of the first line."""
+    data: bytes
+    """Ends with a line feed, or is empty while a pipe is idle."""
+
+    def lines(self) -> list[str]:
+        """With any carriage returns. Bytes that are not UTF-8 become lone surrogates."""
+        return self.data.decode(errors="surrogateescape").split("\n")[:-1]
+
+    def repaired(self) -> "Block":
+        """In UTF-8, taking each line that is not as Windows-1252."""
+        if self.data.isascii() or is_utf8(self.data):
+            return self
+        lines = [
+            line if is_utf8(line) else line.decode("cp1252", "replace").encode()
+            for line in self.data.split(b"\n")
+        ]
+        return Block(self.first, b"\n".join(lines))
+
+
+def is_utf8(data: bytes) -> bool:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def blocks_of(chunks: Iterator[bytes]) -> Iterator[Block]:
+    first, rest = 1, []
+    for chunk in _with_line_feeds(_in_utf8(chunks)):
+        end = chunk.rfind(b"\n") + 1
+        if not end:
+            rest += [chunk] if chunk else []
+            yield Block(first, b"")
+            continue
+        data, rest = b"".join([*rest, memoryview(chunk)[:end]]), [chunk[end:]]
+        yield Block(first, data.removeprefix(codecs.BOM_UTF8) if first == 1 else data)
+        first += data.count(b"\n")
+    if data := b"".join(rest):
+        yield Block(first, (data.removeprefix(codecs.BOM_UTF8) if first == 1 else data) + b"\n")
+
+
+def _in_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    head, chunks = peeked(chunks, 4)
+    marked = [name for mark, name in _MARKS if head.startswith(mark)]
+    encoding = marked[0] if marked else _UNMARKED.get(bytes(map(bool, head[:4])))
+    return chunks if encoding is None else _recoded(chunks, encoding)
+
+
+def _recoded(chunks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
+    decoder = codecs.getincrementaldecoder(encoding)("replace")
+    for chunk in chunks:
+        yield decoder.decode(chunk).encode()
+    yield decoder.decode(b"", final=True).encode()
+
+
+def _with_line_feeds(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """If the first line ends in a bare carriage return, all do."""
+    head = b""
+    for chunk in chunks:
+        head += chunk
+        if b"\n" in chunk or b"\r" in head[-len(chunk) - 1 : -1]:
+            break
+    first_line = head.partition(b"\n")[0].removesuffix(b"\r")
+    chunks = chain([head], chunks)
+    if b"\r" not in first_line or (b"\n" in head and head.count(b"\r") <= head.count(b"\n")):
+        return chunks
+    return (chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n") for chunk in chunks)
+
+
+class TextReader(Reader):
+    unit = "bytes"
+
+    def __init__(self, stream: Stream, blocks: Iterator[Block], wanted: Wanted) -> None:
+        self._stream = stream
+        self._blocks = blocks
+        self._wanted = wanted
+        self.live = stream.live
+        self.total = stream.size
+
+    def pieces(self, columnar: bool) -> Iterator[Piece]:
+        smallest = BUSY_PIPE if self.live else 1
+        for piece in self._parse(self._blocks, smallest if columnar or self.live else None):
+            self.done = self._stream.done
+            yield piece
+
+    def preview(self) -> Iterator[Row]:
+        for piece in self._parse(self._again(), None):
+            yield from piece.rows
+
+    def _again(self) -> Iterator[Block]:
+        """Small blocks, since most looks ahead stop early."""
+        if self.live:
+            return iter(())
+        size = 1 << 16
+        chunks = self._stream.chunks(counted=False)
+        return blocks_of(c[at : at + size] for c in chunks for at in range(0, len(c), size))
+
+    def _parse(self, blocks: Iterator[Block], columns_from: int | None) -> Iterator[Piece]:
+        """A piece for each block; in columns if the block has at least `columns_from` bytes."""
+        raise NotImplementedError
