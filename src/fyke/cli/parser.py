@@ -92,7 +92,6 @@ def _add_run_options(run: argparse.ArgumentParser) -> None:
     add = run.add_argument_group("input").add_argument
     add(
         "-i",
-        "--input",
         dest="inputs",
         metavar="[TYPE=]SOURCE",
         help="a file, a glob, or - for standard input: CSV, JSON Lines, JSON, Parquet, Arrow or "

@@ -4,10 +4,10 @@ import glob
 import os
 import re
 import stat
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Hashable, Sequence
 from pathlib import Path
 
-from fyke.ingress import Source
+from fyke.io.sources import STDIN, Source, expanded
 from fyke.model.errors import UsageError
 
 STANDARD_OUTPUT = ("-", "/dev/stdout")
@@ -25,54 +25,35 @@ def source_of(word: str, types: Container[str]) -> Source:
     return Source(typed[2], typed[1])
 
 
-def check_apart(read: Sequence[str], output: str, rejects: str | None) -> None:
-    """`read` are paths, globs and `-`."""
-    if rejects is not None and _same_sink(output, rejects):
-        raise UsageError(f"results and rejects would both go to {rejects}; name another file")
-    for sink in filter(None, (output, rejects)):
+def check_apart(sources: Sequence[Source], sinks: Sequence[str], stdout: int) -> None:
+    """Raises UsageError if a sink is a source, or would be one once it is made, or another sink."""
+    files = [each.path or STDIN for each in expanded(sources)]
+    read = {_identity(0 if path == STDIN else path) for path in files}
+    globs = [each.path for each in sources if each.path and each.path not in files]
+    written = set()
+    for sink in sinks:
         standard = sink in STANDARD_OUTPUT
-        identity = _identity(1 if standard else sink)
-        for source in read:
-            if (identity and identity in map(_identity, _files(source))) or (
-                not standard and _would_match(source, sink)
-            ):
-                name = "standard output" if standard else sink
-                raise UsageError(f"{name} is also read, as {source}; write to another file")
+        name, identity = (
+            ("standard output", _identity(stdout)) if standard else (sink, _identity(sink))
+        )
+        if identity is None:
+            continue
+        if identity in read or (not standard and any(_matches(each, sink) for each in globs)):
+            raise UsageError(f"{name} is also an input; write to another file")
+        if identity in written:
+            raise UsageError(f"results and rejects would both go to {name}; name another file")
+        written.add(identity)
 
 
-def _same_sink(first: str, second: str) -> bool:
-    if first in STANDARD_OUTPUT or second in STANDARD_OUTPUT:
-        identities = {_identity(1 if s in STANDARD_OUTPUT else s) for s in (first, second)}
-        return len(identities) == 1 and None not in identities
-    if os.path.exists(first):
-        return _identity(first) is not None and _identity(first) == _identity(second)
-    return os.path.realpath(first) == os.path.realpath(second)
-
-
-def _identity(file: str | int) -> tuple[int, int] | None:
-    """What a regular file is, by whichever name or link; None for anything else."""
+def _identity(file: str | int) -> Hashable:
+    """Equal for every name and link of one file, made yet or not; None for a pipe or a device."""
     try:
         found = os.stat(file)
     except OSError:
-        return None
+        return os.path.realpath(str(file))
     return (found.st_dev, found.st_ino) if stat.S_ISREG(found.st_mode) else None
 
 
-def _files(source: str) -> Iterator[str | int]:
-    if source == "-":
-        yield 0
-    elif os.path.exists(source):
-        yield source
-    else:
-        yield from glob.iglob(source, recursive=True)
-
-
-def _would_match(source: str, sink: str) -> bool:
-    """Whether the source would take in the sink, once that has been made."""
-    if source == "-":
-        return False
-    target = Path(os.path.abspath(sink))
-    if os.path.isdir(source):
-        return target.parent == Path(os.path.abspath(source))
-    pattern = os.path.normpath(os.path.join(glob.escape(os.getcwd()), source))
-    return not os.path.exists(source) and target.match(pattern)
+def _matches(pattern: str, path: str) -> bool:
+    whole = os.path.join(glob.escape(os.getcwd()), os.path.expanduser(pattern))
+    return Path(os.path.abspath(path)).match(os.path.normpath(whole))

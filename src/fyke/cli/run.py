@@ -11,7 +11,7 @@ from fyke.cli.paths import check_apart, source_of
 from fyke.cli.progress import ProgressBar
 from fyke.cli.report import report
 from fyke.cli.streams import say
-from fyke.ingress import Ingress
+from fyke.ingress import Ingress, Source
 from fyke.io.writers import output_types
 from fyke.model.errors import UsageError
 from fyke.session.engine import Engine
@@ -24,8 +24,8 @@ def run(given: Namespace, stdout: BinaryIO) -> int:
     program, network, _ = plan_of(rules)
     facts = [source_of(word, program.types) for word in given.facts]
     sources = [source_of(word, program.types) for word in _inputs(given)]
-    read = [*given.rules, *(str(each.data) for each in (*facts, *sources))]
-    check_apart(read, given.output, given.rejects)
+    sinks = [given.output] if given.rejects is None else [given.output, given.rejects]
+    check_apart([*map(Source, given.rules), *facts, *sources], sinks, stdout.fileno())
 
     expected = Ingress.estimate([*facts, *sources])
     bar, interrupts = ProgressBar(), Interrupts()
@@ -42,7 +42,8 @@ def run(given: Namespace, stdout: BinaryIO) -> int:
     try:
         with interrupts.handled(), closing(engine), closing(outputs):
             try:
-                progress = None if expected is None else bar.update
+                typed = os.isatty(0) and any(each.path == "-" for each in sources)
+                progress = None if typed else bar.update
                 for changes in engine.run(sources, facts, given.drain, progress):
                     with interrupts.deferred():
                         outputs.write(changes)

@@ -28,7 +28,7 @@ class Plan(NamedTuple):
 class RuleSet(Definitions):
     """Types and rules, declared with the `event`, `fact` and `rule` decorators."""
 
-    _plan: Plan | None = None
+    _planned: tuple[object, Plan] | None = None
 
     def run(
         self,
@@ -86,10 +86,11 @@ class RuleSet(Definitions):
 
 def plan_of(rules: RuleSet) -> Plan:
     """The plan is made again only once a type or a rule has been added."""
-    program = program_of(rules)
-    if rules._plan is None or rules._plan.program != program:
-        rules._plan = Plan(program, plan(program), Catalogue(rules, program))
-    return rules._plan
+    defined = (*rules._types.by_name.values(), *rules._rules.values())
+    if rules._planned is None or rules._planned[0] != defined:
+        program = program_of(rules)
+        rules._planned = defined, Plan(program, plan(program), Catalogue(rules, program))
+    return rules._planned[1]
 
 
 def load(*paths: str | os.PathLike[str]) -> RuleSet:

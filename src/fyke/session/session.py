@@ -46,6 +46,7 @@ class Session:
         self._engine = Engine(definitions, network, options, self._backlog.rejects.append)
         self._ingress = self._engine.ingress
         self._listeners = Listeners(self._engine.call)
+        self._classes: set[type] = set()  # Known to be records; telling that takes time.
         self._packets = 0
         self._in_step = False
         self._last_stats: Summary | None = None
@@ -82,16 +83,19 @@ class Session:
             data = first
         else:
             name = type_name_of(self._definitions, first)
-        if isinstance(data, Mapping):
+        if name is None and type(data) in self._classes:
+            name, data = record_of(self._definitions, data)
+        elif isinstance(data, Mapping):
             name = name or self._type_named_by(data)
         elif is_table(data):
             self._insert_tables(sources_of(self._definitions, {name: data} if name else data))
             return None
         else:
-            own, data = record_of(self._definitions, data)
+            own, record = record_of(self._definitions, data)
             if name not in (None, own):
                 raise UsageError(f"the object is a {own}, and cannot be inserted as a {name}")
-            name = own
+            self._classes.add(type(data))
+            name, data = own, record
         with self._lock:
             self._check_open()
             id = self._ingress.insert(name, data)

@@ -97,3 +97,11 @@ def test_a_name_in_gz_is_compressed(tmp_path):
 def test_a_sink_that_cannot_be_written_is_refused(tmp_path, name, fix):
     with pytest.raises(UsageError, match=fix):
         check_sink(tmp_path / name)
+
+
+def test_any_values_are_plain_text_unless_that_would_confuse_them():
+    values = ["word", "5", 5, -1e-7, "[1]", [1], "=A1"]
+    rows = [change("A", v=(t.ANY, value)) for value in values]
+    cells = ["word", '"5"', "5", "-1e-07", '"[1]"', "[1]"]
+    assert [row["v"] for row in parquet_rows(rows)] == [*cells, "=A1"]
+    assert [row["v"] for row in csv_rows(rows)] == [*cells, "'=A1"]

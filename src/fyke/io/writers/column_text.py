@@ -4,6 +4,8 @@ Every function gives a `large_string` array that is null where its input is. Onl
 are visited in Python.
 """
 
+import json
+import re
 from base64 import b64encode
 from collections.abc import Callable
 from typing import Any
@@ -15,10 +17,11 @@ import pyarrow.compute as pc
 from fyke.columns.arrays import Array, Ints, to_values
 from fyke.io.writers.row_text import json_text, quoted
 from fyke.model import types as t
-from fyke.model.types import Type
+from fyke.model.types import Type, Value
 from fyke.model.values import DECIMAL_DIGITS, DECIMAL_PLACES
 
 TEXT = pa.large_string()
+_LIKE_JSON = re.compile(r'\s*(["\[{]|(true|false|null|-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?)\s*$)')
 
 
 def concat(*parts: Array | str, between: str = "") -> Array:
@@ -50,8 +53,19 @@ def json_column(array: Array, kind: Type) -> Array:
 
 
 def plain_column(array: Array, kind: Type) -> Array:
-    """As `json_column`, except that a scalar of a declared type has no quotes and no escapes."""
+    """As `json_column`, except that a scalar has no quotes and no escapes."""
+    if kind is t.ANY:
+        return pa.array([v if v is None else _bare(v) for v in to_values(array, kind)], TEXT)
     return _PLAIN[kind](array) if kind in _PLAIN else json_column(array, kind)
+
+
+def _bare(value: Value) -> str:
+    """Text keeps its quotes if it could be taken for JSON, so that "5" and 5 still differ."""
+    text = json_text(value)
+    if not text.startswith('"'):
+        return text
+    bare: str = json.loads(text)
+    return text if _LIKE_JSON.match(bare) else bare
 
 
 def _offsets(array: Array) -> Ints:

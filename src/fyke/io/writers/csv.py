@@ -17,7 +17,7 @@ from fyke.model.types import FactType
 
 # Apostrophes that are already there get one more, so that taking one away always undoes the guard.
 _FORMULA = r"^[' ]*[=+\-@\t\r]"
-_HARMLESS = r"^[+\-][0-9]*\.?[0-9]*$"
+_HARMLESS = r"^[+\-][0-9]*\.?[0-9]*([0-9]e[+\-][0-9]+)?$"
 _NEEDS_NO_QUOTES = (t.BOOL, t.INT, t.FLOAT, t.DECIMAL, t.TIMESTAMP, t.DURATION)
 
 
@@ -42,7 +42,7 @@ class CsvWriter:
         for name, (array, kind) in columns_of(block).items():
             text = plain_column(array, kind)
             if kind not in _NEEDS_NO_QUOTES:
-                text = _quoted(_guarded(text) if kind in (t.STRING, t.BYTES) else text)
+                text = _quoted(_guarded(text))
             cells[name] = text.fill_null("")
         return concat(concat(*(cells.get(name, "") for name in self._names), between=","), "\n")
 
