@@ -35,7 +35,7 @@ _SIMPLE: dict[str, tuple[tuple[Type, ...], Type]] = {
     "units": ((t.TIMESTAMP, t.INT), t.INT),
     **dict.fromkeys(LOCAL_PARTS, ((t.TIMESTAMP, t.STRING), t.INT)),
 }
-_FIXED_AFTER_FIRST = {
+FIXED_AFTER_FIRST = {
     "slice",
     "matches",
     "round",
@@ -110,7 +110,7 @@ def _is_short_decimal(expr: Expr) -> bool:
 
 def apply(function: str, *arguments: Expr) -> Expr:
     """The named function of `fyke.model.functions` on these arguments."""
-    if function in _FIXED_AFTER_FIRST:
+    if function in FIXED_AFTER_FIRST:
         _check_constants(function, arguments[1:])
     first = arguments[0]
     if function in _SIMPLE:

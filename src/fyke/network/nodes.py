@@ -211,8 +211,10 @@ class Component:
     """For each alpha node of events, a key over SELF that all events of a match agree on."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False, weakref_slot=True)
 class Network:
+    """Equal only to itself, so that a runtime can remember what it compiled from it."""
+
     program: Program
     nodes: tuple[Node, ...]
     """By id. A node comes after those it reads."""

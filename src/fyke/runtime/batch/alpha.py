@@ -1,0 +1,162 @@
+"""The alpha DClusters of one type, answered together by a predicate index.
+
+Alpha nodes that differ only in their constants form a *group*. Its constants are a small table,
+which is searched by hashing the equalities and bisecting one threshold. So a thousand such nodes
+cost about as much as one.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fyke.columns.arrays import Ints
+from fyke.model import types as t
+from fyke.model.expressions import Apply, Attr, Const, Expr
+from fyke.model.functions import can_fail
+from fyke.model.values import is_missing
+from fyke.network.nodes import SELF
+from fyke.runtime.batch.column import FLAT, NO_INTS, Column, column_from
+from fyke.runtime.batch.evaluation import evaluate, evaluate_key, sift
+from fyke.runtime.batch.facts import Columns, Facts
+from fyke.runtime.batch.index import Ranges
+from fyke.runtime.batch.keys import KeyTable, keys_of
+from fyke.runtime.batch.tokens import tokens_of
+
+_GROUP_FROM = 4
+_NODE = "@node"
+_THRESHOLDS = {"lt": "right", "le": "left", "gt": "left", "ge": "right"}
+"""The side on which a value is put among equal thresholds, so that the passing ones lie apart."""
+
+_Tests = tuple[Expr, ...]
+
+
+class Comparison(NamedTuple):
+    """A test, less its constant."""
+
+    function: str
+    subject: Expr
+
+
+class Hits(NamedTuple):
+    """Pairs of a fact and a node of a group, in the order of the facts."""
+
+    rows: Ints
+    nodes: Ints
+    """Positions in `Group.ids`."""
+
+
+class AlphaIndex:
+    def __init__(self, alphas: Mapping[int, _Tests]) -> None:
+        by_shape: dict[tuple[_Tests, tuple[Comparison, ...]], dict[int, list[Const]]]
+        by_shape = defaultdict(dict)
+        for id, tests in alphas.items():
+            lifted = [pair for test in tests if (pair := _lifted(test))]
+            lifted.sort(key=lambda pair: (pair[0].function, repr(pair[0].subject)))
+            shape = tuple(t for t in tests if not _lifted(t)), tuple(c for c, _ in lifted)
+            by_shape[shape][id] = [constant for _, constant in lifted]
+        self.groups = [
+            Group(*shape, nodes) for shape, nodes in by_shape.items() if len(nodes) >= _GROUP_FROM
+        ]
+        grouped = {id for group in self.groups for id in group.ids}
+        self._singles = {id: tests for id, tests in alphas.items() if id not in grouped}
+
+    def singles(self, facts: Facts) -> Iterator[tuple[int, Facts]]:
+        """The facts that pass each node of no group. Nodes share the tests that they start with."""
+        passed: dict[_Tests, Facts] = {(): facts}
+        for id, tests in self._singles.items():
+            for count, test in enumerate(tests):
+                if tests[: count + 1] not in passed:
+                    tokens, _ = sift([test], tokens_of(SELF, passed[tests[:count]]))
+                    passed[tests[: count + 1]] = tokens.facts[SELF]
+            if passed[tests]:
+                yield id, passed[tests]
+
+
+def _lifted(test: Expr) -> tuple[Comparison, Const] | None:
+    match test:
+        case Apply(
+            "eq" | "ne" | "lt" | "le" | "gt" | "ge" as function, (subject, Const() as value)
+        ):
+            simple = isinstance(value.type, t.Scalar) and value.type is not t.ANY
+            if simple and subject.type is value.type and not is_missing(value.value):
+                return None if can_fail(subject) else (Comparison(function, subject), value)
+    return None
+
+
+class Group:
+    def __init__(
+        self, shared: _Tests, comparisons: Sequence[Comparison], nodes: Mapping[int, list[Const]]
+    ) -> None:
+        self.ids = list(nodes)
+        constants = [[each[n].value for each in nodes.values()] for n in range(len(comparisons))]
+        columns = [
+            column_from(v, c.subject.type) for v, c in zip(constants, comparisons, strict=True)
+        ]
+        self._constants = Columns({str(n): column for n, column in enumerate(columns)})
+        equal = [n for n, each in enumerate(comparisons) if each.function == "eq"]
+        ordered = [n for n, each in enumerate(comparisons) if each.function in _THRESHOLDS]
+        bisected = next((n for n in ordered if comparisons[n].subject.type in FLAT), None)
+
+        # What fails the weakest threshold of all fails every node, and need not be hashed.
+        weakest = [
+            (min if comparisons[n].function[0] == "g" else max)(constants[n]) for n in ordered
+        ]
+        self._first = (
+            *(
+                _test(comparisons[n], Const(value, comparisons[n].subject.type))
+                for n, value in zip(ordered, weakest, strict=True)
+            ),
+            *shared,
+        )
+        self._last = tuple(
+            _test(each, Attr(_NODE, str(n), each.subject.type))
+            for n, each in enumerate(comparisons)
+            if n not in equal and n != bisected
+        )
+
+        self._key, self._table = [comparisons[n].subject for n in equal], KeyTable()
+        buckets = np.zeros(len(nodes), np.int64)
+        if equal:
+            parts = [(columns[n], comparisons[n].subject.type) for n in equal]
+            buckets = self._table.codes(keys_of(parts), add=True)
+        self._threshold = None if bisected is None else comparisons[bisected]
+        limits = np.zeros(len(nodes)) if bisected is None else columns[bisected].values
+        self._limits, ranks = np.unique(limits, return_inverse=True)
+        places = buckets * len(self._limits) + ranks
+        self._order = np.argsort(places, kind="stable")
+        self._places = places[self._order]
+        self._starts = np.searchsorted(
+            self._places, np.arange(buckets.max() + 2) * len(self._limits)
+        )
+
+    def hits(self, facts: Facts) -> Hits:
+        tokens, rows = sift(self._first, tokens_of(SELF, facts))
+        if not len(tokens):
+            return Hits(NO_INTS, NO_INTS)
+        buckets = np.zeros(len(tokens), np.int64)
+        if self._key:
+            buckets = self._table.codes(evaluate_key(self._key, tokens)[0])
+        ranges = Ranges(self._order, self._starts[buckets], self._starts[buckets + 1])
+        if self._threshold:
+            ranges = self._bisected(ranges, buckets, evaluate(self._threshold.subject, tokens))
+        found = []
+        for _, owners, nodes in ranges.only(buckets >= 0).pairs():
+            if self._last:
+                constants = Facts(self._constants, len(nodes), nodes)
+                _, kept = sift(self._last, tokens.take(owners).bound(_NODE, constants))
+                owners, nodes = (owners, nodes) if kept is None else (owners[kept], nodes[kept])
+            found.append(Hits(owners if rows is None else rows[owners], nodes))
+        return Hits(*map(np.concatenate, zip(*found, strict=True)))
+
+    def _bisected(self, ranges: Ranges, buckets: Ints, values: Column) -> Ranges:
+        assert self._threshold
+        function = self._threshold.function
+        ranks = np.searchsorted(self._limits, values.values, _THRESHOLDS[function])  # type: ignore[call-overload]
+        cuts = np.searchsorted(self._places, buckets * len(self._limits) + ranks)
+        return ranges._replace(stops=cuts) if function[0] == "g" else ranges._replace(firsts=cuts)
+
+
+def _test(comparison: Comparison, other: Expr) -> Expr:
+    return Apply(comparison.function, (comparison.subject, other), t.BOOL)

@@ -1,0 +1,152 @@
+"""The terminal DCluster's last stage: carries out the consequences of many matches at once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from fyke.columns.arrays import Array, Ints, to_values
+from fyke.columns.blocks import Block
+from fyke.model.changes import Fault, PendingCall
+from fyke.model.rules import MATCH, Call, Emit
+from fyke.model.types import FactType
+from fyke.runtime.batch.causes import Cause, Causes
+from fyke.runtime.batch.column import NO_INTS, Column, arrow_of, first_errors, raised
+from fyke.runtime.batch.evaluation import evaluate
+from fyke.runtime.batch.facts import GIVEN, START, TIME, Columns, Facts
+from fyke.runtime.batch.family import Family
+from fyke.runtime.batch.moments import Moments, order_by
+from fyke.runtime.batch.report import Keyed, Report
+from fyke.runtime.batch.tokens import Tokens
+from fyke.runtime.batch.window import oldest_of
+
+
+@dataclass(frozen=True, slots=True)
+class Made:
+    """What one `emit` made, or withdrew, in firing order."""
+
+    consequence: int
+    type: FactType
+    steps: Moments
+    columns: dict[str, Column]
+    """Its fields, its id and its start."""
+
+
+def fire(family: Family, matches: Tokens, report: Report, withdraw: bool = False) -> list[Made]:
+    """Puts the changes, faults and calls in the report. A withdrawal has only changes."""
+    order = order_by(_firing_keys(family, matches))
+    firing = _Firing(family, matches if order is None else matches.take(order))
+    if (failed := firing.failed) is not None:
+        if not withdraw and len(rows := np.flatnonzero(raised(failed))):
+            report.faults.append(firing.faults(rows, failed[rows].tolist()))
+        firing.keep(np.flatnonzero(~raised(failed)))
+    made = []
+    for position, consequence in enumerate(
+        family.rule.consequences if len(firing.steps.time) else ()
+    ):
+        if isinstance(consequence, Emit):
+            report.blocks.append(firing.block(position, consequence.type, withdraw))
+            made.append(firing.made(position, consequence.type))
+        elif isinstance(consequence, Call) and not withdraw:
+            report.calls.append(firing.calls(position, consequence))
+    return made
+
+
+def _firing_keys(family: Family, matches: Tokens) -> list[Ints]:
+    joined = [part for each in family.rule.patterns for part in matches.facts[each.var].moments()]
+    return [*matches.now(), family.ranks[family.members(matches)], *joined]
+
+
+class _Firing:
+    """Evaluates all values and ids for all the matches, since an error in any one fails a match."""
+
+    def __init__(self, family: Family, matches: Tokens) -> None:
+        self._family, rule, size = family, family.rule, len(matches)
+        self._members, self._keys = family.members(matches), _firing_keys(family, matches)
+        causes = Causes(
+            [Cause(matches.facts[p.var], p.var in family.events) for p in rule.patterns]
+            + [
+                Cause(matches.facts[var], True, matches.known[oldest_of(var)].valid)
+                for var in (each.pattern.var for each in rule.windows)
+            ]
+        )
+        self._joined = [Column(ids) for ids in causes.ids[: len(rule.patterns)]]
+        self._causes = Column(causes.listed())
+        self._start = Column(self.steps.time if family.standing else causes.start())
+        interval = {START: self._start, TIME: Column(self.steps.time)}
+
+        self._values: dict[int, list[Column]] = {}
+        self._ids: dict[int, Column] = {}
+        emits_first = sorted(
+            enumerate(rule.consequences), key=lambda pair: isinstance(pair[1], Call)
+        )
+        for position, consequence in emits_first:
+            tags, values, result = family.tags[position][self._members], family.values[position], {}
+            if isinstance(consequence, Call):
+                first = next(iter(self._ids.values()), None)
+                result = {GIVEN: first or Column(causes.derived_ids(tags, ()))}
+            tokens = matches.bound(MATCH, Facts(Columns(interval | result), size))
+            columns = self._values[position] = [evaluate(each, tokens) for each in values]
+            if isinstance(consequence, Emit):
+                typed = [
+                    (c, each.type) for c, each in zip(columns, consequence.type.fields, strict=True)
+                ]
+                self._ids[position] = Column(causes.derived_ids(tags, typed))
+        errors = (each.failed for _, values in sorted(self._values.items()) for each in values)
+        self.failed = first_errors(matches.failed, *errors)
+
+    @property
+    def steps(self) -> Moments:
+        return Moments(*self._keys[:2])
+
+    def keep(self, rows: Ints) -> None:
+        def some(column: Column) -> Column:
+            return Column(column.values, column.valid).take(rows)
+
+        self._members, self._keys = self._members[rows], [key[rows] for key in self._keys]
+        self._joined, self._causes = list(map(some, self._joined)), some(self._causes)
+        self._start = some(self._start)
+        self._values = {at: list(map(some, values)) for at, values in self._values.items()}
+        self._ids = {at: some(ids) for at, ids in self._ids.items()}
+
+    def made(self, position: int, kind: FactType) -> Made:
+        fields = {f.name: c for f, c in zip(kind.fields, self._values[position], strict=True)}
+        columns = fields | {GIVEN: self._ids[position], START: self._start}
+        return Made(position, kind, self.steps, columns)
+
+    def block(self, position: int, kind: FactType, withdrawn: bool) -> Keyed[Block]:
+        size = len(self._members)
+        start = end = pa.nulls(size, pa.int64())
+        if not self._family.standing:
+            start, end = arrow_of(self._start.values), arrow_of(self.steps.time)
+        values = zip(kind.fields, self._values[position], strict=True)
+        block = Block(
+            NO_INTS,
+            np.full(size, withdrawn),
+            self._family.origins[position],
+            self._members,
+            self._ids[position].values,
+            start,
+            end,
+            self._causes.values,
+            {each.name: column.to_arrow(each.type) for each, column in values},
+        )
+        return Keyed(self._keys, position, block, withdrawn)
+
+    def faults(self, rows: Ints, messages: list[str]) -> Keyed[list[Fault]]:
+        facts = _tuples([ids.take(rows).values for ids in self._joined])
+        names = map(self._family.names.__getitem__, self._members[rows].tolist())
+        return Keyed([key[rows] for key in self._keys], 0, list(map(Fault, names, messages, facts)))
+
+    def calls(self, position: int, call: Call) -> Keyed[list[PendingCall]]:
+        typed = zip(self._values[position], call.values, strict=True)
+        columns = [to_values(column.to_arrow(each.type), each.type) for column, each in typed]
+        arguments = zip(*columns, strict=True) if columns else [()] * len(self._members)
+        names = map(self._family.names.__getitem__, self._members.tolist())
+        each = zip(names, arguments, _tuples([ids.values for ids in self._joined]), strict=True)
+        calls = [PendingCall(name, call.function, values, facts) for name, values, facts in each]
+        return Keyed(self._keys, position, calls)
+
+
+def _tuples(columns: list[Array]) -> list[tuple[str, ...]]:
+    return list(zip(*(each.to_pylist() for each in columns), strict=True))

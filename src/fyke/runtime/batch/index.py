@@ -1,0 +1,94 @@
+"""Finds stored rows by key. The rows of a key are ascending, so time bounds select a range."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from fyke.columns.arrays import Ints, Mask
+from fyke.runtime.batch.column import NO_INTS
+from fyke.runtime.batch.kernels import slabs
+from fyke.runtime.batch.keys import Keys, KeyTable
+from fyke.runtime.batch.store import with_room
+
+CHUNK = 1 << 18
+"""How many pairs of a token and a fact are made at a time, so a hot key cannot exhaust memory."""
+
+
+class Ranges(NamedTuple):
+    """For each token, the rows `pool[first:stop]`; with no pool, those from `first` to `stop`."""
+
+    pool: Ints | None
+    firsts: Ints
+    stops: Ints
+
+    def sizes(self) -> Ints:
+        return self.stops - self.firsts
+
+    def take(self, tokens: Ints) -> "Ranges":
+        return Ranges(self.pool, self.firsts[tokens], self.stops[tokens])
+
+    def only(self, tokens: Mask) -> "Ranges":
+        return Ranges(self.pool, self.firsts, np.where(tokens, self.stops, self.firsts))
+
+    def newest(self, count: int) -> "Ranges":
+        return Ranges(self.pool, np.maximum(self.firsts, self.stops - count), self.stops)
+
+    def rows(self, positions: Ints) -> Ints:
+        return positions if self.pool is None else self.pool[positions]
+
+    def pairs(self) -> Iterator[tuple[slice, Ints, Ints]]:
+        """For some tokens at a time, all their pairs in order: the tokens, then the rows."""
+        ends = np.cumsum(self.sizes())
+        first = done = 0
+        while first < len(ends):
+            stop = max(first + 1, int(np.searchsorted(ends, done + CHUNK, "right")))
+            owners, positions = slabs.expand(self.firsts[first:stop], self.stops[first:stop])
+            yield slice(first, stop), owners + first if first else owners, self.rows(positions)
+            first, done = stop, ends[stop - 1]
+
+    def in_rounds(self, done: Mask, width: int, newest_first: bool) -> Iterator["Ranges"]:
+        """Ever wider parts, for the tokens that the caller has not yet marked as `done`."""
+        firsts, stops = self.firsts, self.stops
+        while (sizes := np.minimum(stops - firsts, width) * ~done).any():
+            if newest_first:
+                yield Ranges(self.pool, stops - sizes, stops)
+                stops = stops - sizes
+            else:
+                yield Ranges(self.pool, firsts, firsts + sizes)
+                firsts = firsts + sizes
+            width *= 4
+
+
+class Index:
+    def __init__(self) -> None:
+        self.size = 0
+        """How many rows have been added."""
+        self.table = KeyTable()
+        self.unknown: Ints = NO_INTS
+        """The rows whose key raised."""
+        self._slabs = np.zeros((0, 2), np.int64)
+        self._pool: Ints = np.zeros(0, np.int64)
+        self._used = 0
+
+    def add(self, keys: Keys, raised: Mask | None = None) -> None:
+        codes = self.table.codes(keys, add=True)
+        self._slabs = with_room(self._slabs, self.table.count)
+        done = 0
+        while done < len(codes):
+            self._pool = with_room(self._pool, self._used + 3 * (len(codes) - done))
+            done, used = slabs.add_rows(self._slabs, self._pool, self._used, codes, self.size, done)
+            self._used = used
+            if done < len(codes):
+                self._pool = with_room(self._pool, len(self._pool) + 1)
+        if raised is not None:
+            self.unknown = np.concatenate([self.unknown, np.flatnonzero(raised) + self.size])
+        self.size += len(codes)
+
+    def ranges(self, codes: Ints, lows: Ints | int = 0, highs: Ints | int | None = None) -> Ranges:
+        """The rows of each code, from `lows` to just before `highs`."""
+        lows, highs = (
+            np.full(len(codes), each) if isinstance(each, int) else each
+            for each in (lows, self.size if highs is None else highs)
+        )
+        return Ranges(self._pool, *slabs.find_ranges(self._slabs, self._pool, codes, lows, highs))

@@ -1,0 +1,108 @@
+"""Compiles a kernel at its first call, for the one signature that its annotations give."""
+
+import functools
+import inspect
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from fyke.columns.arrays import Ints, Mask
+
+Bytes: TypeAlias = NDArray[np.uint8]
+Floats: TypeAlias = NDArray[np.float64]
+Grid: TypeAlias = Annotated[Ints, "two dimensions, may be changed"]
+IntsOut: TypeAlias = Annotated[Ints, "changed"]
+BytesOut: TypeAlias = Annotated[Bytes, "changed"]
+
+# Arrow's buffers are read-only, and without a signature Numba would compile again for them.
+_TYPES: dict[object, Any] = {
+    int: types.int64,
+    bool: types.boolean,
+    Ints: types.Array(types.int64, 1, "C", readonly=True),
+    Floats: types.Array(types.float64, 1, "C", readonly=True),
+    Mask: types.Array(types.boolean, 1, "C", readonly=True),
+    Bytes: types.Array(types.uint8, 1, "C", readonly=True),
+    Grid: types.int64[:, ::1],
+    IntsOut: types.int64[::1],
+    BytesOut: types.uint8[::1],
+}
+_COMPILING = threading.Lock()
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def _dispatcher(function: Callable[..., Any]) -> Any:
+    try:
+        return numba.njit(nogil=True, cache=True, error_model="numpy")(function)
+    except RuntimeError:  # There is no folder to keep compiled code in.
+        return numba.njit(nogil=True, error_model="numpy")(function)
+
+
+def kernel(function: _Function) -> _Function:
+    compiled = None
+
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        nonlocal compiled
+        if compiled is None:
+            with _COMPILING:
+                compiled = compiled or _compiled(function)
+        return compiled(*arguments)
+
+    return cast(_Function, call)
+
+
+def _compiled(function: Callable[..., Any]) -> Any:
+    parameters = inspect.signature(function).parameters.values()
+    dispatcher = _dispatcher(function)
+    dispatcher.compile(tuple(_TYPES[each.annotation] for each in parameters))
+    dispatcher.disable_compile()
+    return dispatcher
+
+
+def is_cached(function: Callable[..., Any]) -> bool:
+    """Whether an earlier process left this kernel compiled."""
+    folder = _dispatcher(inspect.unwrap(function)).stats.cache_path
+    return bool(folder) and any(Path(folder).glob(f"*.{function.__name__}-*.nbi"))
+
+
+def part(function: _Function) -> _Function:
+    """A function that only kernels call."""
+    return cast(_Function, numba.njit(forceinline=True, error_model="numpy")(function))
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.gep(builder.bitcast(data, cgutils.voidptr_t), [offset])
+
+
+def _load_word(_: Any, data: Any, at: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature.args[0], *arguments)
+        return builder.load(builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
+
+    return types.uint64(data, types.int64), generate
+
+
+def _copy_bytes(_: Any, target: Any, to: Any, source: Any, at: Any, size: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        written = _address(context, builder, signature.args[0], *arguments[:2])
+        read = _address(context, builder, signature.args[2], *arguments[2:4])
+        cgutils.raw_memcpy(builder, written, read, arguments[4], 1)
+
+    return types.void(target, types.int64, source, types.int64, types.int64), generate
+
+
+load_word: Callable[[Bytes, int], np.uint64] = intrinsic(_load_word)
+"""The eight bytes at any offset."""
+copy_bytes: Callable[[NDArray[Any], int, Bytes, int, int], None] = intrinsic(_copy_bytes)
+"""To a target and its offset, from a source and its offset, so many bytes."""

@@ -1,0 +1,136 @@
+"""A DState: the facts of a DStream, in order of arrival, for as long as they are needed.
+
+A whole batch is added before any of it is looked up, so each lookup bounds the moments that it may
+see. Rows move only in `forget`, between batches, and only when about half of them can go.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fyke.columns.arrays import Ints, Mask
+from fyke.model.expressions import Expr
+from fyke.network.dress import DState
+from fyke.network.nodes import SELF
+from fyke.runtime.batch import facts as f
+from fyke.runtime.batch.column import NO_INTS
+from fyke.runtime.batch.evaluation import evaluate_key
+from fyke.runtime.batch.facts import Facts
+from fyke.runtime.batch.index import Index, Ranges
+from fyke.runtime.batch.kernels.ordering import count_earlier
+from fyke.runtime.batch.moments import Moments
+from fyke.runtime.batch.store import Store
+from fyke.runtime.batch.tokens import tokens_of
+
+COMPACT_FROM = 4096
+"""A smaller memory is not worth the copying that forgetting takes."""
+
+_OWN = (f.TIME, f.TIE, f.START, f.VERSION, f.SOURCE, f.POSITION, f.GIVEN)
+_ARRIVAL = ("@arrival time", "@arrival tie")
+_GONE, _DEPARTURE = "@gone", ("@departure time", "@departure tie")
+
+
+class Departures(NamedTuple):
+    """Plain facts that went: the moments that they came in, and those that they went in."""
+
+    came: Moments
+    went: Moments
+
+
+class Memory:
+    def __init__(self, state: DState) -> None:
+        self.state = state
+        self.gone_count = 0
+        self._store = Store()
+        self._indexes: dict[tuple[Expr, ...], Index] = {}
+        self._kept = 0
+
+    def __len__(self) -> int:
+        return self._store.size
+
+    def facts(self, rows: Ints | None = None) -> Facts:
+        return Facts(self._store, len(self) if rows is None else len(rows), rows)
+
+    def add(self, facts: Facts, arrival: Moments | None = None) -> Ints:
+        """Gives their rows. Only the facts of a delayed stream need an `arrival`."""
+        first, store = len(self), self._store
+        store.append(len(facts), {name: facts.optional(name) for name in _OWN + self.state.fields})
+        store.labels = max(store.labels, facts.table.labels, key=len)
+        if arrival is not None:
+            for name, values in zip(_ARRIVAL, arrival, strict=True):
+                store.flat(name)[first:] = values
+        return np.arange(first, len(self))
+
+    def arrivals(self) -> Moments:
+        names = _ARRIVAL if self.state.input.delayed else (f.TIME, f.TIE)
+        return Moments(*map(self._store.flat, names))
+
+    def count_before(self, time: Ints, offset: int = 0, tie: Ints = NO_INTS) -> Ints:
+        """How many rows arrived before each moment, or with no `tie` before each time."""
+        return count_earlier(*self.arrivals(), time, offset, tie)
+
+    def count_before_time(self, time: int) -> int:
+        return int(np.searchsorted(self.arrivals().time, time))
+
+    def index(self, key: tuple[Expr, ...]) -> Index:
+        """It catches up only when asked for."""
+        index = self._indexes.get(key) or self._indexes.setdefault(key, Index())
+        if index.size < len(self):
+            news = self.facts(np.arange(index.size, len(self)))
+            index.add(*evaluate_key(key, tokens_of(SELF, news)))
+        return index
+
+    def gone(self) -> Mask:
+        return self._store.flat(_GONE, np.bool_)
+
+    def mark_gone(self, rows: Ints) -> None:
+        self.gone()[rows] = True
+        self.gone_count += len(rows)
+
+    def depart(self, departures: Departures) -> tuple[Ints, Moments]:
+        """Marks those that are here. Gives their rows, and the steps that they went in."""
+        came, went = departures
+        rows = self.count_before(came.time, tie=came.tie)
+        here = np.flatnonzero(rows < self.count_before(came.time, tie=came.tie + 1))
+        rows, steps = rows[here], went.take(here).steps()
+        self.mark_gone(rows)
+        for name, values in zip(_DEPARTURE, steps, strict=True):
+            self._store.flat(name)[rows] = values
+        return rows, steps
+
+    def still_there(self, rows: Ints, steps: Moments) -> Mask:
+        """Whether each plain fact had not gone by the end of that step."""
+        went = Moments(*map(self._store.flat, _DEPARTURE)).take(rows)
+        return ~self.gone()[rows] | steps.precede(went)
+
+    def forget(self, clock: int) -> None:
+        size, span = len(self), self.state.lifetime.span
+        if size < COMPACT_FROM or (size < 2 * self._kept and size >= 2 * self.gone_count):
+            return
+        expired = 0 if span is None else self.count_before_time(clock - span)
+        rows = np.concatenate([self._newest_before(expired), np.arange(expired, size)])
+        if self.gone_count:
+            rows = rows[~self.gone()[rows]]
+        self._kept = len(rows)
+        if len(rows) < size:
+            self._store, self._indexes, self.gone_count = self.copy(rows)._store, {}, 0
+
+    def copy(self, rows: Ints) -> "Memory":
+        copy = Memory(self.state)
+        if len(rows):
+            copy.add(
+                self.facts(rows), self.arrivals().take(rows) if self.state.input.delayed else None
+            )
+        return copy
+
+    def _newest_before(self, row: int) -> Ints:
+        lifetime = self.state.lifetime
+        if not lifetime.newest:
+            return NO_INTS
+        if lifetime.key:
+            index = self.index(lifetime.key)
+            ranges = index.ranges(np.arange(index.table.count), 0, row)
+        else:
+            ranges = Ranges(None, np.zeros(1, np.int64), np.full(1, row))
+        chunks = [rows for _, _, rows in ranges.newest(lifetime.newest).pairs()]
+        return np.sort(np.concatenate([NO_INTS, *chunks]))

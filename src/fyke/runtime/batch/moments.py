@@ -1,0 +1,39 @@
+"""Where a fact or a step stands in the stream: a *moment*, which is a time and a tie.
+
+The time is the clock. The tie is the step's number among those of that instant, times `STEP`, plus
+the fact's turn within the step. A step's own moment has the turn 0. All timers of an instant are
+its last step, so their moment is known as soon as they are set.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fyke.columns.arrays import Ints, Mask
+from fyke.runtime.batch.kernels.ordering import sort_order
+
+STEP = 1 << 28
+TIMER = STEP << 34
+
+
+class Moments(NamedTuple):
+    time: Ints
+    tie: Ints
+
+    def take(self, rows: Ints) -> "Moments":
+        return Moments(self.time[rows], self.tie[rows])
+
+    def steps(self, later: int = 0) -> "Moments":
+        """The moments of their steps, or of so many steps later in the same instant."""
+        return Moments(self.time, (self.tie & -STEP) + later * STEP if later else self.tie & -STEP)
+
+    def precede(self, others: "Moments") -> Mask:
+        tied: Mask = (self.time == others.time) & (self.tie < others.tie)
+        return tied | (self.time < others.time)
+
+
+def order_by(keys: Sequence[Ints]) -> Ints | None:
+    """What sorts rows by these keys, stably; None if they are in order."""
+    order = sort_order(np.array(keys, np.int64))
+    return order if len(order) else None

@@ -1,0 +1,68 @@
+"""Collects what the rules gave in a batch, each rule apart, and merges it into firing order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from fyke.columns.arrays import Ints
+from fyke.columns.blocks import Block, Blocks
+from fyke.model.changes import Fault, Output, PendingCall
+from fyke.runtime.batch.kernels.ordering import sort_order
+
+_Rows = TypeVar("_Rows")
+_Row = TypeVar("_Row")
+
+
+@dataclass(frozen=True, slots=True)
+class Keyed(Generic[_Rows]):
+    """Rows in firing order, with what places them among other rules' rows."""
+
+    keys: Sequence[Ints]
+    """The step's time and tie, the rule's rank, and then what orders one rule's matches."""
+    consequence: int
+    rows: _Rows
+    withdrawn: bool = False
+    """Withdrawals come before all of their step's firings."""
+
+
+@dataclass(slots=True)
+class Report:
+    blocks: list[Keyed[Block]] = field(default_factory=list)
+    faults: list[Keyed[list[Fault]]] = field(default_factory=list)
+    calls: list[Keyed[list[PendingCall]]] = field(default_factory=list)
+
+
+def merged(reports: Sequence[Report], rule_count: int, ordered: bool) -> Output:
+    """If not `ordered`, additions may stay grouped by rule, where there is no withdrawal."""
+    blocks = [each for report in reports for each in report.blocks]
+    sort = ordered or any(each.rows.withdrawn.any() for each in blocks)
+    positions = _positions(blocks, rule_count if sort else None)
+    return Output(
+        Blocks([replace(b.rows, position=p) for b, p in zip(blocks, positions, strict=True)]),
+        _in_order([each for report in reports for each in report.faults], rule_count),
+        _in_order([each for report in reports for each in report.calls], rule_count),
+    )
+
+
+def _in_order(parts: Sequence[Keyed[list[_Row]]], rule_count: int) -> list[_Row]:
+    rows = [row for part in parts for row in part.rows]
+    if len(parts) < 2:
+        return rows
+    return [rows[n] for n in np.argsort(np.concatenate(_positions(parts, rule_count))).tolist()]
+
+
+def _positions(parts: Sequence[Keyed[_Rows]], rule_count: int | None) -> list[Ints]:
+    """Where each part's rows stand among all; with no `rule_count`, part after part."""
+    ends = np.cumsum([len(part.keys[0]) for part in parts], dtype=np.int64).tolist()
+    spans = list(map(slice, [0, *ends], ends))
+    positions = np.arange(ends[-1] if ends else 0)
+    if len(parts) > 1 and rule_count is not None:
+        keys = np.zeros((max(len(part.keys) for part in parts) + 1, len(positions)), np.int64)
+        for part, span in zip(parts, spans, strict=True):
+            keys[: len(part.keys), span], keys[-1, span] = part.keys, part.consequence
+            keys[2, span] -= rule_count * part.withdrawn
+        if len(order := sort_order(keys)):
+            positions[order] = positions.copy()
+    return [positions[span] for span in spans]

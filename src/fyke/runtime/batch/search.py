@@ -1,0 +1,112 @@
+"""Answers a lookup for many tokens at once: what joins, quantifiers, waits and windows share."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from fyke.columns.arrays import Ints
+from fyke.model.expressions import Attr
+from fyke.network.nodes import Lookup
+from fyke.runtime.batch.column import Messages, raised
+from fyke.runtime.batch.evaluation import evaluate_key, instants, sift
+from fyke.runtime.batch.index import Ranges
+from fyke.runtime.batch.memory import Memory
+from fyke.runtime.batch.tokens import Tokens
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    """Pairs of a token and a fact, in order, for the tokens in `span`."""
+
+    span: slice
+    owners: Ints
+    rows: Ints
+    doubts: Messages | None = None
+    """Where a test raised and none was false."""
+
+    def plain_owners(self) -> Ints:
+        return self.owners if self.doubts is None else self.owners[~raised(self.doubts)]
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    lookup: Lookup
+    memory: Memory
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether every row in the ranges is found."""
+        return not (self.lookup.tests or self.memory.gone_count)
+
+    def ranges(self, tokens: Tokens) -> Iterator[Ranges]:
+        """The candidates. There is more than one set only where a key raised."""
+        lows, highs = self._bounds(tokens)
+        everything = Ranges(None, lows, np.maximum(lows, highs))
+        if not self.lookup.index_key:
+            yield everything
+            return
+        index = self.memory.index(self.lookup.index_key)
+        keys, unknown = evaluate_key(self.lookup.token_key, tokens)
+        ranges = index.ranges(index.table.codes(keys), lows, highs)
+        yield ranges.newest(1) if self._is_by_key() else ranges
+        if unknown is not None:
+            yield everything.only(unknown)
+        if len(rows := index.unknown):
+            ranges = Ranges(rows, *(np.searchsorted(rows, each) for each in everything[1:]))
+            yield ranges if unknown is None else ranges.only(~unknown)
+
+    def find(self, tokens: Tokens, ranges: Ranges) -> Iterator[Found]:
+        for span, owners, rows in ranges.pairs():
+            if self.memory.gone_count:
+                there = self.memory.still_there(rows, tokens.arrival.take(owners).moments().steps())
+                owners, rows = owners[there], rows[there]
+            if not (self.lookup.tests and len(rows)):
+                yield Found(span, owners, rows)
+                continue
+            pairs = self.paired(tokens, owners, rows)
+            pairs.failed = None
+            pairs, kept = sift(self.lookup.tests, pairs)
+            if kept is not None:
+                owners, rows = owners[kept], rows[kept]
+            yield Found(span, owners, rows, pairs.failed)
+
+    def paired(self, tokens: Tokens, owners: Ints, rows: Ints) -> Tokens:
+        return tokens.take(owners).bound(self.lookup.var, self.memory.facts(rows))
+
+    def _is_by_key(self) -> bool:
+        """Of the facts with one value of their type's key, only the newest can be live."""
+        key = self.memory.state.input.type.key
+        fields = {each.name for each in self.lookup.index_key if isinstance(each, Attr)}
+        return bool(key) and fields.issuperset(key)
+
+    def _bounds(self, tokens: Tokens) -> tuple[Ints, Ints]:
+        """The first row that each token may see, and the first that it may not."""
+        lookup, before = self.lookup, self.memory.count_before
+
+        def up_to(var: str, included: bool) -> Ints:
+            time, tie = tokens.facts[var].moments()
+            return before(time, tie=tie + 1 if included else tie)
+
+        lows = [before(instants(each.edge, tokens), each.offset) for each in lookup.earliest]
+        lows += (up_to(var, included=True) for var in lookup.after)
+        if lookup.span is not None:
+            lows.append(before(tokens.now().time, -lookup.span))
+        highs = [up_to(var, included=False) for var in lookup.before]
+        highs += (up_to(var, included=True) for var in lookup.through)
+        if lookup.earlier_step or not highs:
+            time, tie = tokens.now(later=0 if lookup.earlier_step else 1)
+            highs.append(before(time, tie=tie))
+        highs += (before(instants(each.edge, tokens), each.offset + 1) for each in lookup.latest)
+        low = reduce(np.maximum, lows) if lows else np.zeros(len(tokens), np.int64)
+        return low, reduce(np.minimum, highs)
+
+
+def join(search: Search, tokens: Tokens) -> Iterator[Tokens]:
+    """The beta DCluster."""
+    if len(search.memory):
+        for ranges in search.ranges(tokens):
+            for found in search.find(tokens, ranges):
+                if len(found.rows):
+                    yield search.paired(tokens, found.owners, found.rows)

@@ -1,0 +1,80 @@
+"""Hands the facts of one type to the alpha nodes they pass, or straight to families of rules."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fyke.columns.arrays import Ints, Mask
+from fyke.model.expressions import Expr
+from fyke.model.types import FactType
+from fyke.network.nodes import TerminalNode
+from fyke.runtime.batch.alpha import AlphaIndex, Group, Hits
+from fyke.runtime.batch.facts import Facts
+from fyke.runtime.batch.family import Family, shape_of
+from fyke.runtime.batch.kernels.slabs import expand
+from fyke.runtime.batch.tokens import Tokens
+
+
+@dataclass(slots=True)
+class Selected:
+    passed: dict[int, Facts] = field(default_factory=dict)
+    """By alpha node, where there are any."""
+    families: list[tuple[Family, Tokens]] = field(default_factory=list)
+
+
+class Selector:
+    def __init__(self, alphas: Mapping[int, tuple[Expr, ...]]) -> None:
+        self._index = AlphaIndex(alphas)
+        self._wanted = [np.ones(len(group.ids), np.bool_) for group in self._index.groups]
+        self._families: list[list[tuple[Family, Ints]]] = [[] for _ in self._index.groups]
+        """For each group: families, each with the first of its members at each node."""
+
+    def adopt(self, terminals: Sequence[TerminalNode], types: dict[str, FactType]) -> set[int]:
+        """Makes families of such rules as it can; each has one pattern, and no lookup or wait.
+
+        Gives the ids of their terminals.
+        """
+        adopted: set[int] = set()
+        for group, families in zip(self._index.groups, self._families, strict=True):
+            place = {id: position for position, id in enumerate(group.ids)}
+            shapes: dict[Hashable, list[TerminalNode]] = defaultdict(list)
+            for terminal in terminals:
+                if terminal.paths[0].node in place:
+                    shapes[shape_of(terminal)].append(terminal)
+            for members in (each for each in shapes.values() if len(each) > 1):
+                members.sort(key=lambda terminal: place[terminal.paths[0].node])
+                nodes = [place[each.paths[0].node] for each in members]
+                families.append(
+                    (Family(members, types), np.searchsorted(nodes, range(len(place) + 1)))
+                )
+                adopted.update(each.id for each in members)
+        return adopted
+
+    def serve_only(self, alphas: Mapping[int, object]) -> None:
+        """Spares the work of listing the facts of the nodes that only families read."""
+        self._wanted = [np.array([id in alphas for id in g.ids]) for g in self._index.groups]
+
+    def select(self, facts: Facts) -> Selected:
+        selected = Selected(dict(self._index.singles(facts)))
+        for group, wanted, families in zip(
+            self._index.groups, self._wanted, self._families, strict=True
+        ):
+            hits = group.hits(facts)
+            selected.passed.update(_by_node(group, hits, wanted[hits.nodes], facts))
+            for family, firsts in families:
+                owners, members = expand(firsts[hits.nodes], firsts[hits.nodes + 1])
+                if len(owners):
+                    tokens = family.tokens(facts.take(hits.rows[owners]), members)
+                    selected.families.append((family, tokens))
+        return selected
+
+
+def _by_node(group: Group, hits: Hits, wanted: Mask, facts: Facts) -> Iterator[tuple[int, Facts]]:
+    if wanted.any():
+        rows, nodes = hits.rows[wanted], hits.nodes[wanted]
+        order = np.argsort(nodes, kind="stable")
+        found, firsts = np.unique(nodes[order], return_index=True)
+        for node, own in zip(found.tolist(), np.split(rows[order], firsts[1:]), strict=True):
+            yield group.ids[node], facts.take(own)

@@ -1,0 +1,82 @@
+"""A table that grows at its end, at a cost that depends on the new rows alone."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from fyke.columns.arrays import Array, Ints
+from fyke.runtime.batch.column import Column, arrow_of
+
+_NULLS = "?"
+_Item = TypeVar("_Item", bound=np.generic)
+
+
+def with_room(array: NDArray[_Item], size: int) -> NDArray[_Item]:
+    """The array, or a copy with at least `size` rows, of which the new ones are 0."""
+    if size <= len(array):
+        return array
+    larger = np.zeros((max(size, 2 * len(array)), *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger
+
+
+class Store:
+    def __init__(self) -> None:
+        self.size = 0
+        self.labels: Sequence[str] = ()
+        self._flat: dict[str, NDArray[Any]] = {}
+        self._chunks: dict[str, list[Array]] = {}
+
+    def append(self, size: int, columns: Mapping[str, Column | None]) -> None:
+        first, self.size = self.size, self.size + size
+        for name, column in columns.items():
+            if column is not None and column.is_flat:
+                self.flat(name, column.values.dtype)[first:] = column.values
+                if column.valid is not None:
+                    self.flat(name + _NULLS, np.bool_)[first:] = ~column.valid
+            elif column is not None:
+                if name not in self._chunks:
+                    self._chunks[name] = [pa.nulls(first, column.values.type)]
+                _extend(self._chunks[name], column.values)
+            elif name in self._chunks:
+                _extend(self._chunks[name], pa.nulls(size, self._chunks[name][0].type))
+
+    def flat(self, name: str, dtype: Any = np.int64) -> NDArray[Any]:
+        """A NumPy column, which can be written to until the next `append`. It starts as zeros."""
+        array = self._flat[name] if name in self._flat else np.zeros(0, dtype)
+        self._flat[name] = array = with_room(array, self.size)
+        return array[: self.size]
+
+    def gather(self, name: str, rows: Ints | None) -> Column | None:
+        if name in self._chunks:
+            chunks = self._chunks[name]
+            return Column(pa.concat_arrays(chunks) if rows is None else _take(chunks, rows))
+        if name not in self._flat:
+            return None
+        values = self.flat(name) if rows is None else self.flat(name).take(rows)
+        nulls = self.gather(name + _NULLS, rows)
+        return Column(values, None if nulls is None else ~nulls.values)
+
+
+def _extend(chunks: list[Array], array: Array) -> None:
+    """Each chunk stays over twice the size of the next, so there are few."""
+    chunks.append(array)
+    while len(chunks) > 1 and len(chunks[-2]) <= 2 * len(chunks[-1]):
+        chunks[-2:] = [pa.concat_arrays(chunks[-2:])]
+
+
+def _take(chunks: list[Array], rows: Ints) -> Array:
+    """Arrow's own `take` on a chunked array may copy all of it first."""
+    if len(chunks) == 1 or not len(rows):
+        return chunks[0].take(arrow_of(rows))
+    parts, order, first, done = [], np.empty(len(rows), np.int64), 0, 0
+    for chunk in chunks:
+        inside = np.flatnonzero((rows >= first) & (rows < first + len(chunk)))
+        if len(inside):
+            parts.append(chunk.take(arrow_of(rows[inside] - first)))
+            order[inside] = np.arange(done, done + len(inside))
+        first, done = first + len(chunk), done + len(inside)
+    return parts[0] if len(parts) == 1 else pa.concat_arrays(parts).take(arrow_of(order))

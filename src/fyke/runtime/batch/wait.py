@@ -1,0 +1,96 @@
+"""The wait DCluster: holds events until their deadline, or until a partner comes.
+
+Events wait in order of their end and all wait equally long, so those that are due are a range of
+rows, and there is no timer for each.
+"""
+
+import numpy as np
+
+from fyke.columns.arrays import Ints
+from fyke.model.times import DAWN
+from fyke.network.dress import WaitDCluster
+from fyke.network.nodes import SELF, slot
+from fyke.runtime.batch.column import NO_INTS
+from fyke.runtime.batch.evaluation import evaluate_key
+from fyke.runtime.batch.facts import TIME, Facts, facts_at
+from fyke.runtime.batch.memory import Memory
+from fyke.runtime.batch.moments import TIMER, Moments, order_by
+from fyke.runtime.batch.search import Search
+from fyke.runtime.batch.tokens import Tokens, tokens_of
+
+
+class Wait:
+    def __init__(self, cluster: WaitDCluster) -> None:
+        self.memory = Memory(cluster.waiting)
+        self._cluster = cluster
+        self._clock = DAWN
+
+    def run(self, events: Facts | None, partners: Facts | None, clock: int) -> Tokens | None:
+        """What is released while the clock moves to `clock`, in order."""
+        if events:
+            self.memory.add(events)
+        met = self._meet(partners) if partners and len(self.memory) else None
+        first, self._clock = self._first_waiting(), clock
+        return met if self._cluster.releases else self._expiring(first, self._first_waiting())
+
+    def foreseen(self) -> Tokens | None:
+        """What would be released if only the clock moved."""
+        if self._cluster.releases:
+            return None
+        return self._expiring(self._first_waiting(), len(self.memory))
+
+    def is_due(self, clock: int) -> bool:
+        return self.memory.count_before_time(clock - self._cluster.delay) > self._first_waiting()
+
+    def _first_waiting(self) -> int:
+        return self.memory.count_before_time(self._clock - self._cluster.delay)
+
+    def _waiting(self, first: int, stop: int) -> Ints:
+        return np.flatnonzero(~self.memory.gone()[first:stop]) + first
+
+    def _expiring(self, first: int, stop: int) -> Tokens | None:
+        return self._at_deadline(rows) if len(rows := self._waiting(first, stop)) else None
+
+    def _at_deadline(self, rows: Ints) -> Tokens:
+        events = self.memory.facts(rows)
+        deadlines = Moments(events.ints(TIME) + self._cluster.delay, np.full(len(rows), TIMER))
+        return Tokens(facts_at(deadlines), {slot(0): events})
+
+    def _meet(self, partners: Facts) -> Tokens | None:
+        """Ends the wait of each event that has a partner. Gives them as of their first partners."""
+        cluster = self._cluster
+        assert cluster.partners and cluster.lookup
+        if not len(rows := self._concerned(partners)):
+            return None
+        search = Search(cluster.lookup, Memory(cluster.partners))
+        search.memory.add(partners)
+        tokens = self._at_deadline(rows)
+        (ranges,) = search.ranges(tokens)
+        if search.is_exact:
+            met, firsts = ranges.stops > ranges.firsts, ranges.firsts
+        else:
+            met, firsts = np.zeros(len(rows), np.bool_), np.zeros(len(rows), np.int64)
+            for some in ranges.in_rounds(met, 2, newest_first=False):
+                for found in search.find(tokens, some):
+                    met[found.owners], firsts[found.owners[::-1]] = True, found.rows[::-1]
+        rows, firsts = rows[met], firsts[met]
+        self.memory.mark_gone(rows)
+        if not (cluster.releases and len(rows)):
+            return None
+        firsts = ranges.rows(firsts) if search.is_exact else firsts
+        if (order := order_by([firsts])) is not None:
+            rows, firsts = rows[order], firsts[order]
+        return Tokens(search.memory.facts(firsts), {slot(0): self.memory.facts(rows)})
+
+    def _concerned(self, partners: Facts) -> Ints:
+        """The waiting events worth a look. Where many wait, only those with a partner's key."""
+        cluster, first = self._cluster, self._first_waiting()
+        assert cluster.lookup
+        waiting = len(self.memory) - max(first, self.memory.gone_count)
+        if not cluster.waiting_key or waiting <= 4 * len(partners):
+            return self._waiting(first, len(self.memory))
+        index = self.memory.index(cluster.waiting_key)
+        keys, _ = evaluate_key(cluster.lookup.index_key, tokens_of(SELF, partners))
+        ranges = index.ranges(np.unique(index.table.codes(keys)), first)
+        rows = np.sort(np.concatenate([NO_INTS, *(rows for _, _, rows in ranges.pairs())]))
+        return rows[~self.memory.gone()[rows]]

@@ -1,0 +1,125 @@
+"""The members of a window, for each token, and the values that its aggregates are made from."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fyke.columns.arrays import Ints
+from fyke.model.expressions import Aggregate, variables
+from fyke.model.types import INT
+from fyke.runtime.batch.aggregates import aggregated, first_error_in
+from fyke.runtime.batch.column import Column, concatenated, first_errors, taken_or_null
+from fyke.runtime.batch.evaluation import evaluate
+from fyke.runtime.batch.index import Ranges
+from fyke.runtime.batch.kernels.slabs import expand
+from fyke.runtime.batch.search import Found, Search
+from fyke.runtime.batch.tokens import Tokens, tokens_of
+
+_SHARED_FROM = 8
+"""The mean number of members from which overlapping windows share their values."""
+
+
+def oldest_of(var: str) -> Aggregate:
+    """Stands for the row of a window's oldest member, which is null if it has none."""
+    return Aggregate(var, "first", None, INT)
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    search: Search
+    count: int | None
+    aggregates: Sequence[Aggregate]
+    """All that the rule reads."""
+    ranges: Ranges
+    """The members; if the lookup has tests, the candidates."""
+
+    def take(self, rows: Ints) -> "Window":
+        return replace(self, ranges=self.ranges.take(rows))
+
+    def summarise(self, tokens: Tokens, wanted: Aggregate) -> Mapping[Aggregate, Column]:
+        var, ranges = self.search.lookup.var, self.ranges
+        if not self.search.is_exact:
+            return self._pairwise(tokens, [oldest_of(var), *self.aggregates])
+        if wanted.argument is None:
+            return {wanted: _bare(wanted, ranges)}
+        if variables(wanted.argument) <= {var} and ranges.sizes().mean() >= _SHARED_FROM:
+            return {wanted: self._shared(wanted)}
+        return self._pairwise(tokens, [wanted])
+
+    def _shared(self, wanted: Aggregate) -> Column:
+        """Evaluates each member once. Sorted by where they start, a key's windows slide."""
+        assert wanted.argument
+        order = np.argsort(self.ranges.firsts * (self.ranges.stops.max() + 1) + self.ranges.stops)
+        _, firsts, stops = self.ranges.take(order)
+        reach = np.maximum.accumulate(stops)
+        news = np.maximum(firsts, np.concatenate([[0], reach[:-1]]))
+        _, positions = expand(news, reach)
+        members = self.search.memory.facts(self.ranges.rows(positions))
+        values = evaluate(wanted.argument, tokens_of(wanted.window, members))
+        shift = reach - np.cumsum(reach - news)
+        back = np.empty_like(order)
+        back[order] = np.arange(len(order))
+        return aggregated(wanted, values, firsts - shift, stops - shift).take(back)
+
+    def _pairwise(self, tokens: Tokens, wanted: Sequence[Aggregate]) -> dict[Aggregate, Column]:
+        """Evaluates each member once for each token."""
+        chunks: dict[Aggregate, list[Column]] = {each: [] for each in wanted}
+        for found in self._members(tokens):
+            ends = np.searchsorted(found.owners, np.arange(found.span.start, found.span.stop + 1))
+            ranges = Ranges(found.rows, ends[:-1], ends[1:])
+            doubts = first_error_in(found.doubts, ranges.firsts, ranges.stops)
+            pairs = self.search.paired(tokens, found.owners, found.rows)
+            for each, parts in chunks.items():
+                if each.argument is None:
+                    column = _bare(each, ranges)
+                elif len(pairs):
+                    column = aggregated(each, evaluate(each.argument, pairs), *ranges[1:])
+                else:
+                    column = aggregated(each, None, *ranges[1:])
+                parts.append(replace(column, failed=first_errors(doubts, column.failed)))
+        return {each: concatenated(parts) for each, parts in chunks.items()}
+
+    def _members(self, tokens: Tokens) -> Iterator[Found]:
+        for found in self.search.find(tokens, self.ranges):
+            if self.count is None or self.search.is_exact:
+                yield found
+                continue
+            newer = np.searchsorted(found.owners, found.owners, "right") - np.arange(
+                len(found.rows)
+            )
+            kept = newer <= self.count
+            doubts = None if found.doubts is None else found.doubts[kept]
+            yield Found(found.span, found.owners[kept], found.rows[kept], doubts)
+
+
+def _bare(wanted: Aggregate, ranges: Ranges) -> Column:
+    """The count, or the oldest member."""
+    if wanted.function == "count":
+        return Column(ranges.sizes())
+    some = ranges.stops > ranges.firsts
+    if ranges.pool is None:
+        return Column(ranges.firsts, some)
+    return taken_or_null(Column(ranges.pool), ranges.firsts, some)
+
+
+def open_window(
+    search: Search, count: int | None, aggregates: Sequence[Aggregate], tokens: Tokens
+) -> Tokens:
+    (ranges,) = search.ranges(tokens)
+    if count is not None:
+        ranges = ranges.newest(count) if search.is_exact else _enough(search, count, ranges, tokens)
+    window = Window(search, count, aggregates, ranges)
+    return replace(tokens, windows={**tokens.windows, search.lookup.var: window})
+
+
+def _enough(search: Search, count: int, ranges: Ranges, tokens: Tokens) -> Ranges:
+    """Cuts each range not long before the `count` newest rows that pass the tests."""
+    passed, done = np.zeros(len(tokens), np.int64), np.zeros(len(tokens), np.bool_)
+    firsts = ranges.stops
+    for some in ranges.in_rounds(done, 2 * count, newest_first=True):
+        for found in search.find(tokens, some):
+            passed += np.bincount(found.owners, minlength=len(tokens))
+        done |= passed >= count
+        firsts = some.firsts
+    return Ranges(ranges.pool, firsts, ranges.stops)

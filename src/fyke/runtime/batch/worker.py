@@ -1,0 +1,148 @@
+"""Runs one component's DRESS network, for all its keys or one shard, and holds its state."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from fyke.network.dress import AlphaDCluster, DState, DStream, TerminalDCluster, WaitDCluster
+from fyke.network.nodes import SELF, slot
+from fyke.runtime.batch.catalog import Catalog
+from fyke.runtime.batch.compiled import CompiledComponent
+from fyke.runtime.batch.derived import Derived
+from fyke.runtime.batch.evaluation import evaluate_key
+from fyke.runtime.batch.facts import TIME, Facts, facts_at
+from fyke.runtime.batch.firing import Made, fire
+from fyke.runtime.batch.kernels.hashing import rows_of_shard
+from fyke.runtime.batch.memory import Memory
+from fyke.runtime.batch.report import Report
+from fyke.runtime.batch.root import Arrivals
+from fyke.runtime.batch.standing import standing_changes
+from fyke.runtime.batch.streams import Streams
+from fyke.runtime.batch.tokens import Tokens, gathered, tokens_of
+from fyke.runtime.batch.wait import Wait
+from fyke.runtime.protocol import Pending
+
+
+class Worker:
+    def __init__(self, component: CompiledComponent, shard: int, shards: int) -> None:
+        self._component, self._shard, self._shards = component, shard, shards
+        elements = component.network.elements
+        self._memories = {each.id: Memory(each) for each in elements if isinstance(each, DState)}
+        self._waits = {e.output.id: Wait(e) for e in elements if isinstance(e, WaitDCluster)}
+        self._emitted: dict[int, dict[int, Catalog]] = defaultdict(lambda: defaultdict(Catalog))
+
+    def is_due(self, clock: int) -> bool:
+        return any(wait.is_due(clock) for wait in self._waits.values())
+
+    def run(self, arrivals: Arrivals, passed: Mapping[int, Facts]) -> Report:
+        """`passed` has the facts of the input that each alpha node lets through."""
+        component, report, derived = self._component, Report(), Derived(arrivals)
+        come, gone = (
+            Streams(component.joins, self._memories),
+            Streams(component.joins, self._memories),
+        )
+        selected: dict[str, Mapping[int, Facts]] = {}
+        for element in component.network.elements:
+            match element:
+                case AlphaDCluster(root, _, output):
+                    name = root.type.name
+                    if root.derived and name not in selected:
+                        selected[name] = component.select(name, derived.facts(name))
+                    if facts := self._own(output, selected.get(name, passed).get(output.id)):
+                        come.starts[output.id] = tokens_of(slot(0), facts)
+                case DState():
+                    self._accumulate(element, come, gone, derived)
+                case WaitDCluster(waiting, _, output, partners):
+                    others = come.facts(partners.input) if partners else None
+                    wait = self._waits[output.id]
+                    if released := wait.run(come.facts(waiting.input), others, arrivals.clock):
+                        come.starts[output.id] = released
+                case TerminalDCluster(node) if node.standing:
+                    self._fire_standing(element, come, gone, report, derived)
+                case TerminalDCluster(node):
+                    stages, family = component.stages[node.id], component.families[node.id]
+                    matches = [
+                        stages.for_firing(m, self._memories) for m in self._matches(element, come)
+                    ]
+                    if matches:
+                        derived.add(self._read(fire(family, gathered(matches), report)))
+        for memory in (*self._memories.values(), *(wait.memory for wait in self._waits.values())):
+            memory.forget(arrivals.clock)
+        return report
+
+    def pending(self) -> Pending:
+        """Releases every waiting event on trial, into copies of the memories that follow it."""
+        memories = dict(self._memories)
+        trial = Streams(self._component.joins, memories)
+        trial.starts = {id: t for id, wait in self._waits.items() if (t := wait.foreseen())}
+        for id, memory in self._memories.items():
+            if tokens := trial.starts.get(memory.state.input.id):
+                memories[id] = memory.copy(np.arange(len(memory)))
+                memories[id].add(tokens.facts[slot(0)], tokens.arrival.moments())
+        deadlines = [
+            matches.arrival.ints(TIME)
+            for element in self._component.network.elements
+            if isinstance(element, TerminalDCluster)
+            for matches in self._matches(element, trial)
+        ]
+        last = max((int(each.max()) for each in deadlines), default=None)
+        return Pending(sum(map(len, deadlines)), last)
+
+    def _own(self, stream: DStream, facts: Facts | None) -> Facts | None:
+        """Those of this shard. Every shard has all plain facts."""
+        if not facts or self._shards == 1 or not stream.type.is_event:
+            return facts
+        keys, _ = evaluate_key(
+            [self._component.network.partition[stream.id]], tokens_of(SELF, facts)
+        )
+        rows = rows_of_shard(*keys.packed, self._shard, self._shards)
+        return facts.take(rows)
+
+    def _accumulate(self, state: DState, come: Streams, gone: Streams, derived: Derived) -> None:
+        memory, stream = self._memories[state.id], state.input
+        if tokens := come.starts.get(stream.id):
+            arrival = tokens.arrival.moments() if stream.delayed else None
+            rows = memory.add(tokens.facts[slot(0)], arrival)
+            if not stream.type.is_event:
+                come.starts[stream.id] = tokens_of(slot(0), memory.facts(rows))
+        departed = []
+        for departures in derived.departures(stream.type.name):
+            rows, steps = memory.depart(departures)
+            if len(rows):
+                # A fact that went joins with the others as they stood before that step.
+                departed.append(Tokens(facts_at(steps.steps(-1)), {slot(0): memory.facts(rows)}))
+        if departed:
+            gone.starts[stream.id] = gathered(departed)
+
+    def _matches(self, cluster: TerminalDCluster, streams: Streams) -> Iterator[Tokens]:
+        stages = self._component.stages[cluster.node.id]
+        judged = (stages.run(tokens, streams.memories)[0] for tokens in streams.of_rule(cluster))
+        return filter(None, judged)
+
+    def _fire_standing(
+        self,
+        cluster: TerminalDCluster,
+        come: Streams,
+        gone: Streams,
+        report: Report,
+        derived: Derived,
+    ) -> None:
+        node, component = cluster.node, self._component
+        candidates = list(come.of_rule(cluster))
+        candidates += (Tokens(facts_at(each.now(1)), each.facts) for each in gone.of_rule(cluster))
+        if not candidates:
+            return
+        starts = {path.variables[0]: path.start for path in node.paths}
+        joined = {each.var: self._memories[starts[each.var]] for each in node.rule.patterns}
+        stopped, started = standing_changes(
+            candidates, joined, component.stages[node.id], self._memories
+        )
+        family = component.families[node.id]
+        withdrawn = self._read(fire(family, stopped, report, withdraw=True)) if stopped else []
+        made = self._read(fire(family, started, report)) if started else []
+        derived.add_standing(made, withdrawn, self._emitted[node.id])
+
+    def _read(self, made: list[Made]) -> list[Made]:
+        """Those that another rule reads."""
+        return [m for m in made if m.type.declared and m.type.name in self._component.derived]
