@@ -1,5 +1,6 @@
 """Alpha nodes, and the index that finds those that a fact passes without testing them all."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import TypeAlias
@@ -49,6 +50,11 @@ def selector(kind: FactType, alphas: Sequence[Alpha]) -> Selector:
     groups = [
         f"{source.bind(table.get)}({scope.key([expr])}, ())" for expr, table in tables.items()
     ]
+    ladders, rest = _sorted(rest) if len(rest) > _FEW else ({}, rest)
+    groups += [
+        f"{source.bind(ladder.reached)}({scope.value(expr)})"
+        for (expr, _), ladder in ladders.items()
+    ]
     if len(rest) > _FEW:
         groups.append(source.bind(rest))
     else:
@@ -88,6 +94,40 @@ def _hashed(alphas: Sequence[Alpha]) -> tuple[dict[Expr, dict[Hashable, list[Alp
         for key in own[best]:
             tables[best].setdefault(key, []).append(alpha)
     return tables, rest
+
+
+class _Ladder:
+    """Nodes that need one value to be above their thresholds, or all to be below."""
+
+    def __init__(self, rungs: list[tuple[Value, Alpha]], above: bool) -> None:
+        rungs.sort(key=lambda rung: rung[0])
+        self._thresholds = [threshold for threshold, _ in rungs]
+        self._alphas = [alpha for _, alpha in rungs]
+        self._above = above
+
+    def reached(self, value: Value) -> Sequence[Alpha]:
+        if is_missing(value):
+            return ()
+        if self._above:
+            return self._alphas[: bisect_right(self._thresholds, value)]
+        return self._alphas[bisect_left(self._thresholds, value) :]
+
+
+def _sorted(alphas: Sequence[Alpha]) -> tuple[dict[tuple[Expr, bool], _Ladder], list[Alpha]]:
+    """Files each node under its first comparison with a constant. Some may have none."""
+    rungs: dict[tuple[Expr, bool], list[tuple[Value, Alpha]]] = defaultdict(list)
+    rest = []
+    for alpha in alphas:
+        for test in alpha.tests:
+            match test:
+                case Apply("lt" | "le" | "gt" | "ge" as function, (expr, Const(value))) if (
+                    expr.type is not t.ANY and not is_missing(value)
+                ):
+                    rungs[expr, function in ("gt", "ge")].append((value, alpha))
+                    break
+        else:
+            rest.append(alpha)
+    return {name: _Ladder(own, above=name[1]) for name, own in rungs.items()}, rest
 
 
 def _equalities(tests: Sequence[Expr]) -> Iterator[tuple[Expr, set[Hashable]]]:

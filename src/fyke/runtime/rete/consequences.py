@@ -102,15 +102,14 @@ class Consequences:
             source.line(f"{self._memory}.rows.append({row})")
             return
         table = source.bind(self._context.memory.tables[kind.name] if kind.declared else None)
-        origin = source.bind(Origin(self._node.rank, number, emits))
+        origin = source.bind(Origin(self._node.rank, number, emits, self._is_member(made)))
         join_set = f"{source.bind(self._context.support.join_set)}({table}, {id}, match)"
-        with source.block(f"if not {join_set}" if self._is_member(made) else "if True"):
+        is_new = f"{id} not in {table}.by_id or not {join_set}" if self._is_member(made) else "True"
+        with source.block(f"if {is_new}"):
             fact = self._fact(number, kind)
-            source.line(f"held = {self._memory}.make({table}, {fact}, {row}, {origin}, token)")
+            source.line(f"held = {self._memory}.add({table}, {fact}, {row}, {origin}, token)")
             if needs_support:
-                source.line("held.founder = match; match.products.append(held)")
-                if self._is_member(made):
-                    source.line("held.spares = {}")
+                source.line("held.founder = match; match.products += (held,)")
 
     def _write_update(self, number: int, update: Update) -> None:
         kind, entry = self._scope.facts[update.var].type, self._joined[update.var]

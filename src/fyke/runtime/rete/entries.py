@@ -5,6 +5,7 @@ sort into the order of firing as they are.
 """
 
 from collections.abc import Callable
+from operator import itemgetter
 from typing import Final, TypeAlias
 
 from fyke.model.steps import Fact
@@ -22,3 +23,10 @@ FACT: Final = 4
 
 Token: TypeAlias = tuple[Entry, ...]
 Sink: TypeAlias = Callable[[Entry], None]
+
+order_of, step_of, arrival_of = map(itemgetter, (ORDER, STEP, ARRIVAL))
+
+
+def orders_of(token: Token) -> tuple[int, ...]:
+    """What stands for the token in a set, where its values cannot."""
+    return tuple(map(order_of, token))

@@ -4,7 +4,7 @@ An event is held only by the nodes that need it. Taking a plain fact away notes 
 this breaks; `support` then withdraws what they emitted.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import count
 from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple
@@ -22,6 +22,7 @@ from fyke.runtime.rete.entries import FACT, ORDER, STEP, Entry, Token
 if TYPE_CHECKING:
     from fyke.runtime.rete.standing import Match
 
+_WITHDRAWN = ("-",)
 _OWN_KEYS = (t.BOOL, t.INT, t.DECIMAL, t.STRING, t.BYTES, t.TIMESTAMP, t.DURATION)
 
 
@@ -31,6 +32,8 @@ class Origin(NamedTuple):
     rank: int
     number: int
     emits: bool
+    is_member: bool = False
+    """Whether it emits a recursive type, whose facts are a set."""
 
 
 class Table:
@@ -38,8 +41,9 @@ class Table:
 
     def __init__(self, kind: FactType, select: Selector) -> None:
         self.select = select
-        self.by_id: dict[str, tuple[Held, ...]] = {}
-        """An emitted fact can have the id of another, as `insert` and input cannot."""
+        self.by_id: dict[str, Held] = {}
+        self.namesakes: dict[str, list[Held]] = {}
+        """The further facts with an id. Only `emit` can repeat one."""
         self.by_key: dict[Hashable, Held] = {}
         self.key_of: Callable[[tuple[Value, ...]], Hashable] | None = None
         if positions := [kind.position(name) for name in kind.key]:
@@ -47,6 +51,9 @@ class Table:
                 self.key_of = itemgetter(*positions)
             else:
                 self.key_of = lambda values: tuple(value_key(values[each]) for each in positions)
+
+    def with_id(self, id: str) -> Sequence["Held"]:
+        return (self.by_id[id], *self.namesakes.get(id, ())) if id in self.by_id else ()
 
 
 class Held:
@@ -57,29 +64,41 @@ class Held:
         *("origin", "row", "spares", "table", "token"),
     )
 
-    def __init__(self, table: Table | None, entry: Entry) -> None:
+    def __init__(
+        self,
+        table: Table | None,
+        entry: Entry,
+        row: ChangeRow | None,
+        origin: Origin | None,
+        token: Token,
+        lineage: tuple[int, ...],
+    ) -> None:
         self.table, self.entry = table, entry
         self.alphas: Sequence[Alpha] = ()
-        self.lineage: tuple[int, ...] = ()
+        self.lineage = lineage
         """The stream order of the first of the facts that it succeeds, within its own step."""
-        self.dependents: dict[Match, None] | None = None
-        """The standing matches that join it."""
-        self.row: ChangeRow | None = None
-        self.origin: Origin | None = None
-        self.token: Token = ()
+        self.dependents: Match | dict[Match, None] | None = None
+        """The standing matches that join it. Most facts have one, and do without a dict."""
+        self.row, self.origin, self.token = row, origin, token
         """Its addition, and the consequence and match that made it, unless it came from input."""
         self.founder: Match | None = None
         """The standing match that keeps it. Following founders never leads in a circle."""
         self.spares: dict[Match, None] | None = None
-        """For a member of a set that needs support: the other matches that derive it."""
+        """For a member of a set: the other matches that derive it."""
 
     @property
     def is_emitted(self) -> bool:
         return self.origin is not None and self.origin.emits
 
+    def joined_by(self) -> "Iterable[Match]":
+        dependents = self.dependents
+        if dependents is None:
+            return ()
+        return dependents if isinstance(dependents, dict) else (dependents,)
+
     def withdrawal(self) -> ChangeRow:
         assert self.row
-        return tuple.__new__(ChangeRow, ("-", *self.row[1:]))
+        return tuple.__new__(ChangeRow, _WITHDRAWN + self.row[1:])
 
 
 class WorkingMemory:
@@ -101,6 +120,11 @@ class WorkingMemory:
         self._event_ids: set[str] = set()
         self._event_ids_clock = DAWN
 
+    def take_output(self) -> Output:
+        output, self.rows = self.output, []
+        self.output = Output(self.rows)
+        return output
+
     def enter(self, event: Fact, alphas: Sequence[Alpha]) -> None:
         entry = (next(self._order), self.step, self.clock, event.values, event)
         for alpha in alphas:
@@ -112,10 +136,8 @@ class WorkingMemory:
         table = self.tables[fact.type]
         if fact.id in table.by_id:
             self.output.redelivered += 1
-            return
-        if table.key_of and (replaced := table.by_key.get(table.key_of(fact.values))):
-            self.lose(replaced)
-        self._add(table, fact)
+        else:
+            self.add(table, fact, None, None, ())
 
     def retract(self, retraction: Retraction) -> None:
         """Takes a retraction from input."""
@@ -123,7 +145,7 @@ class WorkingMemory:
         found = [
             held
             for name in names
-            for held in self.tables[name].by_id.get(retraction.id, ())
+            for held in self.tables[name].with_id(retraction.id)
             if not held.is_emitted
         ]
         if not found:
@@ -131,32 +153,44 @@ class WorkingMemory:
         for held in found:
             self.lose(held)
 
-    def make(
+    def add(
         self,
         table: Table | None,
         fact: Fact,
-        row: ChangeRow,
-        origin: Origin,
+        row: ChangeRow | None,
+        origin: Origin | None,
         token: Token,
         lineage: tuple[int, ...] = (),
     ) -> Held:
-        """Adds and outputs a plain fact that a rule made."""
-        if table is None:
-            held = Held(None, (next(self._order), self.step, self.clock, fact.values, fact))
-        else:
-            if table.key_of and (replaced := table.by_key.get(table.key_of(fact.values))):
-                lineage += self.lineage(replaced)
-                self.take(replaced)
-            held = self._add(table, fact)
-        held.row, held.origin, held.token, held.lineage = row, origin, token, lineage
-        self.rows.append(row)
+        """Makes a plain fact live in place of any with its key. Only a rule's fact has a row."""
+        order = next(self._order)
+        entry = (order, self.step, self.clock, fact.values, fact)
+        held = Held(table, entry, row, origin, token, lineage)
+        if table is not None:
+            if table.key_of:
+                key = table.key_of(fact.values)
+                if (replaced := table.by_key.get(key)) and row:
+                    held.lineage += self.lineage(replaced)
+                    self.take(replaced)
+                elif replaced:
+                    self.lose(replaced)
+                table.by_key[key] = held
+            if table.by_id.setdefault(fact.id, held) is not held:
+                table.namesakes.setdefault(fact.id, []).append(held)
+            self.live[order] = held
+            held.alphas = table.select(fact)
+            for alpha in held.alphas:
+                for sink in alpha.arrivals:
+                    sink(entry)
+        if row:
+            self.rows.append(row)
         return held
 
     def update(self, old: Held, row: ChangeRow, origin: Origin, token: Token) -> None:
         fact = old.entry[FACT]
         self.take(old)
         version = Fact(fact.type, fact.id, row.values, None, None, fact.version + 1)
-        self.make(old.table, version, row, origin, token, self.lineage(old))
+        self.add(old.table, version, row, origin, token, self.lineage(old))
 
     def take(self, held: Held) -> None:
         """Takes a fact away for a consequence, whose withdrawal is output at once."""
@@ -192,18 +226,15 @@ class WorkingMemory:
             id = derived_id(tag, causes, (*values, suffix))
         return id
 
-    def _add(self, table: Table, fact: Fact) -> Held:
-        order = next(self._order)
-        entry = (order, self.step, self.clock, fact.values, fact)
-        held = self.live[order] = Held(table, entry)
-        table.by_id[fact.id] = (*table.by_id.get(fact.id, ()), held)
-        if table.key_of:
-            table.by_key[table.key_of(fact.values)] = held
-        held.alphas = table.select(fact)
-        for alpha in held.alphas:
-            for sink in alpha.arrivals:
-                sink(entry)
-        return held
+    def abandon(self) -> None:
+        """Frees what a loop has made. The collector of cycles would take far longer over it."""
+        for held in self.live.values():
+            held.founder = held.spares = held.dependents = None
+        for table in self.tables.values():
+            table.by_id.clear()
+            table.by_key.clear()
+        self.rows.clear()
+        self.live.clear()
 
     def _remove(self, held: Held) -> None:
         held.founder = held.spares = None
@@ -212,12 +243,17 @@ class WorkingMemory:
             return
         fact = entry[FACT]
         del self.live[entry[ORDER]]
-        if len(namesakes := table.by_id.pop(fact.id)) > 1:
-            table.by_id[fact.id] = tuple(each for each in namesakes if each is not held)
+        if others := table.namesakes.pop(fact.id, None):
+            rest = [each for each in (table.by_id[fact.id], *others) if each is not held]
+            table.by_id[fact.id] = rest.pop()
+            if rest:
+                table.namesakes[fact.id] = rest
+        else:
+            del table.by_id[fact.id]
         if table.key_of:
             del table.by_key[table.key_of(fact.values)]
         if held.dependents:
-            self.broken += held.dependents
+            self.broken += held.joined_by()
             held.dependents = None
         for alpha in held.alphas:
             for sink in alpha.departures:

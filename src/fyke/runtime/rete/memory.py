@@ -7,12 +7,11 @@ from operator import itemgetter
 from typing import Any, TypeAlias
 
 from fyke.network.nodes import Lifetime
-from fyke.runtime.rete.entries import ARRIVAL, ORDER, STEP, Entry
+from fyke.runtime.rete.entries import ARRIVAL, ORDER, STEP, Entry, arrival_of
 
 KeyOf: TypeAlias = Callable[[Entry], Hashable]
 """Gives None for a fact that no lookup can find."""
 
-_ARRIVAL_OF = itemgetter(ARRIVAL)
 _LEAST_ROOM = 64
 
 
@@ -94,7 +93,7 @@ class EventIndex(_Index):
                 idle.append(key)
                 continue
             if bucket[0][ARRIVAL] < horizon and len(bucket) > newest:
-                del bucket[: max(bisect_left(bucket, horizon, key=_ARRIVAL_OF) - newest, 0)]
+                del bucket[: max(bisect_left(bucket, horizon, key=arrival_of) - newest, 0)]
             kept += len(bucket)
         for key in idle:
             del self.buckets[key]

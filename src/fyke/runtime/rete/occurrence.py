@@ -10,13 +10,13 @@ from itertools import product
 
 from fyke.network.nodes import TerminalNode
 from fyke.runtime.rete.context import Context
-from fyke.runtime.rete.entries import ORDER, Entry, Token
+from fyke.runtime.rete.entries import ORDER, Entry, Token, orders_of
 from fyke.runtime.rete.firing import Verdict
 from fyke.runtime.rete.route import Route
-from fyke.runtime.rete.terminal import Repeating
+from fyke.runtime.rete.terminal import Terminal
 
 
-class OpenOccurrence(Repeating):
+class OpenOccurrence(Terminal):
     def __init__(self, context: Context, node: TerminalNode) -> None:
         super().__init__(context, node)
         self._watch = context.lookups.watch
@@ -31,10 +31,10 @@ class OpenOccurrence(Repeating):
         for name, (route, entry) in {(seed[0], seed[1][ORDER]): seed for seed in seeds}.items():
             self._watch.retry = self._retries.setdefault(name, partial(self.seed, route, entry))
             for token in route.tokens(entry, now, step):
-                self._offer(token)
+                self.offer(token)
 
     def _try(self, token: Token) -> Verdict:
-        orders, memory = self._take_up(token), self._memory
+        orders, memory = orders_of(token), self._memory
         lineages = [
             memory.lineage(held) if (held := memory.live.get(order)) else (order,)
             for order in orders[: len(self._node.rule.patterns)]
@@ -42,7 +42,7 @@ class OpenOccurrence(Repeating):
         names = list(product(*lineages))
         if not self._done.isdisjoint(names):
             return None
-        self._watch.retry = self._retries.setdefault(orders, partial(self._offer, token))
+        self._watch.retry = self._retries.setdefault(orders, partial(self.offer, token))
         verdict = super()._try(token)
         if verdict is not None:
             self._done.add(names[0])

@@ -3,13 +3,15 @@
 Between two steps no rule is due.
 """
 
+import gc
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from heapq import heappop
 from typing import TYPE_CHECKING
 
 from fyke.model.changes import Output
+from fyke.model.errors import RunError
 from fyke.model.steps import Fact, Step
 from fyke.network.nodes import Component, Network
 from fyke.runtime.protocol import FIRING_LIMIT, Pending
@@ -75,15 +77,27 @@ class ReteRuntime:
         """There are no threads to end."""
 
     def _apply(self, steps: "Sequence[Step] | Batch", trace: Trace | None) -> Output:
+        # Steps leave no cyclic garbage, yet searching what they make for it doubles their time.
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            self._take(steps if isinstance(steps, Sequence) else steps.steps(), trace)
+        except RunError:
+            self._context.memory.abandon()
+            raise
+        finally:
+            if collecting:
+                gc.enable()
+        return self._context.memory.take_output()
+
+    def _take(self, steps: Iterable[Step], trace: Trace | None) -> None:
         memory, timers, due = (
             self._context.memory,
             self._wiring.timers.heap,
             self._context.agenda.due,
         )
-        selectors, enter, output = memory.selectors, memory.enter, memory.output
-        for number, (clock, changes) in enumerate(
-            steps if isinstance(steps, Sequence) else steps.steps()
-        ):
+        selectors, enter = memory.selectors, memory.enter
+        for number, (clock, changes) in enumerate(steps):
             while timers and timers[0][0] < clock:
                 self._run_timers(timers[0][0], trace)
             memory.clock = clock
@@ -102,9 +116,6 @@ class ReteRuntime:
                 self._withdraw(number, trace)
             if due:
                 self._take_turns(number, trace)
-        memory.rows = []
-        memory.output = Output(memory.rows)
-        return output
 
     def _run_timers(self, instant: int, trace: Trace | None) -> None:
         memory, timers = self._context.memory, self._wiring.timers

@@ -8,19 +8,18 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from operator import itemgetter
 from typing import Any
 
 from fyke.model.errors import EvaluationError
-from fyke.runtime.rete.entries import ARRIVAL, ORDER, STEP
+from fyke.runtime.rete.entries import arrival_of, order_of, step_of
 
 _GLOBALS = {
     "EvaluationError": EvaluationError,
     "bisect_left": bisect_left,
     "bisect_right": bisect_right,
-    "order_of": itemgetter(ORDER),
-    "step_of": itemgetter(STEP),
-    "arrival_of": itemgetter(ARRIVAL),
+    "order_of": order_of,
+    "step_of": step_of,
+    "arrival_of": arrival_of,
 }
 
 

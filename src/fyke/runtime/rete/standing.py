@@ -1,45 +1,89 @@
-"""Standing rules, which remember the matches that have had their turn while those last.
-
-A change that can only start a match waits for the rule's turn. One that can stop a match is looked
-into at once, since withdrawals do not wait.
-"""
+"""Standing rules, which remember the matches that have had their turn while those last."""
 
 from collections.abc import Sequence
 from functools import partial
+from heapq import heappush
 
 from fyke.model.rules import Emit
 from fyke.network.nodes import QuantifierNode, TerminalNode
 from fyke.runtime.rete.alpha import Alpha
 from fyke.runtime.rete.context import Context
-from fyke.runtime.rete.entries import ORDER, Entry, Token
+from fyke.runtime.rete.entries import ORDER, Entry, Token, orders_of
 from fyke.runtime.rete.facts import Held
 from fyke.runtime.rete.firing import Judge, Verdict, can_be_circular, judge_of
 from fyke.runtime.rete.route import Route
 from fyke.runtime.rete.support import Touched
-from fyke.runtime.rete.terminal import Repeating, order_of
+from fyke.runtime.rete.terminal import Terminal
 
 
 class Match:
     """A standing match that has fired, or has been reported."""
 
-    __slots__ = ("failed", "has_ended", "orders", "products", "rule", "token")
+    __slots__ = ("has_ended", "products", "rule", "token")
 
-    def __init__(self, rule: "Standing", token: Token, failed: bool) -> None:
-        self.rule, self.token, self.failed = rule, token, failed
-        self.orders = tuple(map(order_of, token))
-        self.products: list[Held] = []
+    def __init__(self, rule: "Standing", token: Token) -> None:
+        self.rule, self.token = rule, token
+        self.products: tuple[Held, ...] = ()
         self.has_ended = False
 
-    def end(self) -> bool:
-        """False if it had ended already."""
-        if self.has_ended:
-            return False
-        self.has_ended = True
-        self.rule.forget(self)
-        return True
+
+class Standing(Terminal):
+    """With no quantifier, a match lasts just as long as its facts, and is never found again."""
+
+    may_support_itself = False
+    """Whether it has an `exists` over a recursive type."""
+
+    def connect(self, route: Route, alpha: Alpha) -> None:
+        alpha.arrivals.append(partial(self.seed, route))
+
+    def holds(self, match: Match) -> bool:
+        return self.judge(match.token, self._memory.clock, self._memory.step, False) is True
+
+    def review(self, match: Match) -> bool:
+        """Whether the match is as it was at its turn."""
+        return self.holds(match)
+
+    def end(self, match: Match) -> None:
+        match.has_ended = True
+        live = self._memory.live
+        for entry in match.token:
+            if held := live.get(entry[ORDER]):
+                if isinstance(held.dependents, dict):
+                    held.dependents.pop(match, None)
+                else:
+                    held.dependents = None
+
+    def _remember(self, token: Token) -> Match:
+        match, live = Match(self, token), self._memory.live
+        for entry in token:
+            held = live[entry[ORDER]]
+            if held.dependents is None:
+                held.dependents = match
+            elif isinstance(held.dependents, dict):
+                held.dependents[match] = None
+            else:
+                held.dependents = {held.dependents: None, match: None}
+        return match
+
+    def _match(self, seeds: Sequence[tuple[Route, Entry]]) -> None:
+        ready, memory = self._ready, self._memory
+        for route, entry in seeds:
+            if entry[ORDER] in memory.live or not route.is_joined:
+                for token in route.tokens(entry, memory.clock, memory.step):
+                    heappush(ready, token)
+
+    def _compile(self) -> Judge:
+        emits = any(isinstance(each, Emit) for each in self._node.rule.consequences)
+        return judge_of(self._context, self._node, self._remember if emits else None)
 
 
-class Standing(Repeating):
+class QuantifiedStanding(Standing):
+    """A fact that `absent` or `exists` looks at can start or stop a match.
+
+    What can only start one waits for the rule's turn. What can stop one is looked into at once,
+    since withdrawals do not wait.
+    """
+
     def __init__(self, context: Context, node: TerminalNode) -> None:
         super().__init__(context, node)
         self._quantifiers = {
@@ -49,12 +93,11 @@ class Standing(Repeating):
             can_be_circular(context, node, stage) for stage in self._quantifiers.values()
         )
         self._matches: dict[tuple[int, ...], Match] = {}
-        """Kept only with quantifiers. Without, no change brings the same facts up again."""
-        self._failures = 0
+        self._failed: set[Match] = set()
 
     def connect(self, route: Route, alpha: Alpha) -> None:
         if route.is_joined:
-            alpha.arrivals.append(partial(self.seed, route))
+            super().connect(route, alpha)
             return
         stage, touched = self._quantifiers[route.path.variables[0]], partial(self._touched, route)
         stops, starts = alpha.departures, alpha.arrivals
@@ -66,74 +109,44 @@ class Standing(Repeating):
             self._context.support.witnesses.setdefault(alpha, []).append(touched)
 
     def review(self, match: Match) -> bool:
-        """Whether the match still holds, or still fails. If it turns, it waits for a new turn."""
+        """One that turns from holding to failing, or back, waits for a new turn."""
         verdict = self.judge(match.token, self._memory.clock, self._memory.step, False)
         if verdict is None:
             return False
-        if (verdict is not True) != match.failed:
-            self._offer(match.token)
+        if (verdict is not True) != (match in self._failed):
+            self.offer(match.token)
             return False
         return True
 
-    def is_founded(self, match: Match) -> bool:
-        """Whether its quantifiers do without the facts that are under suspicion."""
-        if not self.may_support_itself:
-            return True
-        return self.judge(match.token, self._memory.clock, self._memory.step, False) is True
+    def end(self, match: Match) -> None:
+        super().end(match)
+        del self._matches[orders_of(match.token)]
+        self._failed.discard(match)
 
-    def forget(self, match: Match) -> None:
-        if self._quantifiers:
-            del self._matches[match.orders]
-            self._failures -= match.failed
-        live = self._memory.live
-        for order in match.orders:
-            if (held := live.get(order)) and held.dependents:
-                held.dependents.pop(match, None)
-
-    def _remember(self, token: Token, failed: bool = False) -> Match:
-        match, live = Match(self, token, failed), self._memory.live
-        if self._quantifiers:
-            self._matches[match.orders] = match
-            self._failures += failed
-        for order in match.orders:
-            held = live[order]
-            if held.dependents is None:
-                held.dependents = {match: None}
-            else:
-                held.dependents[match] = None
+    def _remember(self, token: Token) -> Match:
+        match = self._matches[orders_of(token)] = super()._remember(token)
         return match
 
     def _may_stop(self, touched: Touched, entry: Entry) -> None:
         if self._matches:
-            self._context.support.threats.append((touched, entry))
+            self._threats.append((touched, entry))
 
     def _may_start(self, route: Route, touched: Touched, entry: Entry) -> None:
         self.seed(route, entry)
-        if self._failures:  # A match that starts to hold stops failing.
-            self._may_stop(touched, entry)
+        if self._failed:  # A match that starts to hold stops failing.
+            self._threats.append((touched, entry))
 
     def _touched(self, route: Route, entry: Entry) -> list[Match]:
         tokens = route.tokens(entry, self._memory.clock, self._memory.step)
-        found = (self._matches.get(tuple(map(order_of, token))) for token in tokens)
-        return [match for match in found if match]
-
-    def _match(self, seeds: Sequence[tuple[Route, Entry]]) -> None:
-        memory = self._memory
-        for route, entry in seeds:
-            if entry[ORDER] in memory.live or not route.is_joined:
-                for token in route.tokens(entry, memory.clock, memory.step):
-                    self._offer(token)
+        return [match for token in tokens if (match := self._matches.get(orders_of(token)))]
 
     def _try(self, token: Token) -> Verdict:
-        if self._take_up(token) in self._matches:
+        if orders_of(token) in self._matches:
             return None
         verdict = super()._try(token)
-        if isinstance(verdict, str) and self._quantifiers:
-            self._remember(token, failed=True)
+        if isinstance(verdict, str):
+            self._failed.add(self._remember(token))
         return verdict
 
     def _compile(self) -> Judge:
-        emits = any(isinstance(each, Emit) for each in self._node.rule.consequences)
-        return judge_of(
-            self._context, self._node, self._remember if emits or self._quantifiers else None
-        )
+        return judge_of(self._context, self._node, self._remember)

@@ -9,7 +9,7 @@ under suspicion, and what can be founded again from outside is cleared. That is 
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, TypeAlias
 
-from fyke.runtime.rete.entries import ORDER, Entry, Token
+from fyke.runtime.rete.entries import ORDER, Entry, Token, orders_of
 from fyke.runtime.rete.facts import Held, Table, WorkingMemory
 
 if TYPE_CHECKING:
@@ -33,13 +33,13 @@ class Support:
 
     def join_set(self, table: Table, id: str, match: "Match | None") -> bool:
         """Adds a support to the member with this id, if there is one. None supports for ever."""
-        for held in table.by_id.get(id, ()):
+        for held in table.with_id(id):
             if held.is_emitted:
                 if match is None:
                     held.founder = held.spares = None
-                elif held.spares is not None and held.founder is not match:
-                    held.spares[match] = None
-                    match.products.append(held)
+                elif held.founder not in (None, match):
+                    _spare(held, match)
+                    match.products += (held,)
                 return True
         return False
 
@@ -52,7 +52,8 @@ class Support:
                 if self.threats:
                     stopped += self._defeated()
                 for match in stopped:
-                    if match.end():
+                    if not match.has_ended:
+                        match.rule.end(match)
                         self._release(match)
             if not self._doubtful:
                 break
@@ -99,7 +100,7 @@ class Support:
         untried = [match for held in suspected for match in held.spares or ()]
         for match in untried:  # So does this.
             waiting = [held for held in match.products if held.entry[ORDER] in suspects]
-            if waiting and suspects.isdisjoint(match.orders) and match.rule.is_founded(match):
+            if waiting and self._is_founded(match):
                 for held in waiting:
                     assert held.spares is not None
                     held.spares.pop(match, None)
@@ -109,20 +110,32 @@ class Support:
         suspects.clear()
         return [held for held in suspected if held.founder is None]
 
+    def _is_founded(self, match: "Match") -> bool:
+        """Whether it holds without the suspects."""
+        rule, joins_none = match.rule, self.suspects.isdisjoint(orders_of(match.token))
+        return joins_none and (not rule.may_support_itself or rule.holds(match))
+
     def _relying_on(self, held: Held) -> "Iterator[Match]":
-        yield from held.dependents or ()
+        yield from held.joined_by()
         if self.witnesses:
             for alpha in held.alphas:
                 for find in self.witnesses.get(alpha, ()):
                     yield from find(held.entry)
 
 
+def _spare(held: Held, match: "Match") -> None:
+    if held.spares is None:
+        held.spares = {}
+    held.spares[match] = None
+
+
 def _unfound(match: "Match") -> list[Held]:
     """Makes the match a mere spare of the members of sets that it founds, and gives those."""
     members = []
     for held in match.products:
-        if held.founder is match and held.spares is not None:
-            held.founder, held.spares[match] = None, None
+        if held.founder is match and held.origin and held.origin.is_member:
+            held.founder = None
+            _spare(held, match)
             members.append(held)
     return members
 

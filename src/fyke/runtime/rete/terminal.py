@@ -6,16 +6,16 @@ comes, and a token is judged just before it would fire, so nothing that fires is
 
 from collections.abc import Sequence
 from heapq import heappop, heappush
-from operator import itemgetter
+from itertools import groupby
 
 from fyke.model.changes import Fault
 from fyke.network.nodes import TerminalNode
 from fyke.runtime.rete.context import Context
-from fyke.runtime.rete.entries import FACT, ORDER, Entry, Token
+from fyke.runtime.rete.entries import FACT, Entry, Token
 from fyke.runtime.rete.firing import Judge, Verdict, judge_of
 from fyke.runtime.rete.route import Route
 
-order_of = itemgetter(ORDER)
+_LEAST_ROOM = 1024
 
 
 class Terminal:
@@ -31,17 +31,23 @@ class Terminal:
         self._is_due = False
         self._seeds: list[tuple[Route, Entry]] = []
         self._ready: list[Token] = []
+        """A heap, in which a token can be more than once."""
+        self._room = _LEAST_ROOM
         context.agenda.turns[node.rank] = self._take_turn
 
     def seed(self, route: Route, entry: Entry) -> None:
         """Notes a fact at the start of a route."""
         self._seeds.append((route, entry))
         if not self._is_due:
-            self._wake()
+            self._is_due = True
+            heappush(self._due, self._rank)
 
-    def _wake(self) -> None:
-        self._is_due = True
-        heappush(self._due, self._rank)
+    def offer(self, token: Token) -> None:
+        """Has the token judged again."""
+        heappush(self._ready, token)
+        if not self._is_due:
+            self._is_due = True
+            heappush(self._due, self._rank)
 
     def _take_turn(self) -> None:
         ready, due, rank = self._ready, self._due, self._rank
@@ -49,16 +55,22 @@ class Terminal:
             if self._seeds:
                 seeds, self._seeds = self._seeds, []
                 self._match(seeds)
+                if len(ready) > self._room:
+                    ready[:] = [token for token, _ in groupby(sorted(ready))]
+                    self._room = max(2 * len(ready), _LEAST_ROOM)
             if not ready:
                 self._is_due = False
                 return
-            self._try(heappop(ready))
+            token = heappop(ready)
+            while ready and ready[0] == token:
+                heappop(ready)
+            self._try(token)
         heappush(due, rank)
 
     def _match(self, seeds: Sequence[tuple[Route, Entry]]) -> None:
-        ready, now, step = self._ready, self._memory.clock, self._memory.step
+        ready, memory = self._ready, self._memory
         for route, entry in seeds:
-            for token in route.tokens(entry, now, step):
+            for token in route.tokens(entry, memory.clock, memory.step):
                 heappush(ready, token)
 
     def _try(self, token: Token) -> Verdict:
@@ -82,24 +94,3 @@ class Terminal:
     def _compile_and_judge(self, token: Token, now: int, step: int, fire: bool) -> Verdict:
         self.judge = self._compile()
         return self.judge(token, now, step, fire)
-
-
-class Repeating(Terminal):
-    """A rule that can be given a token more than once. It waits only once."""
-
-    def __init__(self, context: Context, node: TerminalNode) -> None:
-        super().__init__(context, node)
-        self._waiting: set[tuple[int, ...]] = set()
-
-    def _offer(self, token: Token) -> None:
-        if (orders := tuple(map(order_of, token))) not in self._waiting:
-            self._waiting.add(orders)
-            heappush(self._ready, token)
-            if not self._is_due:
-                self._wake()
-
-    def _take_up(self, token: Token) -> tuple[int, ...]:
-        """Notes that the token waits no longer, and gives the stream order of its facts."""
-        orders = tuple(map(order_of, token))
-        self._waiting.remove(orders)
-        return orders

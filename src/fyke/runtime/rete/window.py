@@ -7,14 +7,13 @@ follows that range as it slides, so a match costs what has come and gone since t
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence
-from operator import itemgetter
 
 from fyke.model.errors import EvaluationError
 from fyke.model.expressions import Aggregate, Expr, variables
 from fyke.model.types import Value
 from fyke.network.nodes import WindowNode
 from fyke.runtime.rete.aggregates import Summary, summary_of
-from fyke.runtime.rete.entries import ORDER, Entry
+from fyke.runtime.rete.entries import ORDER, Entry, order_of
 from fyke.runtime.rete.lookups import Found, Lookups
 from fyke.runtime.rete.memory import EventIndex
 from fyke.runtime.rete.scope import Scope
@@ -22,8 +21,6 @@ from fyke.runtime.rete.source import Source
 
 _SMALL = 8
 """Up to this many members, a summary is cheaper to make again than to keep for a key."""
-
-_ORDER_OF = itemgetter(ORDER)
 
 
 def write_window(scope: Scope, node: WindowNode, lookups: Lookups, joined: dict[str, str]) -> str:
@@ -126,7 +123,7 @@ class _Reader:
         oldest, newest = bucket[low][ORDER], bucket[high - 1][ORDER]
         slider = self.sliders.get(key)
         if slider and slider.members[0][0] <= oldest <= slider.members[-1][0] <= newest:
-            low = bisect_right(bucket, slider.members[-1][0], low, high, key=_ORDER_OF)
+            low = bisect_right(bucket, slider.members[-1][0], low, high, key=order_of)
         else:
             slider = self.sliders[key] = _Slider(self._empty())
         summary, members, errors = slider.summary, slider.members, slider.errors

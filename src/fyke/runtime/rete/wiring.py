@@ -23,7 +23,7 @@ from fyke.runtime.rete.lookups import Lookups
 from fyke.runtime.rete.memory import EventIndex, Index, PlainIndex
 from fyke.runtime.rete.occurrence import OpenOccurrence
 from fyke.runtime.rete.route import Route, join_nodes
-from fyke.runtime.rete.standing import Standing
+from fyke.runtime.rete.standing import QuantifiedStanding, Standing
 from fyke.runtime.rete.support import Support
 from fyke.runtime.rete.terminal import Terminal
 from fyke.runtime.rete.wait import PartneredWait, Timers, Wait
@@ -92,7 +92,7 @@ class Wiring:
             lookups.prepare(lookup)
 
         if node.standing:
-            standing = Standing(context, node)
+            standing = (QuantifiedStanding if node.rule.quantifiers else Standing)(context, node)
             for route in standing.routes:
                 standing.connect(route, self._alphas[route.path.start])
             return
