@@ -42,16 +42,20 @@ class Case:
 
 
 def rule_set_case(number):
-    """If most of its rules never fire, it is drawn again, up to twice, with the same features."""
     world = World(Random(number))
-    for _ in range(3):
-        program = draw_program(world)
-        steps = draw_steps(world, program, world.rng.choice([14, 22, 30]))
-        case = Case(f"rule_set_case({number})", program, steps)
-        fired = {each.rule for outcome in case.expected for each in outcome.rows + outcome.calls}
-        if 2 * len(fired) >= min(len(program.rules), 6):
-            break
+    case = _fertile(f"rule_set_case({number})", world, [14, 22, 30], by_reference)
     return _retracting_results(world.rng, case) if world.chance(0.3) else case
+
+
+def _fertile(origin, world, lengths, judge):
+    """A case in which few rules fire is drawn again in the same world, with falling demands."""
+    for enough in (3, 3, 1, 1, 0):
+        program = draw_program(world)
+        case = Case(origin, program, draw_steps(world, program, world.rng.choice(lengths)), judge)
+        fired = {each.rule for outcome in case.expected for each in outcome.rows + outcome.calls}
+        if len(fired) >= min(len(program.rules) / 2, enough):
+            break
+    return case
 
 
 def _retracting_results(rng, case):
@@ -70,8 +74,7 @@ def long_case(number):
     world = World(Random(number))
     world.features -= {"recursion", "changes"}
     world.palette.widen(world.rng.choice([3, 20, 200]))
-    program = draw_program(world)
-    return Case(f"long_case({number})", program, draw_steps(world, program, 600), by_rete)
+    return _fertile(f"long_case({number})", world, [200, 600, 1500], by_rete)
 
 
 def formula_case(number):

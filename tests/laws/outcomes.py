@@ -98,6 +98,6 @@ def by_rete(program, steps):
     for step in steps:
         outcomes.append(last := observe(runtime, [step]))
         size += len(last.rows) + len(last.faults) + len(last.calls)
-        if last.pending is None or size > 2_000:
+        if last.pending is None or size > 3_000:
             break
     return outcomes

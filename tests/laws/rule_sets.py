@@ -135,7 +135,7 @@ class _Draft:
 
     def _pattern(self, var, plain):
         made = [name for name in self.made if self.world.types[name].is_event != plain]
-        name = self.rng.choice(made if made and self.chance(0.6) else "PK" if plain else "AAB")
+        name = self.rng.choice(made if made and self.chance(0.7) else "PK" if plain else "AAB")
         self.terms.types[var] = self.world.types[name]
         return Pattern(var, name)
 
@@ -160,6 +160,9 @@ class _Draft:
 
     def _inner_conditions(self, var):
         conditions = self.terms.link(var, self.joined)
+        alike = [each for each in self.joined if self.terms.types[each] is self.terms.types[var]]
+        if alike and self.chance(0.25):
+            conditions.append(Distinct(var, self.rng.choice(alike)))
         numbers = [each for each in self.summaries if each.type in t.NUMBERS]
         if numbers and self.chance(0.2):
             conditions.append(apply("le", self.terms.number(var), self.rng.choice(numbers)))
@@ -185,7 +188,9 @@ class _Draft:
         if not plain and self.chance(0.6):
             anchor = self.rng.choice(self.events)
             conditions.append(Before(var, anchor))
-            if self.chance(0.9):
+            if len(self.events) > 1 and self.chance(0.4):
+                conditions.append(Before(next(e for e in self.events if e != anchor), var))
+            elif self.chance(0.9):
                 conditions.append(Gap(Edge(anchor, "end"), Edge(var, "end"), self.world.duration()))
         return Quantifier(self.chance(0.55), pattern, tuple(conditions))
 
@@ -233,9 +238,8 @@ class _Draft:
             case 3 if not self.standing:
                 return Update(var, ("k",), (self.terms.field(var, "j"),))
         bumped = apply("add", self.terms.field(var, "n"), constant(1))
-        if self.standing:
-            # A standing rule sees its own update, so the loop ends only if a value fails or the
-            # limit is reached. This one fails at three.
+        if self.standing and self.chance(0.6):
+            # A standing rule sees its own update. This ends the loop, by failing at three.
             stop = apply("floordiv", constant(0), apply("sub", bumped, constant(3)))
             bumped = apply("add", bumped, stop)
         return Update(var, ("n",), (bumped,))

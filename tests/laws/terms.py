@@ -127,7 +127,7 @@ class Terms:
         conditions = [self.equality(var, self.rng.choice(others)) for _ in range(keys)]
         if "one key" in self.world.features:
             conditions[:1] = [apply("eq", self.field(var, "k"), self.field(others[-1], "k"))]
-        conditions += [self.relation(var, others)] if self.world.chance(0.22) else []
+        conditions += [self.relation(var, others)] if self.world.chance(0.27) else []
         conditions += [self.filter(var)] if self.world.chance(0.2) else []
         pair = [var, self.rng.choice(others)]
         if all(self.types[each].is_event for each in pair):

@@ -48,7 +48,9 @@ class World:
         self.rng = rng
         self.features = {name for name, share in FEATURES.items() if rng.random() < share}
         if "recursion" in self.features:
-            self.features |= {"derived", rng.choice(["standing", "standing", "derived"])}
+            self.features.add("derived")
+        if self.features & {"recursion", "changes"} and rng.random() < 0.5:
+            self.features.add("standing")
         if self.features & {"standing", "changes"}:
             self.features.add("plain")
         self.palette = Palette(rng)
