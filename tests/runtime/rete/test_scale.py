@@ -95,6 +95,15 @@ def test_a_join_waits_for_its_rules_turn():
     assert set(calls) == {100}
 
 
+def test_only_the_first_and_last_witness_of_a_key_wake_a_standing_rule():
+    calls = []
+    run = Run(rule("r", "p", exists("q", op("eq", "q.k", "p.k")), emit("X", counted(calls, "p.v"))))
+    assert len(run(*(fact(f"p{n}", v=n) for n in range(50)), fact("q0"))) == 50
+    for n in range(50):
+        assert run(fact(f"q{n + 1}")) + run(Retraction(f"q{n}")) == []
+    assert len(run(Retraction("q50"))) == len(calls) == 50
+
+
 @pytest.mark.parametrize(
     "parts",
     [

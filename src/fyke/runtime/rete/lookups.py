@@ -80,7 +80,9 @@ class Lookups:
         def read(index: Index, *keys: str) -> None:
             if watched and self.can_change(lookup):
                 for each in keys:
-                    source.line(f"{source.bind(self.watch.note)}({source.bind(index)}, {each})")
+                    source.line(
+                        f"{source.bind(self.watch.read)}.append(({source.bind(index)}, {each}))"
+                    )
             if len(keys) > 1:
                 source.line(f"{bucket} = {source.bind(index.either)}({', '.join(keys)})")
             else:

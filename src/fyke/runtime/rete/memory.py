@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import Any, TypeAlias
 
 from fyke.network.nodes import Lifetime
-from fyke.runtime.rete.entries import ARRIVAL, ORDER, STEP, Entry, arrival_of
+from fyke.runtime.rete.entries import ARRIVAL, ORDER, STEP, Entry, Sink, arrival_of
 
 KeyOf: TypeAlias = Callable[[Entry], Hashable]
 """Gives None for a fact that no lookup can find."""
@@ -18,11 +18,11 @@ _LEAST_ROOM = 64
 class _Index:
     def __init__(self, key_of: KeyOf) -> None:
         self._key_of = key_of
-        self.watchers: dict[Hashable, dict[int, Callable[[], None]]] = {}
+        self.watchers: dict[Hashable, dict[Callable[[], None], None]] = {}
         """What to call, once, when the bucket of a key changes; see `Watch`."""
 
     def _changed(self, key: Hashable) -> None:
-        for retry in self.watchers.pop(key, {}).values():
+        for retry in self.watchers.pop(key, ()):
             retry()
 
 
@@ -32,10 +32,13 @@ class PlainIndex(_Index):
     def __init__(self, key_of: KeyOf) -> None:
         super().__init__(key_of)
         self.buckets: dict[Hashable, dict[int, Entry]] = {}
+        self._keys: dict[int, Hashable] = {}
+        """A key that is worked out again, such as a NaN, may not be equal."""
 
     def add(self, entry: Entry) -> None:
         if (key := self._key_of(entry)) is None:
             return
+        self._keys[entry[ORDER]] = key
         if bucket := self.buckets.get(key):
             bucket[entry[ORDER]] = entry
         else:
@@ -44,7 +47,7 @@ class PlainIndex(_Index):
             self._changed(key)
 
     def remove(self, entry: Entry) -> None:
-        if (key := self._key_of(entry)) is None:
+        if (key := self._keys.pop(entry[ORDER], None)) is None:
             return
         bucket = self.buckets[key]
         del bucket[entry[ORDER]]
@@ -52,6 +55,15 @@ class PlainIndex(_Index):
             del self.buckets[key]
         if self.watchers:
             self._changed(key)
+
+    def when_sized(self, size: int, sink: Sink) -> Sink:
+        """A sink for the facts whose bucket has this size. The index must hear of each first."""
+
+        def filtered(entry: Entry) -> None:
+            if (key := self._key_of(entry)) is not None and len(self.buckets.get(key, ())) == size:
+                sink(entry)
+
+        return filtered
 
     def either(self, first: Hashable, second: Hashable) -> dict[int, Entry]:
         own, other = self.buckets.get(first, {}), self.buckets.get(second)
@@ -128,16 +140,17 @@ class Watch:
     """Lets an occurrence be tried again if a later firing of its step changes what it looked at."""
 
     def __init__(self) -> None:
-        self.retry: Callable[[], None] | None = None
-        """What the lookups now under way are to leave with the buckets that they read."""
-        self.indexes: set[Index] = set()
+        self.read: list[tuple[Index, Hashable]] = []
+        """Lookups add here each bucket that they read, if a firing could change it."""
+        self.armed: set[Index] = set()
 
-    def note(self, index: Index, key: Hashable) -> None:
-        if self.retry:
-            index.watchers.setdefault(key, {})[id(self.retry)] = self.retry
-            self.indexes.add(index)
+    def arm(self, retry: Callable[[], None]) -> None:
+        """Has this called when one of those buckets changes."""
+        for index, key in self.read:
+            index.watchers.setdefault(key, {})[retry] = None
+            self.armed.add(index)
 
-    def end_step(self) -> None:
-        self.retry = None
-        while self.indexes:
-            self.indexes.pop().watchers.clear()
+    def disarm(self) -> None:
+        self.read.clear()
+        while self.armed:
+            self.armed.pop().watchers.clear()

@@ -2,16 +2,22 @@
 
 Each lookup leaves a note with the bucket that it read. If a firing changes that bucket, only the
 facts and tokens that looked there are tried again. What has had its turn is remembered meanwhile.
+
+Many events of one step may each update the same fact, a counter say. Two things keep that from
+trying them all after each firing. An event that is first in the rule is not joined until its own
+turn. And of the events that have fired with every fact of a bucket, one watches it for all.
 """
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
+from heapq import heappush
 from itertools import product
 
 from fyke.network.nodes import TerminalNode
 from fyke.runtime.rete.context import Context
 from fyke.runtime.rete.entries import ORDER, Entry, Token, orders_of
 from fyke.runtime.rete.firing import Verdict
+from fyke.runtime.rete.memory import PlainIndex
 from fyke.runtime.rete.route import Route
 from fyke.runtime.rete.terminal import Terminal
 
@@ -20,30 +26,81 @@ class OpenOccurrence(Terminal):
     def __init__(self, context: Context, node: TerminalNode) -> None:
         super().__init__(context, node)
         self._watch = context.lookups.watch
-        self._step = 0
+        first = node.rule.patterns[0].var
+        self._leading = next(
+            (r for r in self.routes if r.path.variables[0] == first and r.path.variables[1:]), None
+        )
+        """The route whose tokens sort by its own first fact, which can wait in their place."""
+        self._begin(0)
+
+    def _begin(self, step: int) -> None:
+        self._step = step
         self._done: set[tuple[int, ...]] = set()
         self._retries: dict[Hashable, Callable[[], None]] = {}
+        self._spent: dict[Hashable, list[tuple[Route, Entry]]] = {}
+        """By what they are spent on. They rely on the one that `_sentries` names."""
+        self._sentries: dict[tuple[Route, int], Hashable] = {}
 
     def _match(self, seeds: Sequence[tuple[Route, Entry]]) -> None:
-        now, step = self._memory.clock, self._memory.step
-        if step != self._step:
-            self._step, self._done, self._retries = step, set(), {}
+        if self._memory.step != self._step:
+            self._begin(self._memory.step)
         for name, (route, entry) in {(seed[0], seed[1][ORDER]): seed for seed in seeds}.items():
-            self._watch.retry = self._retries.setdefault(name, partial(self.seed, route, entry))
-            for token in route.tokens(entry, now, step):
-                self.offer(token)
+            if route is self._leading and name not in self._sentries:
+                heappush(self._ready, (entry,))
+            else:
+                self._join(route, entry)
 
-    def _try(self, token: Token) -> Verdict:
-        orders, memory = orders_of(token), self._memory
-        lineages = [
+    def _join(self, route: Route, entry: Entry) -> None:
+        name, watch = (route, entry[ORDER]), self._watch
+        watch.read.clear()
+        for token in route.tokens(entry, self._memory.clock, self._step):
+            heappush(self._ready, token)
+        guarded, spent_on = self._sentries.pop(name, None), self._spent_on(route, entry)
+        if spent_on != guarded and spent_on in self._spent:
+            self._spent[spent_on].append((route, entry))
+        else:
+            watch.arm(self._retries.setdefault(name, partial(self.seed, route, entry)))
+            if spent_on:
+                self._sentries[name] = spent_on
+                self._spent.setdefault(spent_on, [])
+        if guarded and guarded != spent_on:
+            self._match(self._spent.pop(guarded))
+
+    def _spent_on(self, route: Route, entry: Entry) -> Hashable:
+        """If the event has had its turn with all that its only join looked at: what that was."""
+        if len(route.path.variables) != 2 or len(self._watch.read) != 1:
+            return None
+        [(index, key)] = self._watch.read
+        if not isinstance(index, PlainIndex):
+            return None
+        facts = index.buckets.get(key, {})
+        own = entry[ORDER]
+        pairs = ((own, fact) if route is self._leading else (fact, own) for fact in facts)
+        if any(self._done.isdisjoint(self._names(pair)) for pair in pairs):
+            return None
+        return route, key, *(self._memory.lineage(self._memory.live[fact]) for fact in facts)
+
+    def _names(self, orders: tuple[int, ...]) -> list[tuple[int, ...]]:
+        """What a match may have had its turn as, with the predecessors of its plain facts."""
+        memory = self._memory
+        lineages = (
             memory.lineage(held) if (held := memory.live.get(order)) else (order,)
             for order in orders[: len(self._node.rule.patterns)]
-        ]
-        names = list(product(*lineages))
+        )
+        return list(product(*lineages))
+
+    def _try(self, token: Token) -> Verdict:
+        if self._leading and len(token) == 1:
+            self._join(self._leading, token[0])
+            return None
+        orders = orders_of(token)
+        names = self._names(orders)
         if not self._done.isdisjoint(names):
             return None
-        self._watch.retry = self._retries.setdefault(orders, partial(self.offer, token))
+        self._watch.read.clear()
         verdict = super()._try(token)
-        if verdict is not None:
+        if verdict is None:
+            self._watch.arm(self._retries.setdefault(orders, partial(self.offer, token)))
+        else:
             self._done.add(names[0])
         return verdict

@@ -71,6 +71,7 @@ class ReteRuntime:
                 )
                 if found:
                     matches, last = matches + found, now
+        self._context.lookups.watch.disarm()
         return Pending(matches, last)
 
     def close(self) -> None:
@@ -142,5 +143,5 @@ class ReteRuntime:
                 # A turn with no firing wakes no rule, so only higher ranks can follow it.
                 highest = max(highest, rank)
                 trace.catch_up(context.memory.output, (context.memory.clock, number, highest))
-        if context.lookups.watch.retry:
-            context.lookups.watch.end_step()
+        if context.lookups.watch.armed:
+            context.lookups.watch.disarm()

@@ -8,9 +8,10 @@ from fyke.model.rules import Emit
 from fyke.network.nodes import QuantifierNode, TerminalNode
 from fyke.runtime.rete.alpha import Alpha
 from fyke.runtime.rete.context import Context
-from fyke.runtime.rete.entries import ORDER, Entry, Token, orders_of
+from fyke.runtime.rete.entries import ORDER, Entry, Sink, Token, orders_of
 from fyke.runtime.rete.facts import Held
 from fyke.runtime.rete.firing import Judge, Verdict, can_be_circular, judge_of
+from fyke.runtime.rete.memory import PlainIndex
 from fyke.runtime.rete.route import Route
 from fyke.runtime.rete.support import Touched
 from fyke.runtime.rete.terminal import Terminal
@@ -100,13 +101,18 @@ class QuantifiedStanding(Standing):
             super().connect(route, alpha)
             return
         stage, touched = self._quantifiers[route.path.variables[0]], partial(self._touched, route)
-        stops, starts = alpha.departures, alpha.arrivals
-        if stage.negated:
-            stops, starts = starts, stops
-        stops.append(partial(self._may_stop, touched))
-        starts.append(partial(self._may_start, route, touched))
+        stops: Sink = partial(self._may_stop, touched)
+        starts: Sink = partial(self._may_start, route, touched)
+        comes, goes = (stops, starts) if stage.negated else (starts, stops)
         if can_be_circular(self._context, self._node, stage):
             self._context.support.witnesses.setdefault(alpha, []).append(touched)
+        elif not stage.lookup.tests:
+            # With keys alone, only the first fact of a key to come matters, and the last to go.
+            index = self._context.lookups.prepare(stage.lookup)[0]
+            assert isinstance(index, PlainIndex)
+            comes, goes = index.when_sized(1, comes), index.when_sized(0, goes)
+        alpha.arrivals.append(comes)
+        alpha.departures.append(goes)
 
     def review(self, match: Match) -> bool:
         """One that turns from holding to failing, or back, waits for a new turn."""
