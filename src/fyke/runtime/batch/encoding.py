@@ -96,10 +96,11 @@ def part_of(column: Column, kind: Type) -> Part:
 
 
 def _members(records: Array, kind: t.Record) -> Iterator[Part]:
-    for each in sorted(kind.fields, key=lambda member: member.name):
+    members = zip(kind.fields, records.flatten(), strict=True)
+    for each, values in sorted(members, key=lambda member: member[0].name):
         name = np.frombuffer(encode(each.name), np.uint8)
         yield Part(fixed_width(np.tile(name, (len(records), 1))))
-        yield part_of(column_of(records.field(each.name), each.type), each.type)
+        yield part_of(column_of(values, each.type), each.type)
 
 
 def joined(parts: Sequence[Part], size: int) -> Packed:

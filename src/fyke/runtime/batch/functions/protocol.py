@@ -1,7 +1,7 @@
 """What a function on columns is given, and what it gives."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
 
 from fyke.columns.arrays import Mask
@@ -31,7 +31,7 @@ class Arguments:
         argument = self.expr.arguments[position]
         return argument.value if isinstance(argument, Const) else None
 
-    @cached_property
+    @property
     def columns(self) -> Sequence[Column]:
         return [self[position] for position in range(len(self.types))]
 
@@ -39,7 +39,7 @@ class Arguments:
     def values(self) -> list[Any]:
         return [column.values for column in self.columns]
 
-    @cached_property
+    @property
     def valid(self) -> Mask | None:
         """The rows in which no argument is null."""
         return reduce(both, (column.not_null() for column in self.columns))
