@@ -1,37 +1,7 @@
 """A rule engine for event streams. Declare types and rules on a `RuleSet`, then `run` it."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
-
-from fyke.languages.python import Rule, Window
-from fyke.languages.python.operations import (
-    casefold,
-    ceil,
-    coalesce,
-    contains,
-    distance,
-    end_of,
-    ends_with,
-    floor,
-    hour,
-    id_of,
-    is_null,
-    length,
-    lower,
-    matches,
-    minute,
-    not_,
-    one_of,
-    opaque,
-    seconds,
-    sqrt,
-    start_of,
-    starts_with,
-    strip,
-    upper,
-    weekday,
-    when,
-)
-from fyke.model.errors import FykeError, RuleError, RunError, UsageError
 
 __all__ = [
     "Change",
@@ -74,22 +44,51 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from fyke.languages.python import Rule, Window
+    from fyke.languages.python.operations import (
+        casefold,
+        ceil,
+        coalesce,
+        contains,
+        distance,
+        end_of,
+        ends_with,
+        floor,
+        hour,
+        id_of,
+        is_null,
+        length,
+        lower,
+        matches,
+        minute,
+        not_,
+        one_of,
+        opaque,
+        seconds,
+        sqrt,
+        start_of,
+        starts_with,
+        strip,
+        upper,
+        weekday,
+        when,
+    )
+    from fyke.model.errors import FykeError, RuleError, RunError, UsageError
     from fyke.session import Change, Results, RuleSet, Session, load
 
     __version__: str
 else:
+    _HOMES = ("model.errors", "languages.python", "languages.python.operations", "session")
 
     def __getattr__(name: str) -> object:
-        """The engine is imported when it is first used."""
+        """Each name is imported when it is first used, so `import fyke` costs nothing."""
         if name == "__version__":
-            from importlib.metadata import version
-
-            return version("fyke")
-        if name in __all__:
-            from fyke import session
-
-            return getattr(session, name)
-        raise AttributeError(f"module 'fyke' has no attribute {name!r}")
+            return import_module("importlib.metadata").version("fyke")
+        if name not in __all__:
+            raise AttributeError(f"module 'fyke' has no attribute {name!r}")
+        homes = (import_module(f"fyke.{home}") for home in _HOMES)
+        globals()[name] = found = next(getattr(home, name) for home in homes if hasattr(home, name))
+        return found
 
     def __dir__() -> list[str]:
         return [*__all__, "__version__"]

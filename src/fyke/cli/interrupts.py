@@ -1,6 +1,7 @@
 """Ctrl-C, and the signal to terminate, stop a run between two writes: no record is cut short."""
 
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -25,9 +26,16 @@ class Interrupts:
         for number, handler in before.items():
             if handler is not signal.SIG_IGN:
                 signal.signal(number, self._receive)
+        hook = sys.unraisablehook
+        sys.unraisablehook = lambda dropped: None if self._received else hook(dropped)
         try:
             yield
+        except (SystemError, ImportError):
+            if not self._received:
+                raise
+            raise KeyboardInterrupt from None  # Compiled code has wrapped it.
         finally:
+            sys.unraisablehook = hook
             for number, handler in before.items():
                 signal.signal(number, handler)
 
@@ -38,6 +46,10 @@ class Interrupts:
             yield
         finally:
             self._deferring = False
+        self.check()
+
+    def check(self) -> None:
+        """Raises if a signal has come: a finalizer or a library may have dropped the exception."""
         if self._received:
             raise KeyboardInterrupt
 

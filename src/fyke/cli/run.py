@@ -11,7 +11,7 @@ from fyke.cli.paths import check_apart, source_of
 from fyke.cli.progress import ProgressBar
 from fyke.cli.report import report
 from fyke.cli.streams import say
-from fyke.ingress import Ingress, Source
+from fyke.ingress import Ingress, Progress, Source
 from fyke.io.writers import output_types
 from fyke.model.errors import UsageError
 from fyke.session.engine import Engine
@@ -38,12 +38,17 @@ def run(given: Namespace, stdout: BinaryIO) -> int:
         live=expected is None,
         clear_terminal=bar.hide,
     )
+    from_keyboard = os.isatty(0) and any(each.path == "-" for each in sources)
+
+    def progress(now: Progress) -> None:
+        interrupts.check()
+        if not from_keyboard:
+            bar.update(now)
+
     engine = Engine(rules, network, _options(given), outputs.reject, expected)
     try:
         with interrupts.handled(), closing(engine), closing(outputs):
             try:
-                typed = os.isatty(0) and any(each.path == "-" for each in sources)
-                progress = None if typed else bar.update
                 for changes in engine.run(sources, facts, given.drain, progress):
                     with interrupts.deferred():
                         outputs.write(changes)

@@ -1,0 +1,31 @@
+"""Runs one command. What is the user's to mend gets a message and a status, not a traceback."""
+
+from collections.abc import Sequence
+
+from fyke.cli.parser import parse
+from fyke.cli.review import check, plan
+from fyke.cli.run import run
+from fyke.cli.streams import reserved_stdout, say
+from fyke.model.errors import FykeError, RuleError, UsageError
+
+_COMMANDS = {"run": run, "check": check, "plan": plan}
+
+
+def execute(arguments: Sequence[str] | None) -> int:
+    """Gives the exit status."""
+    given = parse(arguments)
+    try:
+        with reserved_stdout() as stdout:
+            return _COMMANDS[given.command](given, stdout)
+    except FykeError as error:
+        say(f"error: {error}")
+        return 2 if isinstance(error, RuleError | UsageError) else 1
+    except BrokenPipeError:
+        return 0  # The reader has what it wants, as in `fyke run ... | head`.
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        say(f"error: {place}{error.strerror or error}")
+        return 1
+    except MemoryError:
+        say("error: out of memory; `fyke check` names the memories that are never freed")
+        return 1
