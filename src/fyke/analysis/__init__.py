@@ -1,1 +1,6 @@
-"""Tells people what a network will do."""
+"""Says in words what a network will do, and what in it may surprise."""
+
+from fyke.analysis.cautions import warnings
+from fyke.analysis.description import describe
+
+__all__ = ["describe", "warnings"]

@@ -11,11 +11,11 @@ A fact *arrives* at an alpha node in its own step, and at what follows a wait no
 releases it. "Now" is the clock of the step in which the first fact of a path arrives.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
-from fyke.model.expressions import Edge, Expr
-from fyke.model.rules import Program, Rule
+from fyke.model.expressions import Edge, Expr, rename
+from fyke.model.rules import Pattern, Program, Rule
 
 SELF = "_"
 """The variable of the one fact that an alpha test or an index key reads."""
@@ -116,6 +116,24 @@ class Lookup:
     tests: tuple[Expr, ...] = ()
     """Over the token and `var`. They can raise in a window or quantifier node, not in a join."""
 
+    def renamed(self, names: dict[str, str]) -> "Lookup":
+        """Over other variables. `names` has every one that it reads."""
+
+        def bounds(each: tuple[Bound, ...]) -> tuple[Bound, ...]:
+            return tuple(Bound(Edge(names[b.edge.var], b.edge.side), b.offset) for b in each)
+
+        return replace(
+            self,
+            var=names[self.var],
+            token_key=tuple(rename(each, names) for each in self.token_key),
+            earliest=bounds(self.earliest),
+            latest=bounds(self.latest),
+            after=tuple(names[var] for var in self.after),
+            before=tuple(names[var] for var in self.before),
+            through=tuple(names[var] for var in self.through),
+            tests=tuple(rename(each, names) for each in self.tests),
+        )
+
 
 @dataclass(frozen=True, slots=True)
 class JoinNode:
@@ -186,6 +204,8 @@ class TerminalNode:
     paths: tuple[Path, ...]
     stages: tuple[Stage, ...]
     """Over the rule's own variable names."""
+    unbounded: tuple[Pattern, ...] = ()
+    """The patterns for which this rule needs events kept for ever."""
 
 
 Node: TypeAlias = AlphaNode | WaitNode | Memory | JoinNode | TerminalNode

@@ -102,6 +102,13 @@ class Outline:
         timing = self.type_of(var).timing
         return timing is not None and timing.is_point and self.is_input(var)
 
+    def unbounded(self) -> Iterator[Pattern]:
+        """The patterns whose events must be kept for ever."""
+        joins = (join for route in self.routes for join in route.joins)
+        for each in (*joins, *self.windows, *self.quantifiers):
+            if each.lifetime.span is None and self.type_of(each.var).is_event:
+                yield each.pattern
+
     def map_conditions(self, change: Callable[[Tests], Tests]) -> "Outline":
         """With `change` applied to each list of conditions that the rule came with."""
         return replace(

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
-from fyke.model.expressions import Aggregate, Edge, Expr, rename, walk
+from fyke.model.expressions import Aggregate, Expr, rename, walk
 from fyke.model.rules import Program
 from fyke.network.nodes import (
     SELF,
     AlphaNode,
-    Bound,
     Component,
     FilterNode,
     JoinNode,
@@ -63,8 +62,9 @@ class _RuleNodes:
         self.used: set[int] = set()
         self.alphas = {each.var: self._alpha(each.var) for each in outline.all_patterns()}
         paths, stages = tuple(map(self._path, outline.routes)), self._stages()
+        unbounded = tuple(dict.fromkeys(outline.unbounded()))
         self.terminal = TerminalNode(
-            len(nodes), outline.rule, outline.rank, outline.standing, paths, stages
+            len(nodes), outline.rule, outline.rank, outline.standing, paths, stages, unbounded
         )
         nodes.append(self.terminal)
         self.used.add(self.terminal.id)
@@ -90,7 +90,7 @@ class _RuleNodes:
             return alpha
         partner = None
         if search := wait.partner:
-            lookup = _renamed(search.lookup, {var: slot(0), search.var: slot(1)})
+            lookup = search.lookup.renamed({var: slot(0), search.var: slot(1)})
             waiting_key = tuple(rename(each, {slot(0): SELF}) for each in lookup.token_key)
             partner = Partner(
                 self.alphas[search.var],
@@ -123,7 +123,7 @@ class _RuleNodes:
         slots = {var: slot(position) for position, var in enumerate(names)}
         node = start = self._source(route.start)
         for join in route.joins:
-            node = self._join(node, _renamed(self._placed(join), slots))
+            node = self._join(node, self._placed(join).renamed(slots))
         return Path(node, names, start)
 
     def _stages(self) -> tuple[Stage, ...]:
@@ -143,20 +143,3 @@ class _RuleNodes:
 
 def _windows_of(expr: Expr) -> set[str]:
     return {part.window for part in walk(expr) if isinstance(part, Aggregate)}
-
-
-def _renamed(lookup: Lookup, names: dict[str, str]) -> Lookup:
-    def bounds(each: tuple[Bound, ...]) -> tuple[Bound, ...]:
-        return tuple(Bound(Edge(names[b.edge.var], b.edge.side), b.offset) for b in each)
-
-    return replace(
-        lookup,
-        var=names[lookup.var],
-        token_key=tuple(rename(each, names) for each in lookup.token_key),
-        earliest=bounds(lookup.earliest),
-        latest=bounds(lookup.latest),
-        after=tuple(names[var] for var in lookup.after),
-        before=tuple(names[var] for var in lookup.before),
-        through=tuple(names[var] for var in lookup.through),
-        tests=tuple(rename(each, names) for each in lookup.tests),
-    )

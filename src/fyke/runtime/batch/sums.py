@@ -41,7 +41,9 @@ def _widened(*terms: tuple[Ints, Ints | int]) -> Grid:
     reach = max(int(np.max(shifts, initial=0)) for _, shifts in terms)
     rows = np.zeros((len(terms[0][0]), reach // limbs.BITS + 4), np.int64)
     for numbers, shifts in terms:
-        limbs.add_shifted(rows, np.ascontiguousarray(numbers), np.full(len(numbers), shifts, np.int64))
+        limbs.add_shifted(
+            rows, np.ascontiguousarray(numbers), np.full(len(numbers), shifts, np.int64)
+        )
     return rows
 
 

@@ -21,10 +21,26 @@ _BOUND = Decimal(10 ** (DECIMAL_DIGITS - DECIMAL_PLACES))
 def fitted(exact: Array, places: int = DECIMAL_PLACES) -> tuple[Array, Mask]:
     """Rounded half to even, and which rows overflow; those are null."""
     if exact.type.scale > places:
-        exact = pc.round(exact, places, "half_to_even")
+        exact, _ = _rounded(exact, places)
     exact = exact.cast(_ROOMY)
     large = pc.greater_equal(pc.abs(exact), pa.scalar(_BOUND, _ROOMY))
     return pc.if_else(large, None, exact).cast(arrow_type(t.DECIMAL)), mask_of(large)
+
+
+def _rounded(exact: Array, places: int) -> tuple[Array, Mask]:
+    """Half to even, and the ties. Arrow's own rounding to the nearest misses some ties."""
+    exact = exact.cast(pa.decimal256(min(75, 40 + exact.type.scale), exact.type.scale))
+    floor = pc.round(exact, places, "down")
+    excess = pc.subtract(exact, floor)
+    half = pa.scalar(Decimal(5).scaleb(-places - 1), excess.type)
+    floor = floor.cast(pa.decimal256(40 + places, places))
+    odd = (
+        np.frombuffer(floor.buffers()[1], np.uint8)[32 * floor.offset :: 32][: len(floor)] & 1 == 1
+    )
+    ties = mask_of(pc.equal(excess, half))
+    up = mask_of(pc.greater(excess, half)) | (ties & odd)
+    next_up = pc.add(floor, pa.scalar(Decimal(1).scaleb(-places), floor.type)).cast(floor.type)
+    return pc.if_else(arrow_of(up), next_up, floor), ties
 
 
 def _outcome(exact: Array, places: int = DECIMAL_PLACES) -> Outcome:
@@ -42,9 +58,9 @@ def _divide(given: Arguments) -> Outcome:
     b = pc.if_else(zero, None, b)
     quotient = pc.divide(a, b)  # Cut off after 38 places, so only an apparent tie is in doubt.
     if given.function == "div":
-        values, unsure = fitted(quotient)
-        up, down = (pc.round(quotient, DECIMAL_PLACES, way) for way in ("half_up", "half_down"))
-        unsure = unsure | mask_of(pc.not_equal(up, down))
+        rounded, ties = _rounded(quotient, DECIMAL_PLACES)
+        values, overflows = fitted(rounded)
+        unsure = overflows | ties
     else:
         whole = pc.round(quotient, 0, "down").cast(pa.decimal256(38, 0))
         if given.function == "mod":

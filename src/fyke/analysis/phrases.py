@@ -1,0 +1,118 @@
+"""Expressions and lookups as short text, close to how a Python rule would spell them."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
+from decimal import Decimal
+
+from fyke.model import expressions as e
+from fyke.model.signatures import ARITHMETIC, COMPARISONS
+from fyke.model.times import MICROSECOND, format_duration, format_instant, to_micros
+from fyke.model.types import Value
+from fyke.network.nodes import SELF, Bound, Lifetime, Lookup
+
+_SIGNS = COMPARISONS | ARITHMETIC | {"and": "&", "or": "|"}
+_UNSEEN = ("cast", "tolerate", "exact_int")
+
+
+def phrase(expr: e.Expr) -> str:
+    match expr:
+        case e.Const(value):
+            return _literal(value)
+        case e.Attr(var, name):
+            return _member(var, name)
+        case e.Edge(var, side):
+            return _member(var, f"@{side}")
+        case e.FactId(var):
+            return _member(var, "@id")
+        case e.Gap(left, right, limit):
+            return f"{phrase(left)} <= {_instant(Bound(right, limit))}"
+        case e.Before(first, second, or_same):
+            return f"{first} {'not after' if or_same else 'before'} {second}"
+        case e.Distinct(first, second):
+            return f"{first} is not {second}"
+        case e.Apply(function, (inner,)) if function in _UNSEEN:
+            return phrase(inner)
+        case e.Apply("member", (inner, e.Const(name))):
+            return f"{_operand(inner)}.{name}"
+        case e.Apply(function, arguments) if function in _SIGNS:
+            return f" {_SIGNS[function]} ".join(map(_operand, arguments))
+        case e.Apply(function, arguments):
+            return f"{function}({phrases(arguments)})"
+        case e.Opaque(function, arguments):
+            return f"{name_of(function)}({phrases(arguments)})"
+        case e.Aggregate(window, function, argument):
+            return f"{function}({phrase(argument) if argument else window})"
+        case e.ResultId():
+            return "result_id()"
+
+
+def phrases(expressions: Iterable[e.Expr]) -> str:
+    return ", ".join(map(phrase, expressions))
+
+
+def name_of(function: object) -> str:
+    return str(getattr(function, "__name__", type(function).__name__))
+
+
+def _operand(expr: e.Expr) -> str:
+    while isinstance(expr, e.Apply) and expr.function in _UNSEEN:
+        expr = expr.arguments[0]
+    compound = isinstance(expr, e.Apply) and expr.function in _SIGNS
+    return f"({phrase(expr)})" if compound else phrase(expr)
+
+
+def _member(var: str, name: str) -> str:
+    return name if var == SELF else f"{var}.{name}"
+
+
+def _literal(value: Value) -> str:
+    match value:
+        case datetime():
+            return format_instant(to_micros(value))
+        case timedelta():
+            return format_duration(value // MICROSECOND)
+        case Decimal():
+            return f"{value:f}"
+        case list():
+            return f"[{', '.join(map(_literal, value[:8]))}{', ...' if len(value) > 8 else ''}]"
+    return repr(value)
+
+
+def _instant(bound: Bound) -> str:
+    if not bound.offset:
+        return phrase(bound.edge)
+    sign = "+" if bound.offset > 0 else "-"
+    return f"{phrase(bound.edge)} {sign} {format_duration(abs(bound.offset))}"
+
+
+def equalities(own: Iterable[e.Expr], var: str, others: Iterable[e.Expr]) -> str:
+    pairs = zip(own, others, strict=True)
+    return ", ".join(f"{_operand(e.rename(a, {SELF: var}))} == {_operand(b)}" for a, b in pairs)
+
+
+def lookup_phrases(lookup: Lookup) -> Iterator[str]:
+    if lookup.index_key:
+        yield f"by key {equalities(lookup.index_key, lookup.var, lookup.token_key)}"
+    if lookup.span is not None:
+        yield f"in the last {format_duration(lookup.span)}"
+    yield from (f"from {_instant(each)}" for each in lookup.earliest)
+    yield from (f"until {_instant(each)}" for each in lookup.latest)
+    yield from (f"after {var}" for var in lookup.after)
+    yield from (f"before {var}" for var in lookup.before)
+    yield from (f"up to {var}" for var in lookup.through)
+    if lookup.tests:
+        yield f"testing {phrases(lookup.tests)}"
+
+
+def lifetime_phrase(lifetime: Lifetime, is_event: bool) -> str:
+    if not is_event:
+        return "kept until retracted or replaced"
+    if lifetime.span is None:
+        return "kept for ever"
+    kept = f"kept for {format_duration(lifetime.span)}"
+    if not lifetime.newest:
+        return kept
+    newest = f"the newest {lifetime.newest}" + (
+        f" for each {phrases(lifetime.key)}" if lifetime.key else ""
+    )
+    return f"{kept}, and then {newest}" if lifetime.span else f"keeps {newest}"
