@@ -40,18 +40,22 @@ class Case:
     def __repr__(self):
         return self.origin
 
+    def _repr_pretty_(self, printer, cycle):
+        """Or Hypothesis would print every field, unshrunk."""
+        printer.text(self.origin)
+
 
 def rule_set_case(number):
     world = World(Random(number))
-    case = _fertile(f"rule_set_case({number})", world, [14, 22, 30], by_reference)
+    case = _fertile(f"rule_set_case({number})", world, lambda _: world.rng.choice([14, 22, 30]))
     return _retracting_results(world.rng, case) if world.chance(0.3) else case
 
 
-def _fertile(origin, world, lengths, judge):
+def _fertile(origin, world, length_for, judge=by_reference):
     """A case in which few rules fire is drawn again in the same world, with falling demands."""
     for enough in (3, 3, 1, 1, 0):
         program = draw_program(world)
-        case = Case(origin, program, draw_steps(world, program, world.rng.choice(lengths)), judge)
+        case = Case(origin, program, draw_steps(world, program, length_for(program)), judge)
         fired = {each.rule for outcome in case.expected for each in outcome.rows + outcome.calls}
         if len(fired) >= min(len(program.rules) / 2, enough):
             break
@@ -74,7 +78,13 @@ def long_case(number):
     world = World(Random(number))
     world.features -= {"recursion", "changes"}
     world.palette.widen(world.rng.choice([3, 20, 200]))
-    return _fertile(f"long_case({number})", world, [200, 600, 1500], by_rete)
+    return _fertile(f"long_case({number})", world, _affordable_length, by_rete)
+
+
+def _affordable_length(program):
+    """With no key or time bound, a rule's work grows with the length to the power of its width."""
+    width = max(len(list(rule.all_patterns())) for rule in program.rules)
+    return {1: 1500, 2: 1500, 3: 300}.get(width, 150)
 
 
 def formula_case(number):

@@ -14,16 +14,16 @@ def test_rule_sets_on_batch(case):
     check(case, batch())
 
 
-@for_all(cases(formula_case), examples=150)
+@for_all(cases(formula_case), examples=300)
 def test_formulas_on_rete(case):
     check(case, rete())
 
 
-@for_all(cases(formula_case), examples=80)
+@for_all(cases(formula_case), examples=200)
 def test_formulas_on_batch(case):
     check(case, batch())
 
 
-@for_all(cases(long_case), examples=20)
+@for_all(cases(long_case), examples=30)
 def test_long_streams_on_batch(case):
     check(case, batch())
