@@ -14,7 +14,7 @@ from fyke.columns.arrays import Array, Ints, Mask, arrow_type
 from fyke.ingress.instants import Context
 from fyke.ingress.spelling import GAPS, NUMBERS
 from fyke.ingress.time_casts import either, instants_of
-from fyke.ingress.values import FALSE, TRUE
+from fyke.ingress.values import FALSE, PLAIN_FLOAT, PLAIN_INT, TRUE
 from fyke.io.lines import bytes_of, mask_of, matching
 from fyke.io.tables import in_micros
 from fyke.model import types as t
@@ -63,6 +63,8 @@ def cast(array: Array, kind: Type, context: Context, position: Ints) -> Cast:
             found = _timestamp(array, context, position)
         elif kind in t.NUMBERS:
             found = _number(array, kind, context)
+        elif kind is t.ANY:
+            found = _packed(array, context.spelling.textual)
         else:
             found = _other(array, kind)
     except pa.ArrowInvalid:
@@ -132,7 +134,7 @@ def _spelled_number(texts: Array, kind: Type, mark: str | None) -> Cast:
 
 def _other(array: Array, kind: Type) -> Cast | None:
     given, to = array.type, arrow_type(kind)
-    if given == to and kind is not t.ANY:
+    if given == to:
         return array, None
     if kind is t.BOOL and (given == TEXT or pa.types.is_integer(given)):
         words = pc.index_in(pc.ascii_lower(array.cast(TEXT)), pa.array(TRUE + FALSE, TEXT))
@@ -142,6 +144,42 @@ def _other(array: Array, kind: Type) -> Cast | None:
     if kind is t.DURATION and pa.types.is_duration(given):
         return in_micros(array).cast(to), None
     return None
+
+
+def _packed(array: Array, textual: bool) -> Cast | None:
+    """Scalars, each as `fyke.model.ids.pack` gives it."""
+    given, doubt = array.type, None
+    if given == TEXT:
+        head = _tagged("s", pc.binary_length(array).fill_null(0).to_numpy().astype("<u4"))
+        nothing = pa.scalar(b"", head.type)
+        packed = pc.binary_join_element_wise(head, array.view(head.type), nothing)
+        for pattern, tag, number in (
+            (PLAIN_INT, "i", pa.int64()),
+            (PLAIN_FLOAT, "d", pa.float64()),
+        ):
+            if textual and (fits := matching(array, pattern)).any():
+                numbers = _only(array, fits, number)[0].fill_null(0).to_numpy()
+                packed = pc.if_else(fits, _tagged(tag, numbers), packed)
+    elif pa.types.is_boolean(given):
+        packed = _tagged("b", mask_of(array))
+    elif pa.types.is_integer(given):
+        packed = _tagged("i", array.cast(pa.int64()).fill_null(0).to_numpy())
+    elif pa.types.is_floating(given):
+        numbers = array.cast(pa.float64()).fill_null(0.5).to_numpy()
+        # A whole number may have been an int in JSON, and NaN has one packed form.
+        packed, doubt = _tagged("d", numbers), (numbers == np.rint(numbers)) | np.isnan(numbers)
+    else:
+        return None
+    return pc.if_else(array.is_valid(), packed, None), doubt
+
+
+def _tagged(tag: str, numbers: Any) -> Array:
+    cells = np.empty(len(numbers), [("tag", "S1"), ("body", numbers.dtype.newbyteorder("<"))])
+    cells["tag"], cells["body"] = tag, numbers
+    buffers = [None, pa.py_buffer(cells.view(np.uint8))]
+    return pa.Array.from_buffers(pa.binary(cells.itemsize), len(cells), buffers).cast(
+        arrow_type(t.ANY)
+    )
 
 
 def _list(array: Array, kind: t.ListOf, context: Context, position: Ints) -> Cast | None:

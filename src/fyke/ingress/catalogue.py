@@ -66,7 +66,8 @@ def check_header(kind: FactType, header: Iterable[str], source: str) -> None:
     for field in kind.fields:
         found = columns_for(kind, field, header)
         mapped = dict(kind.columns).get(field.name)
-        if len(found) > 1 and found[0] not in (mapped, field.name):
+        alike = len(found) > 1 and plain_name(found[0]) == plain_name(found[1])
+        if alike and found[0] not in (mapped, field.name):
             raise UsageError(
                 f"{source}: the columns {found[0]!r} and {found[1]!r} could both fill "
                 f'{kind.name}.{field.name}; choose with columns={{"{field.name}": "{found[0]}"}}'

@@ -1,7 +1,6 @@
 """The one way in for a run or a session. The clocks of the steps that it gives never decrease."""
 
-import os
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from copy import copy
@@ -13,22 +12,17 @@ from fyke.ingress.arrivals import Arrivals
 from fyke.ingress.catalogue import Catalogue
 from fyke.ingress.decoder import ADVANCE, IDENTIFIED, ORDINARY, Decoder, Item, RecordOf, Setting
 from fyke.ingress.feeds import Feed, is_in_order, merge, replayed
+from fyke.ingress.opener import SESSION, Opener
 from fyke.ingress.rejects import Counts, Invalid, Reject, shown
 from fyke.ingress.sequencer import END, Sequencer, Steps
-from fyke.io.formats import open_source
+from fyke.ingress.shortcuts import Shortcut, shortcut_of
 from fyke.io.records import Reader
-from fyke.io.sources import STDIN, Source, estimated_records, expanded
+from fyke.io.sources import Source, estimated_records, expanded
 from fyke.model.errors import UsageError
 from fyke.model.rules import Program
 from fyke.model.steps import Fact, Retraction, Step, positional_id
 from fyke.model.times import DAWN
 
-ROW_LIMIT = 20_000
-"""Up to about so many records, reading them in Python takes less time than importing Arrow."""
-PIECE = 65_536
-"""The fewest rows of a table that are decoded together, whatever the batch size."""
-
-_SESSION = "session"
 _Packed: TypeAlias = tuple[Item, int, object, Decoder]
 """A change in an open packet, with its position, its raw record and what decoded it."""
 
@@ -66,16 +60,16 @@ class Ingress:
         self.counts = Counts()
         self._on_reject = on_reject
         self._delay = max_delay
-        self._batch_size = batch_size
         self._catalogue = Catalogue(program)
         self._setting = Setting(
             self._catalogue, self.counts, self.reject, year, _zone(timezone), record_of
         )
         self._sequencer = Sequencer(self._setting, batch_size)
-        self._labels = Counter([_SESSION])
-        self._decoder = Decoder(self._setting, Reader(), _SESSION, _SESSION, None)
+        self._opener = Opener(self._setting, batch_size)
+        self._decoder = Decoder(self._setting, Reader(), SESSION, SESSION, None)
         self._arrivals = Arrivals(max_delay or 0)
         self._position = 0
+        self._shortcuts: dict[str, Shortcut | None] = {}
         self._packet: list[_Packed] | None = None
 
     @property
@@ -97,7 +91,7 @@ class Ingress:
     def reference(self, facts: Sequence[Source] = ()) -> Steps:
         """The first step: one packet of these plain facts, even if there are none."""
         sequencer = Sequencer(self._setting, batch_size=1 << 62)
-        for number, (decoder, columnar) in enumerate(self._opened(facts, reference=True)):
+        for number, (decoder, columnar) in enumerate(self._opener.opened(facts, reference=True)):
             for _ in Feed(decoder, number, Arrivals(None), columnar).read(sequencer):
                 pass
         steps = next(iter(sequencer.release(END)), ())
@@ -116,9 +110,8 @@ class Ingress:
         """
         report = progress or (lambda _: None)
         sequencer, readers, feeds, backlog = self._sequencer, [], [], None
-        size = max(self._batch_size, PIECE)
         with ExitStack() as stack:
-            for number, (decoder, columnar) in enumerate(self._opened(sources)):
+            for number, (decoder, columnar) in enumerate(self._opener.opened(sources)):
                 readers.append(decoder.reader)
                 delay = self._delay
                 if delay is None and (decoder.reader.live or is_in_order(decoder)):
@@ -135,7 +128,7 @@ class Ingress:
                 for _ in feed.read(sequencer, backlog.add if backlog and columnar else None):
                     report(self._reading(readers))
             total = None if feeds else len(sequencer) + (backlog.places if backlog else 0)
-            feeds += [replayed(backlog, sequencer, size)] if backlog else []
+            feeds += [replayed(backlog, sequencer, self._opener.piece)] if backlog else []
             done = 0
             for released in merge(feeds, sequencer):
                 for steps in released:
@@ -149,20 +142,25 @@ class Ingress:
 
     def insert(self, type_name: str, record: Mapping[str, object]) -> str:
         """Takes one record and gives its id, even if it is rejected."""
-        if type_name not in self._catalogue.types:
-            self._catalogue.check(type_name)
+        try:
+            shortcut = self._shortcuts[type_name]
+        except KeyError:
+            shortcut = self._shortcuts[type_name] = self._shortcut_for(type_name)
         self.counts.read += 1
         self._position = position = self._position + 1
+        if shortcut and (fact := shortcut(record, position)):
+            self._take((fact.end, (fact,), ORDINARY), position, record, self._decoder)
+            return fact.id
         if item := self._decoder.decode(record, position, type_name):
             self._take(item, position, record, self._decoder)
             if item[1]:
                 return item[1][0].id
         own = record.get("@id")
-        return own if isinstance(own, str) and own else positional_id(_SESSION, position)
+        return own if isinstance(own, str) and own else positional_id(SESSION, position)
 
     def insert_table(self, source: Source) -> Iterator[Steps]:
         """Takes the rows as if one by one, while it is iterated, and gives what they release."""
-        for decoder, columnar in self._opened([source], in_session=True):
+        for decoder, columnar in self._opener.opened([source], in_session=True):
             decoder.offset = self._position
             if self._packet is not None:
                 self._gather(decoder)
@@ -170,8 +168,11 @@ class Ingress:
             feed = Feed(decoder, 0, self._arrivals, columnar)
             try:
                 for _ in feed.read(self._sequencer):
-                    self._position = max(self._position, feed.position)
+                    self._position = feed.position
                     yield from self.release()
+                    # A subscriber may have inserted records meanwhile, and they keep their ids.
+                    decoder.offset += self._position - feed.position
+                    feed.position = self._position
             finally:
                 self._position = max(self._position, feed.position)
 
@@ -181,7 +182,7 @@ class Ingress:
             raise UsageError(f"{shown(id)} is not an id; retract takes the text that insert gave")
         self.counts.read += 1
         self._position += 1
-        retraction = Retraction(id, None, _SESSION, self._position)
+        retraction = Retraction(id, None, SESSION, self._position)
         self._take((None, (retraction,), ORDINARY), self._position, None, self._decoder)
 
     def advance(self, when: object) -> None:
@@ -236,6 +237,13 @@ class Ingress:
         self.counts.rejected[reject.reason] += 1
         self._on_reject(reject)
 
+    def _shortcut_for(self, type_name: str) -> Shortcut | None:
+        self._catalogue.check(type_name)
+        if type_name not in self._catalogue.read:
+            return None
+        names = tuple(each.name for each in self._catalogue.types[type_name].fields)
+        return shortcut_of(self._decoder.form(type_name, names), f"{SESSION}:")
+
     def _take(self, item: Item, position: int, record: object, decoder: Decoder) -> None:
         if self._packet is not None:
             self._packet.append((item, position, copy(record), decoder))
@@ -251,35 +259,6 @@ class Ingress:
                 self._position = decoder.offset + position
                 if item := decoder.decode(record, position):
                     self._take(item, self._position, record, decoder)
-
-    def _opened(
-        self, sources: Sequence[Source], reference: bool = False, in_session: bool = False
-    ) -> Iterator[tuple[Decoder, bool]]:
-        """Each source, opened when its turn comes, and whether to read it in columns."""
-        sources = expanded(sources)
-        for source in sources:
-            self._catalogue.check(source.type)
-            if reference and source.type and self._catalogue.types[source.type].is_event:
-                raise UsageError(
-                    f"{source.type} is an event type, and reference facts have no time; give it "
-                    "as input (-i) instead"
-                )
-        sizes = [estimated_records(source) for source in sources]
-        large = sum(size or 0 for size, each in zip(sizes, sources, strict=True) if each.path)
-        for source, size in zip(sources, sizes, strict=True):
-            name = "stdin" if source.path == STDIN else source.path or source.type or "rows"
-            label = _SESSION if in_session else self._label(name)
-            wanted = self._catalogue.wanted(source.type)
-            reader = open_source(source, name, wanted, max(self._batch_size, PIECE))
-            decoder = Decoder(self._setting, reader, name, label, source.type, reference=reference)
-            many = large > ROW_LIMIT if source.path else size is None
-            yield decoder, reader.columnar or many
-
-    def _label(self, name: str) -> str:
-        """Ids name a file without its folder, so they stay the same wherever it is read from."""
-        label = os.fsencode(os.path.basename(name)).decode(errors="replace")
-        self._labels[label] += 1
-        return label if self._labels[label] == 1 else f"{label}#{self._labels[label]}"
 
     def _reading(self, readers: Sequence[Reader]) -> Progress:
         if any(reader.unit != readers[0].unit for reader in readers):

@@ -17,8 +17,6 @@ from fyke.model.steps import Fact
 from fyke.model.times import EPOCH, MICROSECOND, format_instant, to_micros
 from fyke.model.types import FactType, Value
 
-_AS_THEY_ARE: dict[t.Type, type] = {t.FLOAT: float, t.BOOL: bool}
-
 
 class Form:
     def __init__(
@@ -43,27 +41,22 @@ class Form:
         """Which values are the start and the end. A point has one; none means the envelope."""
         self.id = None if kind.id is None else kind.position(kind.id)
         self._is_event = kind.is_event
+        self.readers = [
+            reader_of(field.type, context, field.optional)
+            for field, context in zip(kind.fields, self.contexts, strict=True)
+        ]
         self._members = [
-            (
-                column,
-                field.default if column is None or spelling.textual else None,
-                _AS_THEY_ARE.get(field.type),
-                reader_of(field.type, context, field.optional),
-            )
-            for field, column, context in zip(kind.fields, self.columns, self.contexts, strict=True)
+            (column, field.default if column is None or spelling.textual else None, read)
+            for field, column, read in zip(kind.fields, self.columns, self.readers, strict=True)
         ]
 
     def fact(self, record: Mapping[Any, object], position: int) -> Fact:
         """Its id is empty if the record has none. Raises Invalid."""
         values: list[Value] = []
         try:
-            for column, absent, held, read in self._members:
+            for column, absent, read in self._members:
                 value = record.get(column)
-                if value is None:
-                    value = absent
-                elif type(value) is not held:
-                    value = read(value, position)
-                values.append(value)
+                values.append(absent if value is None else read(value, position))
         except Invalid as error:
             raise Invalid(f"{self.kind.fields[len(values)].name}: {error}") from None
         id = id_text(record["@id"]) if "@id" in record else ""

@@ -17,6 +17,8 @@ from fyke.columns.batches import Batch, Ids, Inserts, batch_of
 from fyke.model.steps import Step
 from fyke.model.types import FactType
 
+_POSITION_BITS = 44
+
 
 @dataclass(frozen=True, slots=True)
 class Run:
@@ -72,15 +74,19 @@ def interleaved(runs: Sequence[Run]) -> Batch:
 
 
 def _stream_order(runs: Sequence[Run]) -> Ints:
-    """For runs in order of source, in each of which equal clocks are in order of position."""
+    """For runs in order of source. A stable sort is quick on stretches that are sorted already."""
     clock = np.concatenate([run.batch.clock for run in runs])
-    if all(
-        a.source != b.source or a.position.max(initial=0) < b.position.min(initial=1 << 62)
-        for a, b in pairwise(runs)
-    ):
-        return np.argsort(clock, kind="stable")
-    source = np.repeat([run.source for run in runs], [len(run) for run in runs])
-    return np.lexsort((np.concatenate([run.position for run in runs]), source, clock))
+    order = np.argsort(clock, kind="stable")
+    if len({run.source for run in runs}) == len(runs):
+        return order
+    rank = np.concatenate([run.position + (run.source << _POSITION_BITS) for run in runs])
+    if is_ascending(rank):
+        return order
+    clock = clock[order]
+    same = clock[1:] == clock[:-1]
+    tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
+    order[tied] = order[tied][np.lexsort((rank[order[tied]], clock[tied]))]
+    return order
 
 
 def cut(batch: Batch, start: int, stop: int) -> Batch:

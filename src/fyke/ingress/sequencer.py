@@ -68,7 +68,7 @@ class Sequencer:
                 seen.clear()
             if mark == IDENTIFIED and not (changes := [c for c in changes if self._is_new(c)]):
                 continue
-            steps.append(Step(clock, changes))
+            steps.append(tuple.__new__(Step, (clock, changes)))  # Half the cost of Step(...).
         if len(steps) <= self._size:
             return (steps,) if steps else ()
         return [steps[at : at + self._size] for at in range(0, len(steps), self._size)]

@@ -35,6 +35,7 @@ NUMBERS = {
     ),
 }
 """By their decimal mark."""
+_NARROW = {0xFEE0 + ord(each): each for each in "0123456789.,+-"} | {0x2212: "-"}
 _BARE = {
     ".": str.maketrans("", "", f",{GAPS}"),
     ",": str.maketrans(",", ".", f".{GAPS}"),
@@ -73,8 +74,9 @@ class Spelling:
 
     def bare_number(self, text: str, column: str, whole: bool) -> str:
         """The number as Python writes it. `whole` tells that the field has no fraction."""
-        text = text.replace("\u2212", "-")
         mark = self.mark(column)
+        if mark is None or not NUMBERS[mark].fullmatch(text):
+            text = _signed(text)
         if mark is None or not NUMBERS[mark].fullmatch(text):
             fitting = _marks_of(text)
             if not fitting:
@@ -107,7 +109,7 @@ class Spelling:
         for _, column, text in _texts(islice(self._reader.preview(), SURVEYED)):
             if column not in numeric:
                 numeric[column] = plain_name(column) in self._numeric
-            if numeric[column] and len(fitting := _marks_of(text)) == 1:
+            if numeric[column] and len(fitting := _marks_of(_signed(text))) == 1:
                 votes[column][fitting[0]] += 1
         return votes
 
@@ -157,6 +159,13 @@ class Spelling:
                 parts = parts_of(text, format if name == column else None)
                 if parts and "y" not in parts and 1 <= month_of(parts) <= 12:
                     yield position, month_of(parts), int(parts.get("d", 1))
+
+
+def _signed(text: str) -> str:
+    """In ASCII digits, and with a plain minus for the ways that accounts show one."""
+    text = text.translate(_NARROW)
+    found = re.fullmatch(r"\((\d[^()]*)\)|(\d.*)-", text)
+    return f"-{found[1] or found[2]}" if found else text
 
 
 def _marks_of(text: str) -> list[str]:

@@ -1,7 +1,6 @@
 """Reads one raw value as a held value. This is the authority; `casts` only takes short cuts."""
 
 import base64
-import json
 import re
 from collections.abc import Callable, Mapping
 from datetime import UTC, date, datetime
@@ -12,7 +11,7 @@ from uuid import UUID
 
 from fyke.ingress.instants import Context, read_instant, scaled
 from fyke.ingress.rejects import Invalid, shown
-from fyke.io.jsonl import Spelled
+from fyke.io.jsonl import EXACT_JSON, Spelled
 from fyke.model import types as t
 from fyke.model.errors import OVERFLOW, EvaluationError
 from fyke.model.times import EARLIEST, LATEST, MICROSECOND, parse_duration, to_datetime
@@ -25,6 +24,8 @@ Read: TypeAlias = Callable[[object, int], Value]
 TRUE, FALSE = ("true", "t", "yes", "y", "1"), ("false", "f", "no", "n", "0")
 NOTHING = ("null", "none", "na", "n/a", "#n/a", "-")
 """What people write for no value. It is null in an optional field that holds no text."""
+
+PLAIN_INT, PLAIN_FLOAT = r"-?(?:0|[1-9][0-9]{0,17})", r"-?(?:0|[1-9][0-9]*)\.[0-9]+"
 
 _UNBOUNDED = re.compile(r"[+-]?(nan|inf|infinity)", re.IGNORECASE | re.ASCII)
 _CLOCK = re.compile(r"(\d{1,7}):([0-5]\d):([0-5]\d(?:\.\d{1,9})?)", re.ASCII)
@@ -62,6 +63,9 @@ def reader_of(kind: Type, context: Context, optional: bool = False) -> Read:
         fits = type(value) is int and MIN_INT <= value <= MAX_INT
         return value if fits else read(value, position)
 
+    def read_float(value: object, position: int) -> Value:
+        return value if type(value) is float else read(value, position)
+
     def read_string(value: object, position: int) -> Value:
         return value if type(value) is str and value.isascii() else read(value, position)
 
@@ -69,7 +73,12 @@ def reader_of(kind: Type, context: Context, optional: bool = False) -> Read:
         return value if type(value) is datetime and value.tzinfo is UTC else read(value, position)
 
     specific = _specific(kind, context)
-    quick: dict[Type, Read] = {t.INT: read_int, t.STRING: read_string, t.TIMESTAMP: read_timestamp}
+    quick: dict[Type, Read] = {
+        t.INT: read_int,
+        t.FLOAT: read_float,
+        t.STRING: read_string,
+        t.TIMESTAMP: read_timestamp,
+    }
     return quick.get(kind, read)
 
 
@@ -146,11 +155,11 @@ def _duration(value: object, context: Context) -> object:
 
 
 def _anything(value: object, context: Context) -> object:
-    """A cell has no type of its own, so it is a number if writing that back gives the same text."""
+    """A cell has no type of its own, so it is a number if it is written plainly as one."""
     if isinstance(value, str) and context.spelling.textual:
-        if re.fullmatch(r"-?(0|[1-9][0-9]{0,17})", value):
+        if re.fullmatch(PLAIN_INT, value):
             return int(value)
-        if re.fullmatch(r"-?(0|[1-9][0-9]*)\.[0-9]+", value):
+        if re.fullmatch(PLAIN_FLOAT, value):
             return float(value)
     if type(value) is date:
         return datetime(value.year, value.month, value.day)
@@ -162,7 +171,7 @@ def _list_reader(kind: t.ListOf, context: Context) -> Read:
 
     def read(value: object, position: int) -> Value:
         if isinstance(value, str):
-            value = json.loads(value)
+            value = EXACT_JSON.decode(value)
         elif hasattr(value, "tolist"):
             value = value.tolist()
         if not isinstance(value, list | tuple | set | frozenset):
@@ -178,7 +187,7 @@ def _record_reader(kind: t.Record, context: Context) -> Read:
 
     def read(value: object, position: int) -> Value:
         if isinstance(value, str):
-            value = json.loads(value)
+            value = EXACT_JSON.decode(value)
         if not isinstance(value, Mapping):
             if not all(hasattr(value, each.name) for each in kind.fields):
                 raise ValueError

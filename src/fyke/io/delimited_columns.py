@@ -38,7 +38,7 @@ def parse(block: Block, dialect: Dialect, walk: Walk) -> Piece:
     arrays = [single(column) for column in table.columns]
     if b" " in data or (dialect.delimiter != "\t" and b"\t" in data):
         arrays = list(map(_trimmed, arrays))
-    if all(array.null_count or b'""' in data for array in arrays):
+    if all(array.null_count or not pc.min(pc.binary_length(array)).as_py() for array in arrays):
         lengths = sum(pc.binary_length(array).fill_null(0).to_numpy() for array in arrays)
         filled = np.flatnonzero(lengths)
         arrays, index = [array.take(filled) for array in arrays], index[filled]

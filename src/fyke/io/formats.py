@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, dropwhile
 
 from fyke.io.delimited import DelimitedReader
 from fyke.io.dialect import HEADER_LINES, find_dialect
@@ -116,6 +116,8 @@ def _reader(
 
 def _is_document(texts: list[str], ending: str, wanted: Wanted) -> bool:
     """Whether this is JSON, but not a record on each line."""
+    # A comment above a document is one fault, and must not make a reject of every line below.
+    texts = list(dropwhile(lambda text: text.startswith(("//", "#", "`")), texts)) or texts
     first = texts[0]
     if first == "{" or re.match(r"\[\s*(\{|\]$|$)", first):
         return ending not in _JSON_LINES or not any(each.endswith("}") for each in texts[1:2])

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from fyke.io.jsonl import as_record, json_decoder
@@ -32,10 +33,12 @@ class JsonDocumentReader(TextReader):
     def _values(self, blocks: Iterator[Block]) -> Iterator[Any]:
         """The records, with an ellipsis before each wait for more text."""
         decoder = json_decoder(self._wanted)
-        text, first_line, in_array = "", 1, False
-        for block in blocks:
-            text, at = text + block.repaired().data.decode(), 0
-            while block.data:
+        text, first_line, in_array, tried = "", 1, False, 0
+        for block in chain(blocks, [None]):
+            text, at = text + (block.repaired().data.decode() if block else ""), 0
+            # A value that is cut off is parsed again from its start, so wait for as much again.
+            worth_trying = block is None or len(text) > (1 if self.live else 2) * tried
+            while worth_trying:
                 gap = (_BETWEEN_ITEMS if in_array else _SPACE).match(text, at)
                 if (at := gap.end() if gap else at) == len(text):
                     break
@@ -53,6 +56,7 @@ class JsonDocumentReader(TextReader):
                 inner = None if in_array else unwrapped(value, self._wanted)
                 yield from [value] if inner is None else inner
             text, first_line = text[at:], first_line + text.count("\n", 0, at)
+            tried = len(text) if worth_trying else tried
             yield ...
         if in_array or text.strip():
             raise self._broken(first_line, "it ends too early")

@@ -20,8 +20,11 @@ def _spelled(text: str) -> Spelled:
     return number
 
 
+EXACT_JSON = json.JSONDecoder(parse_float=_spelled)
+
+
 def json_decoder(wanted: Wanted) -> json.JSONDecoder:
-    return json.JSONDecoder(parse_float=_spelled if wanted.exact else None)
+    return EXACT_JSON if wanted.exact else json.JSONDecoder()
 
 
 def parse_line(line: str, decoder: json.JSONDecoder) -> Any:

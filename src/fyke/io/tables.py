@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from fyke.columns.arrays import Array, Ints
+from fyke.io.objects import ObjectReader
 from fyke.io.records import Columns, Piece, Reader, Row
 from fyke.io.sources import is_resident
 from fyke.model.errors import UsageError
@@ -53,15 +54,19 @@ class TableReader(Reader):
                     small.append(batch.slice(at, self._size))
                     count += len(small[-1])
                     if count >= self._size // 4:
-                        yield small[0] if len(small) == 1 else pa.concat_batches(small)
+                        yield _joined(small)
                         small, count = [], 0
             if small:
-                yield pa.concat_batches(small)
+                yield _joined(small)
         except (pa.ArrowException, OSError) as error:
             raise UsageError(f"cannot read {self._name}: {error}") from None
 
 
-def read_object(name: str, data: Any, size: int) -> TableReader:
+def _joined(batches: list[Any]) -> Any:
+    return batches[0] if len(batches) == 1 else pa.concat_batches(batches)
+
+
+def read_object(name: str, data: Any, size: int) -> Reader:
     """Reads anything with the Arrow stream interface."""
     try:
         if not is_resident(data):
@@ -69,7 +74,10 @@ def read_object(name: str, data: Any, size: int) -> TableReader:
             stream = data if native else pa.RecordBatchReader.from_stream(data)
             return TableReader(name, stream.schema, lambda: stream, size)
         table = data if isinstance(data, pa.Table) else pa.table(data)
-    except (pa.ArrowException, TypeError, ValueError) as error:
+    except (pa.ArrowException, TypeError, ValueError, OverflowError) as error:
+        if hasattr(data, "iloc") and hasattr(data, "columns") and data.columns.is_unique:
+            # A column of pandas can mix types, and only the odd values are at fault.
+            return ObjectReader(data.reset_index(drop=not any(data.index.names)).to_dict("records"))
         raise UsageError(
             f"{name} cannot be read as an Arrow table ({error}); give each column one type, or "
             "pass a list of rows, whose values are checked one by one"

@@ -1,0 +1,64 @@
+"""Compiles the commonest insertion: a record with exactly its type's fields, and no envelope.
+
+A shortcut gives the fact that `Form.fact` would, or None, and the decoder then has the last word.
+Only numbers go into the generated text; names and readers are bound as constants.
+"""
+
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from typing import Any, TypeAlias
+
+from fyke.ingress.forms import Form
+from fyke.ingress.rejects import Invalid
+from fyke.model import types as t
+from fyke.model.steps import Fact
+from fyke.model.times import EARLIEST, EPOCH, LATEST, MICROSECOND
+from fyke.model.values import MAX_INT, MIN_INT
+
+Shortcut: TypeAlias = Callable[[Mapping[str, object], int], Fact | None]
+
+_IS_HELD: dict[t.Type, str] = {
+    t.BOOL: "type({0}) is bool",
+    t.INT: f"type({{0}}) is int and {MIN_INT} <= {{0}} <= {MAX_INT}",
+    t.FLOAT: "type({0}) is float",
+    t.STRING: "type({0}) is str and {0}.isascii()",
+    t.TIMESTAMP: "type({0}) is datetime and {0}.tzinfo is UTC",
+}
+
+
+def shortcut_of(form: Form, prefix: str) -> Shortcut | None:
+    """`form` is for the type's own field names. An id is `prefix` and the position."""
+    kind, timing = form.kind, form.kind.timing
+    if kind.id or form.columns != [each.name for each in kind.fields]:
+        return None
+    names: dict[str, Any] = {"name": kind.name, "prefix": prefix, "Fact": Fact, "Invalid": Invalid}
+    names |= {"datetime": datetime, "UTC": UTC, "EPOCH": EPOCH, "MICROSECOND": MICROSECOND}
+    body = [f"if len(record) != {len(kind.fields)} or type(record) is not dict: return None"]
+    for n, (field, read) in enumerate(zip(kind.fields, form.readers, strict=True)):
+        names |= {f"key{n}": field.name, f"read{n}": read}
+        held = _IS_HELD.get(field.type, "False").format(f"v{n}")
+        body += [
+            f"v{n} = record[key{n}]",
+            f"if not ({held}) and v{n} is not None: v{n} = read{n}(v{n}, position)",
+        ]
+    if timing is None:
+        body += ["end = None"]
+    elif not timing.is_point:
+        return None
+    else:
+        time, time_type = f"v{form.edges[0]}", kind.fields[form.edges[0]].type
+        body += [f"if {time} is None: return None"]
+        if time_type is t.TIMESTAMP:
+            body += [f"end = ({time} - EPOCH) // MICROSECOND"]
+        elif time_type is t.INT and timing.format is None:
+            body += [
+                f"if not {EARLIEST} <= (end := {time} * {timing.unit}) <= {LATEST}: return None"
+            ]
+        else:
+            return None
+    values = "".join(f"v{n}, " for n in range(len(kind.fields)))
+    body += [f"return Fact(name, f'{{prefix}}{{position}}', ({values}), end, end)"]
+    lines = ["def shortcut(record, position):", " try:", *(f"  {line}" for line in body)]
+    exec("\n".join([*lines, " except (KeyError, Invalid): return None"]), names)
+    shortcut: Shortcut = names["shortcut"]
+    return shortcut
