@@ -19,6 +19,10 @@ class Fact:
     end: int | None = None
     """Both None for a plain fact."""
     version: int = 0
+    entry: str | None = None
+    """The entry point that it came through; None for the default one."""
+    subject: object = None
+    """For productions: the user's own object, or else all the fields of an open type, as a dict."""
 
 
 @dataclass(frozen=True, slots=True)

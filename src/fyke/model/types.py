@@ -76,11 +76,15 @@ class Timing:
     """Microseconds in one unit of a time that is given as a number."""
     format: str | None = None
     """The `strptime` format of times given as text."""
+    duration: str | None = None
+    """The field that says how long after `time` the event ends, in `unit`s; instead of `end`."""
+    clocked: bool = False
+    """Whether an event that comes with no time gets the clock's, rather than being invalid."""
 
     @property
     def is_point(self) -> bool:
         """Whether every event that is read from input has `start == end`."""
-        return self.time is not None and self.end is None
+        return self.time is not None and self.end is None and self.duration is None
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +104,8 @@ class FactType:
     """A regular expression whose named groups are the fields, for text logs."""
     declared: bool = True
     """False for a type that `emit` only names. Its facts are output, and feed no rule."""
+    open: bool = False
+    """Whether a fact may have any fields. They are then its `subject`, and `fields` is empty."""
     span: Span = field(default=NOWHERE, compare=False)
 
     @property
