@@ -1,0 +1,1 @@
+"""Drools rule files: text in, model out."""

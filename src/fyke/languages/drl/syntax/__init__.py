@@ -1,0 +1,1 @@
+"""DRL text in, syntax tree out. Nothing here knows what a name means."""
