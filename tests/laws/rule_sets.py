@@ -78,7 +78,7 @@ def _relative(world, rule, name):
 
     def vary(part):
         if isinstance(part, Apply) and part.function in (*COMPARISONS, "one_of"):
-            return replace(part, arguments=tuple(map(redrawn, part.arguments)))
+            return apply(part.function, *map(redrawn, part.arguments))
         return replace(part, limit=span(part.limit)) if isinstance(part, Gap) else part
 
     def varied(part, **more):
