@@ -55,7 +55,8 @@ def obstacles(outlines: Sequence[Outline]) -> list[str]:
 def _obstacle(outline: Outline, last_emitter: dict[str, Outline]) -> str:
     rule = outline.rule
     for consequence in rule.consequences:
-        if isinstance(consequence, Insert | Update | Retract):
+        is_read = isinstance(consequence, Insert) and consequence.type.declared
+        if is_read or isinstance(consequence, Update | Retract):
             return f"{rule.name} uses {type(consequence).__name__.lower()}"
     for name in sorted(emits(rule)):
         if outline.program.types[name].key:

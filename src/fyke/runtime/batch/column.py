@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, overload
 
 import numpy as np
 import pyarrow as pa
@@ -74,6 +74,10 @@ class Column:
         return arrow_of(self.values, self.valid, arrow_type(kind)) if self.is_flat else self.values
 
 
+@overload
+def both(first: Mask, second: Mask | None) -> Mask: ...
+@overload
+def both(first: Mask | None, second: Mask | None) -> Mask | None: ...
 def both(first: Mask | None, second: Mask | None) -> Mask | None:
     """The rows in both, where None stands for all."""
     return first if second is None else second if first is None else first & second

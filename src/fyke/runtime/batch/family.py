@@ -12,7 +12,7 @@ import numpy as np
 from fyke.columns.arrays import Ints
 from fyke.model.expressions import Apply, Attr, Const, Expr, Opaque
 from fyke.model.ids import consequence_tag
-from fyke.model.rules import Call, Emit
+from fyke.model.rules import Call, Emit, Insert
 from fyke.model.signatures import FIXED_AFTER_FIRST
 from fyke.model.types import FactType
 from fyke.network.nodes import FilterNode, TerminalNode
@@ -39,7 +39,7 @@ class Family:
         self.tags = []
         for position in range(len(self.values)):
             made = [each.rule.consequences[position] for each in terminals]
-            kinds = [each.type if isinstance(each, Emit) else None for each in made]
+            kinds = [each.type if isinstance(each, Emit | Insert) else None for each in made]
             pairs = list(zip(self.names, kinds, strict=True))
             self.origins.append([(name, kind) for name, kind in pairs if kind])
             tags = (
@@ -74,7 +74,7 @@ def shape_of(terminal: TerminalNode) -> Hashable:
     effects = tuple(
         each.function if isinstance(each, Call) else each.type.fields
         for each in terminal.rule.consequences
-        if isinstance(each, Call | Emit)
+        if isinstance(each, Call | Emit | Insert)
     )
     return terminal.rule.patterns, effects, _templates(terminal, [])
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 from fyke.columns.arrays import Array, Ints, to_values
 from fyke.columns.blocks import Block
 from fyke.model.changes import Fault, PendingCall
-from fyke.model.rules import MATCH, Call, Emit
+from fyke.model.rules import MATCH, Call, Emit, Insert
 from fyke.model.types import FactType
 from fyke.runtime.batch.causes import Cause, Causes
 from fyke.runtime.batch.column import NO_INTS, Column, arrow_of, first_errors, raised
@@ -44,7 +44,7 @@ def fire(family: Family, matches: Tokens, report: Report, withdraw: bool = False
     for position, consequence in enumerate(
         family.rule.consequences if len(firing.steps.time) else ()
     ):
-        if isinstance(consequence, Emit):
+        if isinstance(consequence, Emit) or (isinstance(consequence, Insert) and not withdraw):
             report.blocks.append(firing.block(position, consequence.type, withdraw))
             made.append(firing.made(position, consequence.type))
         elif isinstance(consequence, Call) and not withdraw:
@@ -87,7 +87,7 @@ class _Firing:
                 result = {GIVEN: first or Column(causes.derived_ids(tags, ()))}
             tokens = matches.bound(MATCH, Facts(Columns(interval | result), size))
             columns = self._values[position] = [evaluate(each, tokens) for each in values]
-            if isinstance(consequence, Emit):
+            if isinstance(consequence, Emit | Insert):
                 typed = [
                     (c, each.type) for c, each in zip(columns, consequence.type.fields, strict=True)
                 ]

@@ -1,83 +1,64 @@
-"""Arithmetic on decimals, worked out in Arrow's decimal256 and then rounded to fit."""
+"""Arithmetic on decimals: exact, and then rounded half to even at the last place."""
 
-from decimal import Decimal
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fyke.columns.arrays import Array, Mask, arrow_type
+from fyke.columns.arrays import arrow_type
 from fyke.model import types as t
 from fyke.model.types import Type
-from fyke.model.values import DECIMAL_DIGITS, DECIMAL_PLACES
-from fyke.runtime.batch.column import Column, arrow_of, column_of, mask_of
+from fyke.model.values import DECIMAL_PLACES
+from fyke.runtime.batch import wide
+from fyke.runtime.batch.column import Column, arrow_of, both, column_of, first_errors, raised
 from fyke.runtime.batch.functions.protocol import Arguments, ColumnFunction, Outcome
-
-_WIDE = pa.decimal256(DECIMAL_DIGITS, DECIMAL_PLACES)
-_ROOMY = pa.decimal256(60, DECIMAL_PLACES)
-_BOUND = Decimal(10 ** (DECIMAL_DIGITS - DECIMAL_PLACES))
+from fyke.runtime.batch.kernels.jit import Grid
 
 
-def fitted(exact: Array, places: int = DECIMAL_PLACES) -> tuple[Array, Mask]:
-    """Rounded half to even, and which rows overflow; those are null."""
-    if exact.type.scale > places:
-        exact, _ = _rounded(exact, places)
-    exact = exact.cast(_ROOMY)
-    large = pc.greater_equal(pc.abs(exact), pa.scalar(_BOUND, _ROOMY))
-    return pc.if_else(large, None, exact).cast(arrow_type(t.DECIMAL)), mask_of(large)
+def _unit(given: Arguments, places: int = 0) -> Grid:
+    """One, or one in the last of so many places."""
+    return wide.power_of_ten(DECIMAL_PLACES - places, len(given[0]))
 
 
-def _rounded(exact: Array, places: int) -> tuple[Array, Mask]:
-    """Half to even, and the ties. Arrow's own rounding to the nearest misses some ties."""
-    exact = exact.cast(pa.decimal256(min(75, 40 + exact.type.scale), exact.type.scale))
-    floor = pc.round(exact, places, "down")
-    excess = pc.subtract(exact, floor)
-    half = pa.scalar(Decimal(5).scaleb(-places - 1), excess.type)
-    floor = floor.cast(pa.decimal256(40 + places, places))
-    odd = (
-        np.frombuffer(floor.buffers()[1], np.uint8)[32 * floor.offset :: 32][: len(floor)] & 1 == 1
-    )
-    ties = mask_of(pc.equal(excess, half))
-    up = mask_of(pc.greater(excess, half)) | (ties & odd)
-    next_up = pc.add(floor, pa.scalar(Decimal(1).scaleb(-places), floor.type)).cast(floor.type)
-    return pc.if_else(arrow_of(up), next_up, floor), ties
-
-
-def _outcome(exact: Array, places: int = DECIMAL_PLACES) -> Outcome:
-    values, overflows = fitted(exact, places)
-    return Outcome(Column(values), overflows)
-
-
-def _wide(given: Arguments) -> list[Array]:
-    return [each.cast(_WIDE) for each in given.values]
-
-
-def _divide(given: Arguments) -> Outcome:
-    a, b = _wide(given)
-    zero = pc.equal(b, pa.scalar(0, _WIDE))
-    b = pc.if_else(zero, None, b)
-    quotient = pc.divide(a, b)  # Cut off after 38 places, so only an apparent tie is in doubt.
-    if given.function == "div":
-        rounded, ties = _rounded(quotient, DECIMAL_PLACES)
-        values, overflows = fitted(rounded)
-        unsure = overflows | ties
+def _arithmetic(given: Arguments) -> Column:
+    a, b = map(wide.of_decimals, given.values)
+    if given.function == "mul":
+        exact, _ = wide.divided(wide.multiplied(a, b), _unit(given), nearest=True)
     else:
-        whole = pc.round(quotient, 0, "down").cast(pa.decimal256(38, 0))
-        if given.function == "mod":
-            whole = pc.subtract(a, pc.multiply(b, whole).cast(_ROOMY))
-        values, unsure = fitted(whole)
-    return Outcome(Column(values, None, given.dividing_by(mask_of(zero))[0]), unsure)
+        exact = a + b if given.function == "add" else a - b
+    return wide.to_decimals(exact, given.valid)
 
 
-def _whole(given: Arguments) -> Outcome:
-    """Also the cast to int, which fails where it would round."""
-    values = given[0].values.cast(_ROOMY)
-    whole = pc.round(values, 0, "up" if given.function == "ceil" else "down")
-    unsure = pc.greater_equal(pc.abs(whole), pa.scalar(Decimal(2**63), _ROOMY))
-    if given.function == "cast":
-        unsure = pc.or_(unsure, pc.not_equal(whole, values))
-    ints = pc.if_else(unsure, None, whole).cast(pa.int64())
-    return Outcome(column_of(ints, t.INT), mask_of(unsure))
+def _divide(given: Arguments) -> Column:
+    a, b = map(wide.of_decimals, given.values)
+    zero = ~b.any(axis=1)
+    b[zero, 0] = 1
+    if given.function == "div":
+        exact, _ = wide.divided(wide.multiplied(a, _unit(given)), b, nearest=True)
+    else:
+        whole, rest = wide.divided(a, b)
+        exact = rest if given.function == "mod" else wide.multiplied(whole, _unit(given))
+    column = wide.to_decimals(exact, given.valid)
+    return replace(column, failed=first_errors(given.dividing_by(zero)[0], column.failed))
+
+
+def _round(given: Arguments) -> Column:
+    unit = _unit(given, given.constant(1))
+    count, _ = wide.divided(wide.of_decimals(given[0].values), unit, nearest=True)
+    return wide.to_decimals(wide.multiplied(count, unit), given[0].not_null())
+
+
+def _whole(given: Arguments) -> Column:
+    sign = -1 if given.function == "ceil" else 1
+    whole, _ = wide.divided(sign * wide.of_decimals(given[0].values), _unit(given))
+    return wide.to_ints(sign * whole, given.valid)
+
+
+def _to_int(given: Arguments) -> Outcome:
+    whole, rest = wide.divided(wide.of_decimals(given[0].values), _unit(given))
+    column, inexact = wide.to_ints(whole, given.valid), rest.any(axis=1)
+    return Outcome(column, inexact if column.failed is None else inexact | raised(column.failed))
 
 
 def _to_float(given: Arguments) -> Column:
@@ -87,28 +68,24 @@ def _to_float(given: Arguments) -> Column:
 
 def _from_float(given: Arguments) -> Outcome:
     """A float is read as it is written. Within these limits that has at most 18 places."""
-    values, valid = given[0].values, given[0].valid
+    values = given[0].values
     plain = (values == 0) | ((np.abs(values) >= 0.1) & (np.abs(values) < 1e18))
-    written = arrow_of(values, plain if valid is None else plain & valid).cast(pa.string())
+    written = arrow_of(values, both(plain, given.valid)).cast(pa.string())
     return Outcome(Column(written.cast(arrow_type(t.DECIMAL))), ~plain)
 
 
 FUNCTIONS: dict[str, ColumnFunction] = {
-    "add": lambda given: _outcome(pc.add(*_wide(given))),
-    "sub": lambda given: _outcome(pc.subtract(*_wide(given))),
-    "mul": lambda given: _outcome(pc.multiply(*_wide(given))),
-    "div": _divide,
-    "floordiv": _divide,
-    "mod": _divide,
+    **dict.fromkeys(("add", "sub", "mul"), _arithmetic),
+    **dict.fromkeys(("div", "floordiv", "mod"), _divide),
     "neg": lambda given: Column(pc.negate(given[0].values)),
     "abs": lambda given: Column(pc.abs(given[0].values)),
     "floor": _whole,
     "ceil": _whole,
-    "round": lambda given: _outcome(given[0].values.cast(_ROOMY), given.constant(1)),
+    "round": _round,
 }
 CASTS: dict[tuple[Type, Type], ColumnFunction] = {
     (t.INT, t.DECIMAL): lambda given: Column(given[0].to_arrow(t.INT).cast(arrow_type(t.DECIMAL))),
     (t.FLOAT, t.DECIMAL): _from_float,
-    (t.DECIMAL, t.INT): _whole,
+    (t.DECIMAL, t.INT): _to_int,
     (t.DECIMAL, t.FLOAT): _to_float,
 }

@@ -62,6 +62,49 @@ def products(a: Grid, b: Grid, width: int) -> Grid:
     return result
 
 
+@part
+def _subtract(a: Grid, b: Grid, row: int, times: int, shift: int) -> None:
+    for limb in range(b.shape[1]):
+        a[row, limb + shift] -= times * b[row, limb]
+    _carry(a, row)
+
+
+@part
+def _roughly(rows: Grid, row: int) -> float:
+    value = 0.0
+    for limb in range(rows.shape[1] - 1, -1, -1):
+        value = value * (1 << BITS) + rows[row, limb]
+    return value
+
+
+@kernel
+def divide(a: Grid, b: Grid, nearest: bool) -> Grid:
+    """The quotients, rounded down or else half to even. If down, `a` becomes the remainders.
+
+    `b` is positive, and `a` has as many limbs to spare as `b` has in all. Each digit is
+    estimated in floats, and the next digit makes up for its error.
+    """
+    quotients = np.zeros((len(a), a.shape[1] - b.shape[1] + 1), np.int64)
+    for row in range(len(a)):
+        _carry(a, row)
+        divisor = _roughly(b, row)
+        for shift in range(quotients.shape[1] - 1, -1, -1):
+            digit = round(_roughly(a, row) / math.ldexp(divisor, BITS * shift))
+            if digit:
+                quotients[row, shift] = digit
+                _subtract(a, b, row, digit, shift)
+        if a[row, -1] < 0:
+            quotients[row, 0] -= 1
+            _subtract(a, b, row, -1, 0)
+        if nearest:
+            a[row] *= 2
+            _subtract(a, b, row, 1, 0)
+            excess = _roughly(a, row)
+            quotients[row, 0] += excess > 0 or (excess == 0 and quotients[row, 0] & 1 == 1)
+        _carry(quotients, row)
+    return quotients
+
+
 @kernel
 def to_floats(rows: Grid, exponent: int) -> Floats:
     """Each row times `2 ** exponent`, rounded once, half to even. The rows are spoilt."""
@@ -94,10 +137,11 @@ def to_floats(rows: Grid, exponent: int) -> Floats:
 
 @kernel
 def to_words(rows: Grid, count: int) -> Grid:
-    """The lowest `count` words of each carried row, in two's complement."""
+    """The lowest `count` words of each row, in two's complement. The rows are carried."""
     words = np.zeros((len(rows), count), np.int64)
     top = rows.shape[1] - 1
     for row in range(len(rows)):
+        _carry(rows, row)
         for limb in range((64 * count + BITS - 1) // BITS):
             digits = rows[row, min(limb, top)] >> min(BITS * max(limb - top, 0), 63) & _LIMB
             word, bits = divmod(BITS * limb, 64)
