@@ -87,6 +87,7 @@ def test_the_last_cell_is_rejected_with_the_fix(tmp_path, kind, cells, message):
         ("Sat Mar 14 15:09:00 2026", None),
         ("20260314T150900Z", None),
         ("1773500940", None),
+        ("20260314150900", None),
         ("202603141509", "%Y%m%d%H%M"),
         ("2026-14-03 03h09pm", "%Y-%d-%m %Ih%M%p"),
         ("2026 073 15:09", "%Y %j %H:%M"),
@@ -118,6 +119,19 @@ def test_a_day_and_month_that_could_be_swapped_ask_for_a_format(tmp_path):
 def test_a_number_counts_units_from_the_epoch(tmp_path, kind, cell, unit):
     [fact] = column(tmp_path, kind, [cell], Timing("v", unit=unit)).facts
     assert (fact.values, fact.end) == ((float(cell),), -1_500_000)
+
+
+def test_digits_are_a_date_only_if_the_whole_column_could_be(tmp_path):
+    dates = column(tmp_path, t.TIMESTAMP, ["20260314", "19620102"]).column(0)
+    assert [each.date() for each in dates] == [date(2026, 3, 14), date(1962, 1, 2)]
+    seconds = column(tmp_path, t.TIMESTAMP, ["20260314", "20260399"]).column(0)
+    assert [each.timestamp() for each in seconds] == [20260314, 20260399]
+
+
+def test_day_numbers_of_a_spreadsheet_are_not_taken_for_seconds(tmp_path):
+    source = saved(tmp_path, "in.csv", "Due date\n46082\n46095.5\n", "T")
+    with pytest.raises(UsageError, match="format it as dates"):
+        run(program(fact_type("T", due_date=t.TIMESTAMP)), source)
 
 
 def test_python_objects_are_times_too():

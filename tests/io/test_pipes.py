@@ -9,7 +9,8 @@ import pytest
 
 from fyke.columns.batches import Batch
 from fyke.ingress import Source
-from tests.ingress.harness import SECOND, TICK, opened, program, run
+from fyke.model import types as t
+from tests.ingress.harness import SECOND, TICK, fact_type, opened, program, run
 
 pytestmark = pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="names a pipe by its path")
 
@@ -66,6 +67,14 @@ def test_a_busy_pipe_is_read_in_columns_and_is_not_sorted(pipe):
     assert outcome.column(0) == list(range(100_000))
     assert [(each.reason, each.position) for each in outcome.rejects] == [("late", 100_002)]
     assert any(isinstance(each, Batch) for each in outcome.batches)
+
+
+def test_the_first_number_that_shows_a_spelling_settles_it(pipe):
+    source, writer = pipe
+    with writer:
+        writer.write(b"x\tn\n1.500,5\t1.200\n1.234\t3\n")
+    outcome = run(program(fact_type("Tick", x=t.FLOAT, n=t.INT)), source)
+    assert [fact.values for fact in outcome.facts] == [(1500.5, 1200), (1234, 3)]
 
 
 SMALL_RUN = """

@@ -30,9 +30,12 @@ class Form:
         self.kind = kind
         self.candidates = [columns_for(kind, field, keys) for field in kind.fields]
         self.columns = [found[0] if found else None for found in self.candidates]
-        self.contexts = [
-            Context(spelling, column or "", timing.unit, timing.format) for column in self.columns
-        ]
+        self.contexts = []
+        for field, column in zip(kind.fields, self.columns, strict=True):
+            format = timing.format
+            if format is None and column and field.type is t.TIMESTAMP:
+                format = spelling.digits_format(column)
+            self.contexts.append(Context(spelling, column or "", timing.unit, format))
         self.envelope = {
             key: Context(spelling, key, timing.unit, timing.format)
             for key in ("@time", "@start", "@end")

@@ -35,6 +35,9 @@ NUMBERS = {
     ),
 }
 """By their decimal mark."""
+_DATE = r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d"
+_DIGITS = {"%Y%m%d": re.compile(_DATE), "%Y%m%d%H%M%S": re.compile(_DATE + r"[0-2]\d([0-5]\d){2}")}
+_DAY_NUMBER = re.compile(r"[2-5]\d{4}([.,]\d+)?")
 _NARROW = {0xFEE0 + ord(each): each for each in "0123456789.,+-"} | {0x2212: "-"}
 _BARE = {
     ".": str.maketrans("", "", f",{GAPS}"),
@@ -54,6 +57,7 @@ class Spelling:
         self._numeric = numeric
         self._year = year
         self._marks: dict[str, str | None] = {}
+        self._last_shown: str | None = None
         self.day_first: dict[str, bool] = {}
         """For the columns in which it is settled."""
         self.years: Years | None = None
@@ -86,7 +90,10 @@ class Spelling:
             if mark is not None:
                 example = "1,234.5" if mark == "." else "1.234,5"
                 raise Invalid(f"{shown(text)} is not written like {example}, as this column is")
-            mark = fitting[0] if len(fitting) == 1 else self._likelier(text, whole)
+            if len(fitting) == 1:
+                mark = self._last_shown = fitting[0]
+            else:
+                mark = self._last_shown or self._likelier(text, whole)
             if "." in text or "," in text:
                 self._marks[column] = mark
         return text.translate(_BARE[mark])
@@ -103,15 +110,34 @@ class Spelling:
         )
 
     @cached_property
+    def _survey(self) -> list[tuple[str, str]]:
+        return [each[1:] for each in _texts(islice(self._reader.preview(), SURVEYED))]
+
+    @cached_property
     def _mark_votes(self) -> dict[str, Counter[str]]:
         votes: dict[str, Counter[str]] = defaultdict(Counter)
         numeric: dict[str, bool] = {}
-        for _, column, text in _texts(islice(self._reader.preview(), SURVEYED)):
+        for column, text in self._survey:
             if column not in numeric:
                 numeric[column] = plain_name(column) in self._numeric
             if numeric[column] and len(fitting := _marks_of(_signed(text))) == 1:
                 votes[column][fitting[0]] += 1
         return votes
+
+    def digits_format(self, column: str) -> str | None:
+        """The format of a column of times that are all digits, yet plainly do not count seconds."""
+        if self._reader.delimiter is None:
+            return None
+        texts = [text for name, text in self._survey if name == column and text[:1].isdigit()]
+        if not texts:
+            return None
+        if "date" in plain_name(column) and all(map(_DAY_NUMBER.fullmatch, texts)):
+            raise UsageError(
+                f"{self._name}: the column {column!r} holds a spreadsheet's day numbers, such as "
+                f"{texts[0]}; format it as dates, and save the file again"
+            )
+        fitting = (each for each, digits in _DIGITS.items() if all(map(digits.fullmatch, texts)))
+        return next(fitting, None)
 
     def is_day_first(self, column: str, text: str, a: int, b: int, position: int) -> bool:
         """The order in a date such as 03/04/17. Raises UsageError if nothing tells it."""

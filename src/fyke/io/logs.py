@@ -10,20 +10,31 @@ from fyke.io.text import Block, TextReader
 from fyke.model.functions import regex
 
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*m")
-_OUTLINE = 16
-"""How many records of each block are in the outline."""
+_CLOSELY = 16
+"""So many blocks have so many records each in the outline. Beyond them, a block has one."""
 
 
 class LogReader(TextReader):
     textual = True
 
     def outline(self) -> Iterator[Row]:
-        for block in map(_cleaned, self._again()):
-            lines = list(enumerate(block.lines(), block.first))
-            step = len(lines) // _OUTLINE + 1
-            stretches = [lines[at : at + step] for at in range(0, len(lines), step)]
-            for stretch in [*stretches, lines[::-1]]:
-                yield from next(filter(None, (self._found(*line) for line in stretch)), ())
+        last: list[tuple[int, str]] = []
+        for count, block in enumerate(map(_cleaned, self._again())):
+            lines = [line.rstrip(" \t\r") for line in block.lines()]
+            step = len(lines) // (_CLOSELY if count < _CLOSELY else 1) + 1
+            for at in range(0, len(lines), step):
+                if rows := self._first_found(block.first + at, lines[at : at + step]):
+                    last = list(enumerate(lines[at : at + step], block.first + at))
+                    yield from rows
+        yield from next(filter(None, (self._found(*line) for line in reversed(last))), ())
+
+    def _first_found(self, position: int, lines: list[str]) -> list[Row]:
+        """One search of all the lines tells where to start trying them one by one."""
+        text = "\n".join(lines).encode()
+        hits = (regex(f"(?m){pattern}").search(text) for pattern in self._wanted.lines.values())
+        start = min((text.count(b"\n", 0, hit.start()) for hit in hits if hit), default=len(lines))
+        tried = (self._found(*line) for line in enumerate(lines[start:], position + start))
+        return next(filter(None, tried), [])
 
     def _parse(self, blocks: Iterator[Block], columns_from: int | None) -> Iterator[Piece]:
         for block in map(_cleaned, blocks):
