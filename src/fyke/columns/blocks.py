@@ -5,11 +5,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 
 from fyke.columns.arrays import Array, Ints, Mask, to_array, to_values
 from fyke.model.changes import ChangeColumns, ChangeRow
 from fyke.model.types import INT, STRING, FactType, Field, ListOf
+
+
+class Origins:
+    """Pairs of a rule's name and a type. Blocks share one, since there can be thousands."""
+
+    def __init__(self, pairs: Sequence[tuple[str, FactType]]) -> None:
+        self.pairs = pairs
+        self.rules = to_array([rule for rule, _ in pairs], STRING)
+        numbers: dict[str, int] = {}
+        self.type = np.array([numbers.setdefault(kind.name, len(numbers)) for _, kind in pairs])
+        """For each pair, an index into `type_names`."""
+        self.type_names = list(numbers)
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,8 +30,7 @@ class Block:
     position: Ints
     """Where each row stands among all the changes of its `Blocks`. Ascending."""
     withdrawn: Mask
-    origins: Sequence[tuple[str, FactType]]
-    """Pairs of a rule's name and a type."""
+    origins: Origins
     origin: Ints
     """For each row, an index into `origins`."""
     id: Array
@@ -35,18 +45,22 @@ class Block:
 
     @property
     def fields(self) -> tuple[Field, ...]:
-        return self.origins[0][1].fields
+        return self.origins.pairs[0][1].fields
 
     def rule_names(self) -> Array:
-        return pa.array([rule for rule, _ in self.origins], pa.large_string()).take(self.origin)
+        return self.origins.rules.take(self.origin)
+
+    def type_numbers(self) -> Ints:
+        """For each row, an index into `origins.type_names`."""
+        numbers: Ints = self.origins.type[self.origin]
+        return numbers
 
     def type_names(self) -> Array:
-        names = [kind.name for _, kind in self.origins]
-        return pa.array(names, pa.large_string()).take(self.origin)
+        return to_array(self.origins.type_names, STRING).take(self.type_numbers())
 
     def rows(self) -> list[ChangeRow]:
         columns = [to_values(self.columns[each.name], each.type) for each in self.fields]
-        origins = [self.origins[index] for index in self.origin.tolist()]
+        origins = [self.origins.pairs[index] for index in self.origin.tolist()]
         return list(
             map(
                 ChangeRow,
@@ -104,7 +118,7 @@ def _block(changes: Sequence[ChangeRow], positions: list[int]) -> Block:
     return Block(
         np.array(positions, np.int64),
         np.array([row.op == "-" for row in rows]),
-        list(origins.values()),
+        Origins(list(origins.values())),
         np.array([numbers[row.rule, row.type.name] for row in rows], np.int64),
         to_array([row.id for row in rows], STRING),
         to_array([row.start for row in rows], INT),

@@ -29,7 +29,8 @@ def net_table(parts: Sequence[Blocks], name: str, types: Sequence[FactType]) -> 
     positions, withdrawn, before = [], [], 0
     for part in parts:
         for block in part.blocks:
-            wanted = np.array([kind.name == name for _, kind in block.origins])[block.origin]
+            names = block.origins.type_names
+            wanted = block.type_numbers() == (names.index(name) if name in names else -1)
             if wanted.any():
                 columns = columns_of(block)
                 if not wanted.all():

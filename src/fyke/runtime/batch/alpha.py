@@ -7,7 +7,7 @@ cost about as much as one.
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -17,16 +17,22 @@ from fyke.model.expressions import Apply, Attr, Const, Expr
 from fyke.model.functions import can_fail
 from fyke.model.values import is_missing
 from fyke.network.nodes import SELF
-from fyke.runtime.batch.column import FLAT, NO_INTS, Column, column_from
+from fyke.runtime.batch.column import FLAT, NO_INTS, column_from
 from fyke.runtime.batch.evaluation import evaluate, evaluate_key, sift
 from fyke.runtime.batch.facts import Columns, Facts
 from fyke.runtime.batch.index import Ranges
+from fyke.runtime.batch.kernels.slabs import find_ranges
 from fyke.runtime.batch.keys import KeyTable, keys_of
-from fyke.runtime.batch.tokens import tokens_of
+from fyke.runtime.batch.tokens import Tokens, tokens_of
 
 _GROUP_FROM = 4
 _NODE = "@node"
-_THRESHOLDS = {"lt": "right", "le": "left", "gt": "left", "ge": "right"}
+_THRESHOLDS: dict[str, Literal["left", "right"]] = {
+    "lt": "right",
+    "le": "left",
+    "gt": "left",
+    "ge": "right",
+}
 """The side on which a value is put among equal thresholds, so that the passing ones lie apart."""
 
 _Tests = tuple[Expr, ...]
@@ -124,12 +130,10 @@ class Group:
         self._threshold = None if bisected is None else comparisons[bisected]
         limits = np.zeros(len(nodes)) if bisected is None else columns[bisected].values
         self._limits, ranks = np.unique(limits, return_inverse=True)
-        places = buckets * len(self._limits) + ranks
-        self._order = np.argsort(places, kind="stable")
-        self._places = places[self._order]
-        self._starts = np.searchsorted(
-            self._places, np.arange(buckets.max() + 2) * len(self._limits)
-        )
+        self._order = np.lexsort([ranks, buckets])
+        self._ranks = ranks[self._order]
+        sizes = np.bincount(buckets)
+        self._slabs = np.column_stack([np.cumsum(sizes) - sizes, sizes])
 
     def hits(self, facts: Facts) -> Hits:
         tokens, rows = sift(self._first, tokens_of(SELF, facts))
@@ -138,11 +142,9 @@ class Group:
         buckets = np.zeros(len(tokens), np.int64)
         if self._key:
             buckets = self._table.codes(evaluate_key(self._key, tokens)[0])
-        ranges = Ranges(self._order, self._starts[buckets], self._starts[buckets + 1])
-        if self._threshold:
-            ranges = self._bisected(ranges, buckets, evaluate(self._threshold.subject, tokens))
+        slabs = find_ranges(self._slabs, self._ranks, buckets, *self._passing_ranks(tokens))
         found = []
-        for _, owners, nodes in ranges.only(buckets >= 0).pairs():
+        for _, owners, nodes in Ranges(self._order, *slabs).pairs():
             if self._last:
                 constants = Facts(self._constants, len(nodes), nodes)
                 _, kept = sift(self._last, tokens.take(owners).bound(_NODE, constants))
@@ -150,12 +152,16 @@ class Group:
             found.append(Hits(owners if rows is None else rows[owners], nodes))
         return Hits(*map(np.concatenate, zip(*found, strict=True)))
 
-    def _bisected(self, ranges: Ranges, buckets: Ints, values: Column) -> Ranges:
-        assert self._threshold
-        function = self._threshold.function
-        ranks = np.searchsorted(self._limits, values.values, _THRESHOLDS[function])  # type: ignore[call-overload]
-        cuts = np.searchsorted(self._places, buckets * len(self._limits) + ranks)
-        return ranges._replace(stops=cuts) if function[0] == "g" else ranges._replace(firsts=cuts)
+    def _passing_ranks(self, tokens: Tokens) -> tuple[Ints, Ints]:
+        """For each fact, the first threshold that it passes and the next that it does not."""
+        lows, highs = np.zeros(len(tokens), np.int64), np.full(len(tokens), len(self._limits))
+        if self._threshold is None:
+            return lows, highs
+        function, subject = self._threshold
+        cuts = np.searchsorted(
+            self._limits, evaluate(subject, tokens).values, _THRESHOLDS[function]
+        )
+        return (lows, cuts) if function[0] == "g" else (cuts, highs)
 
 
 def _test(comparison: Comparison, other: Expr) -> Expr:

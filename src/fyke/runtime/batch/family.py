@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from fyke.columns.arrays import Ints
+from fyke.columns.blocks import Origins
 from fyke.model.expressions import Apply, Attr, Const, Expr, Opaque
 from fyke.model.ids import consequence_tag
 from fyke.model.rules import Call, Emit, Insert
@@ -34,14 +35,14 @@ class Family:
         self.tests: Sequence[Expr] = ()
         self.values: Sequence[Sequence[Expr]] = [each.values for each in self.rule.consequences]
         """Of each consequence."""
-        self.origins: list[list[tuple[str, FactType]]] = []
+        self.origins: list[Origins] = []
         """For each consequence that is no call, each member's name and the type that it emits."""
         self.tags = []
         for position in range(len(self.values)):
             made = [each.rule.consequences[position] for each in terminals]
             kinds = [each.type if isinstance(each, Emit | Insert) else None for each in made]
             pairs = list(zip(self.names, kinds, strict=True))
-            self.origins.append([(name, kind) for name, kind in pairs if kind])
+            self.origins.append(Origins([(name, kind) for name, kind in pairs if kind]))
             tags = (
                 consequence_tag(name, position, kind.name if kind else "") for name, kind in pairs
             )

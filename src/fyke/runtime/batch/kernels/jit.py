@@ -76,8 +76,8 @@ def is_cached(function: Callable[..., Any]) -> bool:
 
 
 def part(function: _Function) -> _Function:
-    """A function that only kernels call."""
-    return cast(_Function, numba.njit(forceinline=True, error_model="numpy")(function))
+    """A function that only kernels call. It makes no array, so it need count no references."""
+    return cast(_Function, numba.njit(forceinline=True, error_model="numpy", _nrt=False)(function))
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
