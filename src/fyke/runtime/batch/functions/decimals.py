@@ -32,7 +32,7 @@ def _arithmetic(given: Arguments) -> Column:
 
 def _divide(given: Arguments) -> Column:
     a, b = map(wide.of_decimals, given.values)
-    zero = ~b.any(axis=1)
+    zero = np.count_nonzero(b, axis=1) == 0
     b[zero, 0] = 1
     if given.function == "div":
         exact, _ = wide.divided(wide.multiplied(a, _unit(given)), b, nearest=True)
@@ -57,7 +57,7 @@ def _whole(given: Arguments) -> Column:
 
 def _to_int(given: Arguments) -> Outcome:
     whole, rest = wide.divided(wide.of_decimals(given[0].values), _unit(given))
-    column, inexact = wide.to_ints(whole, given.valid), rest.any(axis=1)
+    column, inexact = wide.to_ints(whole, given.valid), np.count_nonzero(rest, axis=1) > 0
     return Outcome(column, inexact if column.failed is None else inexact | raised(column.failed))
 
 
