@@ -6,11 +6,37 @@ Whatever a language takes for granted is spelled out here: a Python `sequence`, 
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from fyke.model.errors import NOWHERE, Span
 from fyke.model.expressions import Expr
 from fyke.model.types import FactType
+
+if TYPE_CHECKING:
+    from fyke.model.objects import ObjectModel
+    from fyke.model.productions import Production, ProductionQuery
+
+MAIN = "MAIN"
+"""The agenda group at the bottom of the focus stack."""
+
+
+@dataclass(frozen=True, slots=True)
+class Controls:
+    """How a rule or a production stands on the agenda, salience apart."""
+
+    group: str = MAIN
+    """It fires only while this agenda group has the focus."""
+    activation_group: str | None = None
+    """A firing first cancels all other waiting matches of the rules with this name here."""
+    no_loop: bool = False
+    """Its own firings give it no new match."""
+    lock_on_active: bool = False
+    """No firing of a rule of its agenda group gives it a new match."""
+    auto_focus: bool = False
+    """A new match gives its agenda group the focus."""
+
+
+UNCONTROLLED = Controls()
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,7 +127,22 @@ class Call:
     values: tuple[Expr, ...]
 
 
-Consequence: TypeAlias = Emit | Insert | Update | Retract | Call
+@dataclass(frozen=True, slots=True)
+class Focus:
+    """Puts an agenda group on top of the focus stack, unless it is there."""
+
+    group: str
+    values: tuple[()] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Halt:
+    """Ends the step after this firing."""
+
+    values: tuple[()] = ()
+
+
+Consequence: TypeAlias = Emit | Insert | Update | Retract | Call | Focus | Halt
 
 MATCH = "@match"
 """The variable whose `Edge`s are the start and end of an occurrence, in consequences only."""
@@ -118,6 +159,7 @@ class Rule:
     windows: tuple[Window, ...] = ()
     salience: int = 0
     span: Span = field(default=NOWHERE, compare=False)
+    controls: Controls = UNCONTROLLED
 
     def all_patterns(self) -> Iterator[Pattern]:
         yield from self.patterns
@@ -143,6 +185,14 @@ class Program:
 
     types: dict[str, FactType]
     rules: tuple[Rule, ...]
+    productions: "tuple[Production, ...]" = ()
+    production_queries: "tuple[ProductionQuery, ...]" = ()
+    objects: "ObjectModel | None" = None
+    """Needed if there is a production or a production query."""
+    order: tuple[str, ...] = ()
+    """The names of rules and productions together, as defined. If empty, the rules come first."""
+    unbound: tuple[tuple[str, Span], ...] = ()
+    """The host names that nothing was bound to, each with its first use. No run can start."""
 
     def is_standing(self, rule: Rule) -> bool:
         """Whether the rule joins plain facts alone. Its quantifiers are then over plain facts."""

@@ -1,0 +1,98 @@
+"""How the engine handles the objects that productions match, which it never looks into itself."""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from fyke.model.steps import Fact
+from fyke.model.types import FactType, Value
+
+DEFAULT_ENTRY = ""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ObjectType:
+    """If `Program.types` has its name too, its facts can come from input and from flat rules."""
+
+    name: str
+    supertypes: frozenset[str] = frozenset()
+    """All the other names by which a pattern matches it, however far up."""
+    make: Callable[[Fact], Any] | None = None
+    """A new object for a fact that no production made. Needed if `Program.types` has the type."""
+    entry: Callable[[Fact], str] | None = None
+    """The entry point of such a fact; without this, the default one."""
+    snapshot: Callable[[Any], tuple[FactType, tuple[Value, ...]]] | None = None
+    """The object as a record of held values, sharing nothing that can change. Without this it is
+    not output. The type must be the one in `Program.types` if flat rules read it or it has a key;
+    otherwise it can differ from object to object, and equal types should be one object."""
+    is_event: bool = False
+    interval: Callable[[Any, int], tuple[int, int]] | None = None
+    """The start and end of an event that a rule inserts, given the clock. Without this, both are
+    the clock."""
+    expires: int | None = None
+    """An event goes, with no withdrawal, when the clock reaches its end plus this."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ObjectModel:
+    types: Mapping[str, ObjectType]
+    """By name: at least every event type, and every type of `Program.types` that can be matched."""
+    type_of: Callable[[Any], ObjectType]
+    """For whatever a consequence inserts. It must give the same object for the same type."""
+    key: Callable[[Any], Hashable]
+    """For any value, null too: equal just where the values are equal now, and never changing. The
+    engine keeps the value alive as long as the key, so the key may be made from its `id`."""
+    export: Callable[[Any], Value]
+    """Any value as a held one, for the answer to a query from outside the rules."""
+
+
+@dataclass(frozen=True, slots=True)
+class Effects:
+    """The most that a consequence can do. The defaults are always right; less is faster.
+
+    The sets are of type names, each of which stands for its subtypes too. None is any type.
+    """
+
+    inserts: frozenset[str] | None = None
+    modifies: frozenset[str] | None = None
+    deletes: frozenset[str] | None = None
+    logical: bool = True
+    """Whether it may insert logically."""
+    halts: bool = True
+    unannounced: bool = True
+    """Whether it may change what some condition reads (a field, a collection, a global) with no
+    `modify` that the condition listens to. If no production does, a rule's later matches are not
+    even joined until its earlier ones have fired."""
+
+
+class Actions(Protocol):
+    """What a consequence is handed, beside its row. Each action takes effect at once."""
+
+    @property
+    def rule(self) -> str:
+        """The name of the rule that is firing."""
+
+    @property
+    def clock(self) -> int:
+        """In microseconds; the epoch until something has set it."""
+
+    def insert(self, item: Any, entry: str = DEFAULT_ENTRY) -> None:
+        """An object that is a fact already stays one fact."""
+
+    def insert_logical(self, item: Any) -> None:
+        """The fact, or an equal logical one, lasts while this match or another supports it."""
+
+    def modify(self, item: Any, fields: frozenset[str] | None = None) -> None:
+        """Tells that these fields, or any if None, have been set. An error unless it is a fact."""
+
+    def delete(self, item: Any) -> None:
+        """Does nothing unless it is a fact."""
+
+    def focus(self, group: str) -> None:
+        """Puts the agenda group on top of the stack."""
+
+    def clear(self, group: str) -> None:
+        """Cancels the waiting matches of the agenda group's productions."""
+
+    def halt(self) -> None:
+        """Ends the step after this firing. What is on the agenda waits for the next."""
