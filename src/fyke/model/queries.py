@@ -1,0 +1,92 @@
+"""Queries as immutable data: relations over the plain facts, worked out only when asked for.
+
+A query's answers are a set of rows. A caller may bind any of its columns, and must bind its inputs.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from fyke.model.errors import NOWHERE, RuleError, Span
+from fyke.model.expressions import Expr
+from fyke.model.rules import Pattern, Program, Quantifier
+from fyke.model.types import Field
+
+GIVEN = "@given"
+"""The variable whose `Attr`s are the query's inputs."""
+
+
+@dataclass(frozen=True, slots=True)
+class Goal:
+    """Binds `var` to each answer of a query that has these values; its `Attr`s are the columns.
+
+    If `negated`, it binds nothing, and requires that there is no such answer.
+    """
+
+    var: str
+    query: str
+    arguments: tuple[tuple[str, Expr], ...]
+    """By column, each of that column's type, with every input among them. They may read `GIVEN`,
+    the patterns and earlier goals."""
+    negated: bool = False
+    span: Span = field(default=NOWHERE, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Clause:
+    """One way to answer. Its patterns and quantifiers are over plain types, with no deadline."""
+
+    patterns: tuple[Pattern, ...]
+    conditions: tuple[Expr, ...]
+    values: tuple[Expr, ...]
+    """One for each column, of its type. That of an input is its `Attr` of `GIVEN`."""
+    goals: tuple[Goal, ...] = ()
+    quantifiers: tuple[Quantifier, ...] = ()
+    span: Span = field(default=NOWHERE, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    name: str
+    columns: tuple[Field, ...]
+    """In the order in which a caller gives them by position."""
+    inputs: frozenset[str]
+    clauses: tuple[Clause, ...]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(each.name for each in self.columns)
+
+    def goals(self) -> Iterator[Goal]:
+        return (goal for clause in self.clauses for goal in clause.goals)
+
+
+def queried_types(program: Program) -> frozenset[str]:
+    return frozenset(
+        pattern.type
+        for query in program.queries
+        for clause in query.clauses
+        for pattern in (*clause.patterns, *(each.pattern for each in clause.quantifiers))
+    )
+
+
+def reach(queries: Mapping[str, Query], name: str) -> frozenset[str]:
+    """The query, and all that it asks, directly or not."""
+    found, unvisited = {name}, [name]
+    while unvisited:
+        fresh = {goal.query for goal in queries[unvisited.pop()].goals()} - found
+        found |= fresh
+        unvisited += fresh
+    return frozenset(found)
+
+
+def check_negations(queries: Sequence[Query]) -> None:
+    """Raises RuleError if an answer could depend on its own absence."""
+    by_name = {each.name: each for each in queries}
+    for query in queries:
+        for goal in query.goals():
+            if goal.negated and query.name in reach(by_name, goal.query):
+                raise RuleError(
+                    f"query {query.name}: it requires that {goal.query} has no answer, yet is "
+                    f"itself needed to answer {goal.query}; negate a query that does not ask it",
+                    goal.span,
+                )
