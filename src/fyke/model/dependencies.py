@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from fyke.model.errors import RuleError
+from fyke.model.productions import Ask, Element, Match, Production, ProductionQuery, walk
 from fyke.model.rules import Emit, Insert, Program, Retract, Rule, Update
 
 
@@ -24,14 +25,78 @@ def writes(rule: Rule) -> set[str]:
     return emits(rule) | made | changed
 
 
+class ObjectFlows:
+    """The types that productions read and write, each with its subtypes."""
+
+    def __init__(self, program: Program) -> None:
+        kinds = program.objects.types if program.objects else {}
+        self._all = frozenset({*program.types, *kinds})
+        self._queries = {each.name: each for each in program.production_queries}
+        self._subtypes: dict[str, set[str]] = defaultdict(set)
+        for kind in kinds.values():
+            for name in kind.supertypes:
+                self._subtypes[name].add(kind.name)
+
+    def family(self, names: Iterable[str] | None) -> frozenset[str]:
+        """None stands for every type."""
+        if names is None:
+            return self._all
+        return frozenset(each for name in names for each in (name, *self._subtypes[name]))
+
+    def reads(self, reader: Production | ProductionQuery) -> frozenset[str]:
+        """Through the queries that it calls, too."""
+        elements, called = list(walk(elements_of(reader))), set()
+        for element in elements:  # It grows meanwhile.
+            if isinstance(element, Ask) and element.query not in called:
+                called.add(element.query)
+                elements += walk(elements_of(self._queries[element.query]))
+        return self.family(each.type for each in elements if isinstance(each, Match))
+
+    def writes(self, production: Production) -> frozenset[str]:
+        effects = production.effects
+        parts = map(self.family, (effects.inserts, effects.modifies, effects.deletes))
+        return frozenset().union(*parts)
+
+
+def elements_of(reader: Production | ProductionQuery) -> tuple[Element, ...]:
+    """For a query, those of all its branches when every parameter is bound."""
+    if isinstance(reader, Production):
+        return reader.elements
+    branches = reader.body((True,) * len(reader.parameters))
+    return tuple(each for branch in branches for each in branch.elements)
+
+
+def matched_types(program: Program) -> set[str]:
+    """The types of `Program.types` whose facts a production or a production query can match."""
+    flows = ObjectFlows(program)
+    readers: list[Production | ProductionQuery] = [*program.productions]
+    readers += program.production_queries
+    return {name for each in readers for name in flows.reads(each) if name in program.types}
+
+
+def derived_types(program: Program) -> frozenset[str]:
+    """The types whose facts some rule or production makes, changes or takes away."""
+    by_productions = map(ObjectFlows(program).writes, program.productions)
+    return frozenset().union(*map(writes, program.rules), *by_productions)
+
+
+def positions(program: Program) -> dict[str, int]:
+    """Where each name of a rule or production stands in the order of definition."""
+    names = (each.name for own in (program.rules, program.productions) for each in own)
+    return {name: n for n, name in enumerate(dict.fromkeys((*program.order, *names)))}
+
+
 class _Feeds:
     """Follows facts upstream, from the rules that read a type to those that write it."""
 
     def __init__(self, program: Program, outputs: Callable[[Rule], set[str]]) -> None:
         self._inputs: dict[str, set[str]] = defaultdict(set)
         for rule in program.rules:
-            for name in outputs(rule):
-                self._inputs[name] |= reads(rule)
+            self.add(reads(rule), outputs(rule))
+
+    def add(self, inputs: Iterable[str], outputs: Iterable[str]) -> None:
+        for name in outputs:
+            self._inputs[name].update(inputs)
 
     def upstream(self, types: Iterable[str]) -> set[str]:
         """These types, and all that they are made from."""
@@ -54,7 +119,9 @@ def recursive_types(program: Program) -> frozenset[str]:
 
 def looping_rules(program: Program) -> frozenset[str]:
     """The rules whose firing can lead to another of their own. The firing limit counts these."""
-    feeds = _Feeds(program, writes)
+    feeds, flows = _Feeds(program, writes), ObjectFlows(program)
+    for production in program.productions if program.rules else ():
+        feeds.add(flows.reads(production), flows.writes(production))
     return frozenset(r.name for r in program.rules if writes(r) & feeds.upstream(reads(r)))
 
 

@@ -18,9 +18,7 @@ class ObjectType:
     supertypes: frozenset[str] = frozenset()
     """All the other names by which a pattern matches it, however far up."""
     make: Callable[[Fact], Any] | None = None
-    """A new object for a fact that no production made. Needed if `Program.types` has the type."""
-    entry: Callable[[Fact], str] | None = None
-    """The entry point of such a fact; without this, the default one."""
+    """The object of a fact that no production made. Needed if `Program.types` has the type."""
     snapshot: Callable[[Any], tuple[FactType, tuple[Value, ...]]] | None = None
     """The object as a record of held values, sharing nothing that can change. Without this it is
     not output. The type must be the one in `Program.types` if flat rules read it or it has a key;
@@ -38,7 +36,7 @@ class ObjectModel:
     types: Mapping[str, ObjectType]
     """By name: at least every event type, and every type of `Program.types` that can be matched."""
     type_of: Callable[[Any], ObjectType]
-    """For whatever a consequence inserts. It must give the same object for the same type."""
+    """For any object that becomes a fact. It must give the same object for the same type."""
     key: Callable[[Any], Hashable]
     """For any value, null too: equal just where the values are equal now, and never changing. The
     engine keeps the value alive as long as the key, so the key may be made from its `id`."""

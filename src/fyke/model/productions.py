@@ -243,6 +243,8 @@ class Production:
     """A match whose turn comes before `effective`, or at or after `expires`, is dropped."""
     text: str = ""
     """Of the consequence."""
+    reason: str = ""
+    """Why its front end could not make it a `Rule`."""
     span: Span = NOWHERE
 
 
