@@ -15,6 +15,7 @@ from fyke.model.types import FactType
 if TYPE_CHECKING:
     from fyke.model.objects import ObjectModel
     from fyke.model.productions import Production, ProductionQuery
+    from fyke.model.queries import Query
 
 MAIN = "MAIN"
 """The agenda group at the bottom of the focus stack."""
@@ -193,6 +194,7 @@ class Program:
     """The names of rules and productions together, as defined. If empty, the rules come first."""
     unbound: tuple[tuple[str, Span], ...] = ()
     """The host names that nothing was bound to, each with its first use. No run can start."""
+    queries: "tuple[Query, ...]" = ()
 
     def is_standing(self, rule: Rule) -> bool:
         """Whether the rule joins plain facts alone. Its quantifiers are then over plain facts."""

@@ -1,16 +1,35 @@
 """What a session asks of an evaluator."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
 
 from fyke.model.changes import Output
+from fyke.model.errors import RunError
 from fyke.model.steps import Step
+from fyke.model.types import Value
 
 if TYPE_CHECKING:
     from fyke.columns.batches import Batch
 
 FIRING_LIMIT = 1_000_000
 """How often the rules of a loop may fire in one step, unless the user says otherwise."""
+
+
+LAPSED = (
+    "the step of its event ended before its turn: a rule halted, or its group did not have the "
+    "focus; give the rule auto_focus=True"
+)
+
+Answers: TypeAlias = list[tuple[Value, ...]]
+
+
+class FiringLimitError(RunError):
+    """Some rules fire without end."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.output = Output()
+        """Of the steps that the same call of `apply` had completed."""
 
 
 class Pending(NamedTuple):
@@ -26,7 +45,7 @@ class Runtime(Protocol):
     def apply(self, steps: "Sequence[Step] | Batch") -> Output:
         """Takes the steps in order, each after the timers that its clock is past.
 
-        Raises RunError at the firing limit, and is of no use afterwards.
+        Raises FiringLimitError at the firing limit, and is of no use afterwards.
         """
 
     def pending(self) -> Pending:
