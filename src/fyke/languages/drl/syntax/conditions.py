@@ -11,7 +11,7 @@ from fyke.languages.drl.syntax.statements import Block
 
 @dataclass(frozen=True, slots=True)
 class Annotation(Node):
-    """`@name(argument)`. The argument is its text, trimmed, since unknown ones may hold anything."""
+    """`@name(argument)`. The argument is its trimmed text: unknown ones may hold anything."""
 
     name: str
     argument: str | None = None

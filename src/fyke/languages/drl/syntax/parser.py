@@ -1,0 +1,67 @@
+"""The parser's entry points. Each gives a whole tree, or raises every error that the text has.
+
+The parser is written by hand, not with lark: no word of DRL is reserved, a line break may stand
+for a semicolon, telling a cast or a declaration from an expression takes unbounded look-ahead, and
+parsing must go on after an error. That would need lark's Earley parser, which is far slower and
+stops at the first error.
+"""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from fyke.languages.drl.syntax.declarations import File
+from fyke.languages.drl.syntax.decoding import decoded, source_of
+from fyke.languages.drl.syntax.errors import RuleErrors
+from fyke.languages.drl.syntax.expressions import Expression
+from fyke.languages.drl.syntax.grammar.cursor import Cursor
+from fyke.languages.drl.syntax.grammar.expressions import expression
+from fyke.languages.drl.syntax.grammar.files import whole_file
+from fyke.languages.drl.syntax.grammar.recovery import shallow
+from fyke.languages.drl.syntax.grammar.statements import statements
+from fyke.languages.drl.syntax.source import Node
+from fyke.languages.drl.syntax.statements import Block
+from fyke.model.errors import RuleError, Span
+
+N = TypeVar("N", bound=Node)
+
+
+def parse(text: str, file: str = "<drl>") -> File:
+    return _parsed(whole_file, text, file, "java")
+
+
+def parse_file(path: str | os.PathLike[str]) -> File:
+    file = os.fspath(path)
+    try:
+        data = Path(file).read_bytes()
+    except OSError as error:
+        raise RuleError(f"cannot be read: {error.strerror}", Span(file)) from error
+    return parse(decoded(data), file)
+
+
+def parse_expression(text: str, dialect: str = "java") -> Expression:
+    """One expression of the dialect `java`, `mvel` or `constraint`."""
+    return _parsed(lambda c: shallow(c, expression), text, "<expression>", dialect)
+
+
+def parse_block(text: str, dialect: str = "java") -> Block:
+    """Statements, as between `then` and `end`."""
+    return _parsed(lambda c: shallow(c, statements), text, "<statements>", dialect)
+
+
+def _parsed(read: Callable[[Cursor], N], text: str, file: str, dialect: str) -> N:
+    source = source_of(text, file)
+    if (zero := source.text.find("\0")) >= 0:
+        problem = "this is not a text file: it holds a zero byte"
+        raise RuleErrors([RuleError(problem, source.span(zero, zero + 1))])
+    c = Cursor(source, dialect)
+    try:
+        node = read(c)
+        if c.token:
+            raise c.expected("nothing more")
+    except RuleError as error:
+        c.report(error)
+    if c.errors:
+        raise RuleErrors(c.errors)
+    return node
