@@ -18,6 +18,7 @@ from fyke.languages.drl.syntax.statements import Block
 
 NAMED_CONSEQUENCES = "named consequences are not supported: write a rule that extends this one"
 _ACCUMULATE = ("accumulate", "acc")
+_BINDS = (":", ":=")
 _Constraints = tuple[co.Binding | Expression, ...]
 
 
@@ -25,7 +26,7 @@ def conditions(c: Cursor) -> co.And:
     """Up to `then` or `end`, which is left to the caller."""
     first = c.at
     found = []
-    while not (c.at_boundary() or (c.token in ("then", "end") and c.peek() != ":")):
+    while not (c.at_boundary() or (c.token in ("then", "end") and c.peek() not in _BINDS)):
         if not (c.accept(";") or c.accept(",")) and (item := attempt(c, _disjunction)):
             found.append(item)
     return co.And(tuple(found), place=c.since(first))
@@ -57,7 +58,7 @@ def _element(c: Cursor) -> co.Condition:
     first, token, following = c.at, c.token, c.peek()
     if token == "(":
         return _group(c)
-    if following in (":", ":="):
+    if following in _BINDS:
         return _bound(c)
     if token in ("not", "exists"):
         c.take()
@@ -120,7 +121,7 @@ def _patterns(c: Cursor) -> tuple[co.Pattern, ...]:
 def pattern(c: Cursor) -> co.Pattern:
     first = c.at
     variable, unify = None, False
-    if c.peek() in (":", ":="):
+    if c.peek() in _BINDS:
         variable, unify = c.word("a variable"), c.take() == ":="
     if c.token == "/":
         raise c.error(OOPATH)
@@ -227,7 +228,7 @@ def _accumulate(c: Cursor, condition: co.Condition, first: int) -> co.Accumulate
 def _aggregate(c: Cursor) -> co.Aggregate:
     first = c.at
     variable, unify = None, False
-    if c.peek() in (":", ":="):
+    if c.peek() in _BINDS:
         variable, unify = c.word("a variable"), c.take() == ":="
     function = qualified(c, "a function, such as sum($x)")
     given = c.within(c.dialect, arguments)
