@@ -30,6 +30,7 @@ from fyke.model.values import (
 )
 
 EARTH_RADIUS_KM = 6371.0088
+NULL_OPERAND = "NullPointerException: an operand is null"
 
 LAZY = frozenset({"and", "or", "if", "coalesce", "tolerate"})
 """Functions that can have a value though an argument raises, so each evaluator has its own.
@@ -139,6 +140,18 @@ def _decimal_mod(a: Decimal, b: Decimal) -> Decimal:
     return EXACT.subtract(a, EXACT.multiply(b, _decimal_floordiv(a, b)))
 
 
+def _remainder(a: int, b: int) -> int:
+    if not b:
+        raise EvaluationError(DIVISION_BY_ZERO)
+    return a % abs(b) if a >= 0 else -(-a % abs(b))
+
+
+def _required(value: Value) -> Value:
+    if value is None:
+        raise EvaluationError(NULL_OPERAND)
+    return value
+
+
 def _signed(run: Callable[[Value], Value], exact: Callable[[Decimal], Decimal]) -> Any:
     def compute(a: Value) -> Value:
         return convert(exact(a) if isinstance(a, Decimal) else run(a), type_of(a))
@@ -246,6 +259,11 @@ FUNCTIONS: dict[str, Function] = {
         _arithmetic("floordiv", operator.floordiv, _decimal_floordiv), can_fail=True
     ),
     "mod": Function(_arithmetic("mod", operator.mod, _decimal_mod), can_fail=True),
+    # Division of ints toward zero, as in Java, and what it leaves.
+    "quotient": Function(_strict(lambda a, b: fit_int((a - _remainder(a, b)) // b)), can_fail=True),
+    "remainder": Function(_strict(_remainder), can_fail=True),
+    "required": Function(_required, can_fail=True),
+    "digits": Function(_strict(str)),
     "neg": Function(_signed(operator.neg, EXACT.minus), can_fail=True),
     "abs": Function(_signed(abs, EXACT.abs), can_fail=True),
     "floor": Function(_whole(math.floor), can_fail=True),
@@ -320,6 +338,8 @@ def _raises(part: Expr) -> bool:
         )
     if t.ANY in given:
         return True
-    if part.function == "mod" and isinstance(divisor := part.arguments[1], Const):
+    if part.function in ("mod", "remainder") and isinstance(divisor := part.arguments[1], Const):
         return not divisor.value
-    return FUNCTIONS[part.function].can_fail and part.type is not t.STRING
+    if part.function == "quotient" and isinstance(divisor := part.arguments[1], Const):
+        return divisor.value in (0, -1)
+    return FUNCTIONS[part.function].can_fail and (part.function, part.type) != ("add", t.STRING)

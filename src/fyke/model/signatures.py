@@ -22,6 +22,9 @@ ARITHMETIC = {"add": "+", "sub": "-", "mul": "*", "div": "/", "floordiv": "//", 
 _SIMPLE: dict[str, tuple[tuple[Type, ...], Type]] = {
     "not": ((t.BOOL,), t.BOOL),
     "sqrt": ((t.FLOAT,), t.FLOAT),
+    "quotient": ((t.INT, t.INT), t.INT),
+    "remainder": ((t.INT, t.INT), t.INT),
+    "digits": ((t.INT,), t.STRING),
     "lower": ((t.STRING,), t.STRING),
     "upper": ((t.STRING,), t.STRING),
     "casefold": ((t.STRING,), t.STRING),
@@ -125,6 +128,8 @@ def apply(function: str, *arguments: Expr) -> Expr:
             return Apply(function, tuple(cast(each, t.BOOL) for each in arguments), t.BOOL)
         case "is_null", _:
             return Apply(function, arguments, t.BOOL)
+        case "required", _:
+            return Apply(function, arguments, first.type)
         case "if", _:
             branches = _unify("the two results", arguments[1:])
             return Apply(function, (cast(first, t.BOOL), *branches), branches[0].type)

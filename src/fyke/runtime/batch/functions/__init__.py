@@ -12,6 +12,8 @@ def column_function(expr: Apply) -> ColumnFunction | None:
     """None if the function has to run a row at a time. Not for those in `LAZY`."""
     if expr.function == "is_null":
         return comparisons.is_null
+    if expr.function == "required":
+        return comparisons.required
     kinds = [each.type for each in expr.arguments]
     if expr.function in nested.ACCESSORS and isinstance(kinds[0], ListOf | Record):
         return nested.ACCESSORS[expr.function]

@@ -8,8 +8,9 @@ import pyarrow.compute as pc
 
 from fyke.columns.arrays import Mask, to_array
 from fyke.model import types as t
+from fyke.model.functions import NULL_OPERAND
 from fyke.model.types import Type
-from fyke.runtime.batch.column import Column, both, column_from, flat_value, mask_of
+from fyke.runtime.batch.column import Column, both, column_from, failing, flat_value, mask_of
 from fyke.runtime.batch.functions.protocol import Arguments, ColumnFunction
 from fyke.runtime.batch.keys import keys_of
 
@@ -72,6 +73,13 @@ def _compare(given: Arguments) -> Column:
 def is_null(given: Arguments) -> Column:
     valid = given[0].not_null()
     return Column(np.zeros(len(given[0]), np.bool_) if valid is None else ~valid)
+
+
+def required(given: Arguments) -> Column:
+    column, valid = given[0], given[0].not_null()
+    if valid is None:
+        return column
+    return Column(column.values, column.valid, failing(~valid, NULL_OPERAND))
 
 
 def _one_of(given: Arguments) -> Column:

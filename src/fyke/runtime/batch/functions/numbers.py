@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from fyke.columns.arrays import Ints, Mask
 from fyke.model import types as t
@@ -23,6 +24,8 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "div": np.true_divide,
     "floordiv": np.floor_divide,
     "mod": np.mod,
+    "quotient": lambda a, b: (a - np.fmod(a, b)) // b,
+    "remainder": np.fmod,
     "neg": np.negative,
     "abs": np.abs,
 }
@@ -35,13 +38,13 @@ def _arithmetic(given: Arguments) -> Outcome:
         unsure = np.isinf(result)
     elif given.expr.type is t.TIMESTAMP:
         unsure = (result < EARLIEST) | (result > LATEST)
-    elif given.function == "mod":
+    elif given.function in ("mod", "remainder"):
         unsure = np.zeros(len(result), np.bool_)
-    elif given.function == "floordiv":
+    elif given.function in ("floordiv", "quotient"):
         unsure = values[0] == np.iinfo(np.int64).min
     else:  # A result that wrapped round is 2**64 away from its estimate.
         unsure = np.abs(operate(*(each.astype(np.float64) for each in values)) - result) > _LARGE
-    if given.function in ("div", "floordiv", "mod"):
+    if given.function in ("div", "floordiv", "mod", "quotient", "remainder"):
         failed, zero = given.dividing_by(values[1] == 0)
         unsure &= ~zero
     return Outcome(Column(result, given.valid, failed), unsure)
@@ -118,6 +121,7 @@ FUNCTIONS: dict[str, ColumnFunction] = {
     "ceil": _whole,
     "round": _round,
     "exact_int": _exact_int,
+    "digits": lambda given: Column(given[0].to_arrow(t.INT).cast(pa.large_string())),
     "sqrt": _total(lambda values: np.where(values >= 0, np.sqrt(values), np.nan)),
     "seconds": _total(lambda micros: micros / 1e6),
     "units": _total(np.floor_divide),
