@@ -5,14 +5,14 @@ from tests.languages.drl.syntax.forms import form, when
 A, B, C = "(Pattern A)", "(Pattern B)", "(Pattern C)"
 CONDITIONS = {
     "": "",
-    "A(), B(); C()": f"{A} {B} {C}",
+    "A() B(); C()": f"{A} {B} {C}",
     "A() or B() and not C()": f"(Or [{A} (And [{B} (Not {C})])])",
     "A() || B() && C()": f"(Or [{A} (And [{B} {C}])])",
     "(or A() (and B() C()))": f"(Or [{A} (And [{B} {C}])])",
     "exists(A() or B()) not(C())": f"(Exists (Or [{A} {B}])) (Not {C})",
     "$v : (A() or B())": "(Or [(Pattern A $v) (Pattern B $v)])",
     "end : A() then := x.B()": "(Pattern A end) (Pattern x.B then unify)",
-    "forall(A() B()) eval(a > 1)": f"(Forall [{A} {B}]) (Eval (> a 1))",
+    "forall(A(), B()) eval(a > 1)": f"(Forall [{A} {B}]) (Eval (> a 1))",
     "?q($a, 'x'; $b : b)": "(Pattern q [$a 'x'] [(Binding $b b)] pull)",
     "A() @watch(!a, *)": "(Pattern A [(Annotation watch !a, *)])",
     'A() over window:time(1m), window:length(3) from entry-point "in"': (

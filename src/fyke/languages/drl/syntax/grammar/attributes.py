@@ -59,10 +59,11 @@ def _text(c: Cursor) -> Literal:
 
 def _dialect(c: Cursor) -> Expression:
     first, name = c.at, _text(c)
-    if name.value not in ("java", "mvel"):
+    dialect = str(name.value).lower()
+    if dialect not in ("java", "mvel"):
         raise c.error(f'the dialect must be "java" or "mvel", not {name.value!r}', first)
-    c.dialect = str(name.value)
-    return name
+    c.dialect = dialect
+    return Literal(dialect, "String", place=name.place)
 
 
 def _length(c: Cursor) -> Literal:

@@ -27,7 +27,7 @@ def conditions(c: Cursor) -> co.And:
     first = c.at
     found = []
     while not (c.at_boundary() or (c.token in ("then", "end") and c.peek() not in _BINDS)):
-        if not (c.accept(";") or c.accept(",")) and (item := attempt(c, _disjunction)):
+        if not c.accept(";") and (item := attempt(c, _disjunction)):
             found.append(item)
     return co.And(tuple(found), place=c.since(first))
 

@@ -87,15 +87,15 @@ def continued(c: Cursor, left: ex.Expression, first: int, lowest: int = 1) -> ex
     while True:
         operator, width = _operator(c)
         level = _PRECEDENCE.get(operator)
+        written = c.at > first  # else `left` is the subject that a short form leaves out
         if level is None:
             if lowest > _RELATIONAL:
                 return left
             if restrictions.at_word_operator(c):
-                subject, left = left, _word_test(c, left, first)
-                c.subject = subject
+                left = _test(c, left, _word_test(c, left, first), first, written)
             elif operator == "(" and c.mode == "constraint" and restrictions.at_restriction(c):
                 c.subject = left
-                left = parenthesized(c)
+                left = _test(c, left, parenthesized(c), first, written)
             else:
                 return left
         elif level < lowest:
@@ -108,11 +108,33 @@ def continued(c: Cursor, left: ex.Expression, first: int, lowest: int = 1) -> ex
             c.seek(c.at + width)
             right = binary(c, level + 1)
             if operator in restrictions.COMPARISONS:
-                c.subject = left
-            if operator == "~=":
+                test = ex.Binary(operator, left, right, place=c.since(first))
+                left = _test(c, left, test, first, written)
+            elif operator == "~=":
                 left = ex.Relation("matches", left, right, place=c.since(first))
             else:
                 left = ex.Binary(operator, left, right, place=c.since(first))
+
+
+def _test(
+    c: Cursor, subject: ex.Expression, test: ex.Expression, first: int, written: bool
+) -> ex.Expression:
+    """Short forms bind to their subject: `a && n > 5 || < 2` is `a && (n > 5 || n < 2)`."""
+    c.subject = subject
+    return _short_forms(c, "||", test, first) if written and c.mode == "constraint" else test
+
+
+def _short_forms(c: Cursor, operator: str, test: ex.Expression, first: int) -> ex.Expression:
+    parts = []
+    while True:
+        if operator == "||":
+            test = _short_forms(c, "&&", test, first)
+        parts.append((test, c.since(first)))
+        if c.token != operator or not restrictions.at_restriction(c, 1):
+            return balanced(operator, parts)
+        c.take()
+        first = c.at
+        test = binary(c, _PRECEDENCE["=="])
 
 
 def _operator(c: Cursor) -> tuple[str, int]:

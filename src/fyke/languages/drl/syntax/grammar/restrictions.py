@@ -28,9 +28,9 @@ def at_word_operator(c: Cursor) -> bool:
     return c.mode == "mvel" and c.token in ("contains", "soundslike") and not c.on_new_line()
 
 
-def at_restriction(c: Cursor) -> bool:
+def at_restriction(c: Cursor, ahead: int = 0) -> bool:
     """Whether a test with no left side starts here, after any opening parentheses."""
-    at = c.at
+    at = c.at + ahead
     while c.texts[at] == "(":
         at += 1
     token, following = c.texts[at : at + 2]
