@@ -47,6 +47,7 @@ REFUSED = {
     when("A(n §near 1)"): "custom ones",
     when("A(n > 1 && m == §< 2)"): "expected a value",
     when("A()§, B()"): "expected a pattern",
+    when("A(§not (n > 1))"): "write !",
     when("A(§> 1)"): "expected a value",
     when("A(s str[§startswith] 'a')"): "did you mean 'startsWith'",
     when("A(this meets§[1s, 2s] $a)"): "takes 1",

@@ -128,9 +128,11 @@ class Cursor:
 
     def error(self, message: str, first: int | None = None) -> RuleError:
         """About the current token, or about all that was taken since `first`."""
-        start = self.starts[self.at if first is None else first]
-        taken = first is not None and first < self.at
-        stop = self.since(first or 0).stop if taken else start + len(self.token)
+        if first is None or first == self.at:
+            start = self.starts[self.at]
+            stop = start + len(self.token)
+        else:
+            _, start, stop = self.since(first)
         return RuleError(message, self.source.span(start, stop), self.rule)
 
     def expected(self, what: str) -> RuleError:

@@ -72,6 +72,8 @@ def _named(c: Cursor) -> ex.Expression:
     first, name = c.at, c.token
     if name in _RESERVED and c.mode != "constraint":
         raise c.expected("a value")
+    if name == "not" and (c.peek() == "(" or c.kinds[first + 1] == WORD):
+        raise c.error("within an expression, write ! for this")
     c.word("a value")
     if name in _CONSTANTS or (name == "nil" and c.mode == "mvel"):
         return ex.Literal(*_CONSTANTS.get(name, (None, "null")), place=c.since(first))
