@@ -80,7 +80,8 @@ class Compiled:
 
 def _is_filter(component: Component) -> bool:
     """Whether it is one rule of one event, with only an alpha node before its terminal."""
-    return len(component.nodes) == 2 and not component.terminals[0].standing
+    terminal = component.terminals[0]
+    return len(component.nodes) == 2 and len(terminal.paths) == 1 and not terminal.standing
 
 
 _COMPILED: WeakKeyDictionary[Network, Compiled] = WeakKeyDictionary()

@@ -16,8 +16,8 @@ from fyke.runtime.batch.kernels.slabs import expand
 from fyke.runtime.batch.search import Found, Search
 from fyke.runtime.batch.tokens import Tokens, tokens_of
 
-_SHARED_FROM = 8
-"""The mean number of members from which overlapping windows share their values."""
+_SHARED_ABOVE = 8
+"""The mean number of members above which overlapping windows share their values."""
 
 
 def oldest_of(var: str) -> Aggregate:
@@ -43,7 +43,7 @@ class Window:
             return self._pairwise(tokens, [oldest_of(var), *self.aggregates])
         if wanted.argument is None:
             return {wanted: _bare(wanted, ranges)}
-        if variables(wanted.argument) <= {var} and ranges.sizes().mean() >= _SHARED_FROM:
+        if variables(wanted.argument) <= {var} and ranges.sizes().mean() > _SHARED_ABOVE:
             return {wanted: self._shared(wanted)}
         return self._pairwise(tokens, [wanted])
 
