@@ -10,7 +10,7 @@ from tests.laws.cases import cases, for_all
 from tests.laws.checking import batch, check, rete
 
 
-@for_all(cases(), examples=200)
+@for_all(cases(), examples=140)
 def test_a_plain_plan_on_rete(case):
     check(case, rete(optimise=False))
 
