@@ -7,9 +7,9 @@ early node tests it tolerantly, and it is tested again, strictly, where it was.
 from collections import defaultdict
 from dataclasses import replace
 
-from fyke.model.expressions import Aggregate, Apply, Expr, rename, variables, walk
+from fyke.model.expressions import Aggregate, Apply, Expr, Opaque, rename, variables, walk
 from fyke.model.functions import can_fail
-from fyke.model.types import BOOL
+from fyke.model.types import BOOL, STRING
 from fyke.network.nodes import SELF
 from fyke.planner.outline import Outline, Search
 
@@ -20,6 +20,14 @@ def tolerated(condition: Expr) -> Expr:
 
 def reads_aggregate(expr: Expr) -> bool:
     return any(isinstance(part, Aggregate) for part in walk(expr))
+
+
+def _cost(test: Expr) -> int:
+    """A rough guess, so that cheap tests spare dear ones most of the facts."""
+    parts = list(walk(test))
+    calls = sum(isinstance(part, Opaque) for part in parts)
+    texts = sum(part.type is STRING for part in parts)
+    return 100 * calls + 2 * texts + sum(isinstance(part, Apply) for part in parts)
 
 
 def push_filters(outline: Outline) -> Outline:
@@ -59,8 +67,8 @@ def push_filters(outline: Outline) -> Outline:
     return replace(
         outline,
         checks=tuple(checks),
-        links=tuple(links),
-        filters={var: tuple(tests) for var, tests in filters.items()},
+        links=tuple(sorted(links, key=_cost)),
+        filters={var: tuple(sorted(tests, key=_cost)) for var, tests in filters.items()},
         windows=windows,
         quantifiers=quantifiers,
         waits=waits,

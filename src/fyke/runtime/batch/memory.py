@@ -14,7 +14,7 @@ from fyke.network.dress import DState
 from fyke.network.nodes import SELF
 from fyke.runtime.batch import facts as f
 from fyke.runtime.batch.column import NO_INTS
-from fyke.runtime.batch.evaluation import evaluate_key
+from fyke.runtime.batch.evaluation import evaluate, evaluate_key
 from fyke.runtime.batch.facts import Facts
 from fyke.runtime.batch.index import Index, Ranges
 from fyke.runtime.batch.kernels.ordering import count_earlier
@@ -43,6 +43,7 @@ class Memory:
         self.gone_count = 0
         self._store = Store()
         self._indexes: dict[tuple[Expr, ...], Index] = {}
+        self._passed: dict[Expr, int | None] = {}
         self._kept = 0
 
     def __len__(self) -> int:
@@ -80,6 +81,16 @@ class Memory:
             index.add(*evaluate_key(key, tokens_of(SELF, news)))
         return index
 
+    def all_pass(self, test: Expr) -> bool:
+        """Whether a test over SELF is true of every fact here. Each is tested only once."""
+        passed = self._passed.get(test, 0)
+        if passed is not None and passed < len(self):
+            news = tokens_of(SELF, self.facts(np.arange(passed, len(self))))
+            passed = self._passed[test] = (
+                len(self) if evaluate(test, news).is_true().all() else None
+            )
+        return passed is not None
+
     def gone(self) -> Mask:
         return self._store.flat(_GONE, np.bool_)
 
@@ -113,7 +124,8 @@ class Memory:
             rows = rows[~self.gone()[rows]]
         self._kept = len(rows)
         if len(rows) < size:
-            self._store, self._indexes, self.gone_count = self.copy(rows)._store, {}, 0
+            self._store, self.gone_count = self.copy(rows)._store, 0
+            self._indexes, self._passed = {}, {}
 
     def copy(self, rows: Ints) -> "Memory":
         copy = Memory(self.state)

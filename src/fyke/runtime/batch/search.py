@@ -1,14 +1,14 @@
 """Answers a lookup for many tokens at once: what joins, quantifiers, waits and windows share."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
 
 from fyke.columns.arrays import Ints
-from fyke.model.expressions import Attr
-from fyke.network.nodes import Lookup
+from fyke.model.expressions import Attr, rename, variables
+from fyke.network.nodes import SELF, Lookup
 from fyke.runtime.batch.column import Messages, raised
 from fyke.runtime.batch.evaluation import evaluate_key, instants, sift
 from fyke.runtime.batch.index import Ranges
@@ -101,6 +101,19 @@ class Search:
         highs += (before(instants(each.edge, tokens), each.offset + 1) for each in lookup.latest)
         low = reduce(np.maximum, lows) if lows else np.zeros(len(tokens), np.int64)
         return low, reduce(np.minimum, highs)
+
+
+def search_in(memory: Memory, lookup: Lookup) -> Search:
+    """Leaves out the tests that all the facts pass.
+
+    A filter that can raise stays in a lookup to find the facts in doubt, and there are mostly none.
+    """
+    tests = tuple(
+        test
+        for test in lookup.tests
+        if variables(test) != {lookup.var} or not memory.all_pass(rename(test, {lookup.var: SELF}))
+    )
+    return Search(lookup if tests == lookup.tests else replace(lookup, tests=tests), memory)
 
 
 def join(search: Search, tokens: Tokens) -> Iterator[Tokens]:

@@ -10,7 +10,7 @@ from fyke.network.nodes import FilterNode, QuantifierNode, WindowNode
 from fyke.runtime.batch.evaluation import sift
 from fyke.runtime.batch.memory import Memory
 from fyke.runtime.batch.quantifier import quantify
-from fyke.runtime.batch.search import Search
+from fyke.runtime.batch.search import search_in
 from fyke.runtime.batch.tokens import Tokens
 from fyke.runtime.batch.window import oldest_of, open_window
 
@@ -36,8 +36,8 @@ class Stages:
             if isinstance(stage, FilterNode):
                 tokens, kept = sift(stage.tests, tokens)
             else:
-                search = Search(
-                    stage.lookup, memories[self._cluster.states[stage.lookup.memory].id]
+                search = search_in(
+                    memories[self._cluster.states[stage.lookup.memory].id], stage.lookup
                 )
                 if isinstance(stage, QuantifierNode):
                     tokens, kept = quantify(search, tokens, stage.negated)
