@@ -34,5 +34,12 @@ def test_a_plain_plan_on_batch(case):
 
 @for_all(cases(), examples=150)
 def test_forgetting_at_once_on_batch(case):
-    with patch("fyke.runtime.batch.memory.COMPACT_FROM", 1):
+    """Also without the thresholds below which it does not group filters, share or cut up work."""
+    with (
+        patch("fyke.runtime.batch.memory.COMPACT_FROM", 1),
+        patch("fyke.runtime.batch.alpha._GROUP_FROM", 1),
+        patch("fyke.runtime.batch.window._SHARED_ABOVE", 0),
+        patch("fyke.runtime.batch.index.CHUNK", 3),
+        patch("fyke.runtime.batch.streams.CHUNK", 3),
+    ):
         check(case, batch())
