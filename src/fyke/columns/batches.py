@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from fyke.columns.arrays import Array, Ints, Mask, to_array, to_values
 from fyke.model.steps import Fact, Retraction, Step
@@ -58,6 +59,8 @@ class Inserts:
     """None for plain facts, and may be None for point events."""
     version: Ints | None = None
     """None if it is 0 for all."""
+    whole: NDArray[np.object_] | None = None
+    """The `Fact` itself of each row that its columns do not give in full; None if there is none."""
 
     def take(self, rows: Ints) -> "Inserts":
         return Inserts(
@@ -67,6 +70,7 @@ class Inserts:
             {name: column.take(rows) for name, column in self.columns.items()},
             None if self.start is None else self.start[rows],
             None if self.version is None else self.version[rows],
+            None if self.whole is None else self.whole[rows],
         )
 
     def facts(self, clock: Ints) -> list[Fact]:
@@ -77,7 +81,11 @@ class Inserts:
         starts = ends if self.start is None else self.start.tolist()
         versions = [0] * count if self.version is None else self.version.tolist()
         ids = self.ids.strings().to_pylist()
-        return list(map(Fact, [self.type.name] * count, ids, values, starts, ends, versions))
+        names, entries = [self.type.name] * count, [self.type.entry] * count
+        facts = map(Fact, names, ids, values, starts, ends, versions, entries)
+        if self.whole is None:
+            return list(facts)
+        return [own or made for own, made in zip(self.whole.tolist(), facts, strict=True)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,6 +142,8 @@ def _inserts(kind: FactType, placed: list[tuple[int, Fact]]) -> Inserts:
     place = np.array([place for place, _ in placed], np.int64)
     facts = [fact for _, fact in placed]
     versions = np.array([fact.version for fact in facts], np.int64)
+    clocked, entry = kind.timing and kind.timing.clocked, kind.entry
+    whole = [f if clocked or f.subject is not None or f.entry != entry else None for f in facts]
     return Inserts(
         kind,
         place,
@@ -144,4 +154,5 @@ def _inserts(kind: FactType, placed: list[tuple[int, Fact]]) -> Inserts:
         },
         np.array([fact.start for fact in facts], np.int64) if kind.is_event else None,
         versions if versions.any() else None,
+        np.array(whole, object) if any(whole) else None,
     )

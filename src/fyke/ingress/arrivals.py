@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from fyke.ingress.decoder import ADVANCE, IDENTIFIED, Decoder, Item
+from fyke.ingress.decoder import ADVANCE, CLOCKED, IDENTIFIED, Decoder, Item
 from fyke.model.steps import Fact, Retraction
 from fyke.model.times import DAWN, format_duration, format_instant
 
@@ -33,6 +33,8 @@ class Arrivals:
         """The clock of the record's step; None if it is late."""
         time, changes, mark = item
         if time is None:
+            if mark == CLOCKED:
+                _set_time(changes, decoder.setting.now if self.newest == DAWN else self.newest)
             return self.newest
         if time < self.floor:
             self._turn_away(changes, position, record, decoder, self.newest, self._advanced)
@@ -143,6 +145,12 @@ class Arrivals:
             else:
                 self._known.update(_identified(events))
         return self._known.get((fact.type, fact.id, fact.end), DAWN) >= position - REMEMBERED
+
+
+def _set_time(changes: Sequence[Fact | Retraction], clock: int) -> None:
+    for each in changes:
+        if isinstance(each, Fact):
+            each.start, each.end = clock, clock + (each.end or 0)
 
 
 def _identified(run: "Run") -> Iterator[tuple[tuple[str, str, int], int]]:

@@ -4,9 +4,14 @@ from collections.abc import Iterable, Iterator
 
 from fyke.io.records import ENVELOPE, Wanted, plain_name
 from fyke.model import types as t
+from fyke.model.dependencies import matched_types
 from fyke.model.errors import UsageError, suggestion
+from fyke.model.queries import queried_types
 from fyke.model.rules import Emit, Insert, Program
 from fyke.model.types import FactType, Field, Type
+
+ANY_TYPE = "Object"
+"""If productions match this type, they see the records of types that nothing names, too."""
 
 
 class Catalogue:
@@ -20,6 +25,11 @@ class Catalogue:
             for each in rule.consequences
             if isinstance(each, Emit | Insert) and each.type.key
         }
+        self.read |= matched_types(program) | queried_types(program)
+        self.by_rows = {name for name in self.read if _needs_rows(self.types[name])}
+        """The types whose records columns cannot hold."""
+        self.reads_any = ANY_TYPE in self.read and self.types[ANY_TYPE].open
+        self.takes_objects = program.objects is not None
         self.numeric = {
             name
             for kind in self.types.values()
@@ -29,19 +39,24 @@ class Catalogue:
         }
 
     def check(self, name: str | None) -> None:
-        if name is not None and name not in self.types:
+        if name is not None and name not in self.types and not self.reads_any:
             raise UsageError(f"no type is declared as {name!r}; {suggestion(name, self.types)}")
 
     def wanted(self, name: str | None) -> Wanted:
         """For a source of this type, or of any."""
-        kinds = list(self.types.values()) if name is None else [self.types[name]]
+        kinds = [self.types[name]] if name in self.types else list(self.types.values())
         names = {each for kind in kinds for f in kind.fields for each in _plain_names(kind, f)}
+        names |= {plain_name(column) for kind in kinds for _, column in kind.columns}
         return Wanted(
             frozenset(names),
             frozenset(self.types),
             {kind.name: kind.line for kind in kinds if kind.line},
             any(t.DECIMAL in _leaves(f.type) for kind in self.types.values() for f in kind.fields),
         )
+
+
+def _needs_rows(kind: FactType) -> bool:
+    return kind.open or len(kind.entries) > 1 or bool(kind.timing and kind.timing.clocked)
 
 
 def columns_for(kind: FactType, field: Field, columns: Iterable[str]) -> list[str]:
@@ -78,7 +93,8 @@ def check_header(kind: FactType, header: Iterable[str], source: str) -> None:
                 f'{kind.name}.{field.name}; name one with columns={{"{field.name}": "..."}} on the '
                 f"decorator, or give the field a default. The columns are {listed}"
             )
-    if timing and timing.time is None and {"@time", "@start", "@end"}.isdisjoint(header):
+    timed = timing and timing.time is None and not timing.clocked
+    if timed and {"@time", "@start", "@end"}.isdisjoint(header):
         raise UsageError(
             f"{source}: {kind.name} has no time field, so it needs a column @time, or @start and "
             f"@end; add one, or name a field with time= on the decorator. The columns are {listed}"

@@ -24,7 +24,7 @@ from fyke.io.lines import mask_of
 from fyke.io.records import Columns, Piece
 from fyke.model import types as t
 from fyke.model.steps import Step
-from fyke.model.times import DAWN
+from fyke.model.times import DAWN, LATEST
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,7 +149,7 @@ def _decode(
     arrays, doubt = _fields(form, rows, decoder.reader.textual)
     given, unsure = _ids(form, rows, arrays)
     start, end, unread = _interval(form, rows, arrays)
-    doubt = either(doubt, either(unsure, unread))
+    doubt = either(either(doubt, _elsewhere(form, rows)), either(unsure, unread))
     position = rows.position + decoder.offset if decoder.offset else rows.position
     columns = {field.name: array for field, array in zip(form.kind.fields, arrays, strict=True)}
     ids = Ids((decoder.label,), None, position, given)
@@ -172,6 +172,8 @@ def _fields(form: Form, rows: _Rows, textual: bool) -> tuple[list[Array], Mask |
             array = pc.if_else(raw.is_null(), default, array)
             if rows.is_json:
                 doubt = either(doubt, mask_of(raw.is_null()) & rows.spelling(r":\s*null"))
+        if not field.nullable and array.null_count:
+            array = array.fill_null(to_array([field.default], field.type)[0])
         if rows.is_json:
             for rival in found[1:]:
                 doubt = either(doubt, mask_of(rows[rival].is_valid()))
@@ -180,6 +182,15 @@ def _fields(form: Form, rows: _Rows, textual: bool) -> tuple[list[Array], Mask |
         arrays.append(array)
         doubts = either(doubts, doubt)
     return arrays, doubts
+
+
+def _elsewhere(form: Form, rows: _Rows) -> Mask | None:
+    """The rows that name an entry point other than their type's own."""
+    if not form.kind.entries or "@entry" not in rows.keys:
+        return None
+    if (entries := rows["@entry"]).type != TEXT:
+        return mask_of(entries.is_valid())
+    return mask_of(pc.not_equal(entries, form.kind.entry or "").fill_null(False))
 
 
 def _ids(form: Form, rows: _Rows, arrays: list[Array]) -> tuple[Array, Mask | None]:
@@ -201,8 +212,12 @@ def _interval(
 ) -> tuple[Ints | None, Ints, Mask | None]:
     if not form.kind.is_event:
         return None, np.full(len(rows), DAWN), None
+    if form.duration is not None and not form.edges:
+        return None, np.full(len(rows), DAWN), np.ones(len(rows), np.bool_)
     if form.edges:
         edges = [instants_of(arrays[at], form.contexts[at], rows.position) for at in form.edges]
+        if form.duration is not None:
+            return _lasting(*edges[0], arrays[form.duration], form.contexts[form.duration].unit)
         if len(edges) == 1:
             return None, *edges[0]
         (start, early), (end, late) = edges
@@ -217,3 +232,11 @@ def _interval(
         for key in ("@start", "@end")
     )
     return start, end, either(doubt, mask_of(any_time.is_null()) | (end < start))
+
+
+def _lasting(start: Ints, doubt: Mask | None, lengths: Array, unit: int) -> tuple[Ints, Ints, Mask]:
+    if not pa.types.is_integer(lengths.type):
+        return start, start, np.ones(len(start), np.bool_)
+    units = lengths.fill_null(0).to_numpy()
+    odd = (units < 0) | (units > (LATEST - start) // unit)
+    return start, start + np.where(odd, 0, units) * unit, odd if doubt is None else odd | doubt

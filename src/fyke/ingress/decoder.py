@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 from zoneinfo import ZoneInfo
 
-from fyke.ingress.catalogue import Catalogue, check_header, columns_named
+from fyke.ingress.catalogue import ANY_TYPE, Catalogue, check_header, columns_named
 from fyke.ingress.forms import Form, id_text
 from fyke.ingress.instants import Context, read_instant
 from fyke.ingress.rejects import Counts, Invalid, Reject, Unamendable, shown
@@ -16,8 +16,9 @@ from fyke.model.steps import Fact, Retraction, positional_id
 
 Item: TypeAlias = tuple[int | None, tuple[Fact | Retraction, ...], int]
 """A record's time if it has one, its changes, and one of the marks below."""
-ORDINARY, IDENTIFIED, ADVANCE = range(3)
-"""An `IDENTIFIED` event came with its id, and can be redelivered. `ADVANCE` is a clock line."""
+ORDINARY, IDENTIFIED, ADVANCE, CLOCKED = range(4)
+"""An `IDENTIFIED` event came with its id, and can be redelivered. `ADVANCE` is a clock line. A
+`CLOCKED` event is yet to be given the clock's time."""
 
 RecordOf: TypeAlias = Callable[[object], tuple[str, Mapping[str, object]]]
 
@@ -34,6 +35,8 @@ class Setting:
     year: int | None
     zone: ZoneInfo | None
     record_of: RecordOf | None
+    now: int = 0
+    """The time that an event gets from the clock before any other has set it."""
 
 
 class Decoder:
@@ -47,10 +50,11 @@ class Decoder:
         *,
         offset: int = 0,
         reference: bool = False,
+        entry: str | None = None,
     ) -> None:
         """Rejects name the source `name`. Ids are made of `label` and `offset` plus the position.
 
-        A `reference` source may hold plain facts only.
+        A `reference` source may hold plain facts only. `entry` is for records that name none.
         """
         self.setting = setting
         self.reader = reader
@@ -62,16 +66,28 @@ class Decoder:
         )
         self._forms: dict[tuple[str, tuple[str, ...]], Form] = {}
         self._type_columns: dict[tuple[str, ...], str | None] = {}
+        self.entry = entry
         header = reader.header
         if header is not None and "@type" not in header and "@op" not in header:
-            if type_name is not None:
+            if type_name in setting.catalogue.types:
                 self.form(type_name, tuple(header))
-            elif self.type_column(tuple(header)) is None:
+            elif type_name is None and self.type_column(tuple(header)) is None:
                 example = next(iter(sorted(self._read)), "TYPE")
                 raise UsageError(
                     f"{name} does not say what type its rows have; name one, as in "
                     f"-i {example}={name}, or add a column named type"
                 )
+
+    @property
+    def by_rows(self) -> bool:
+        """Whether it may give facts that columns cannot hold."""
+        catalogue = self.setting.catalogue
+        if self.entry is not None or (catalogue.takes_objects and self.reader.objects):
+            return True
+        header = self.reader.header
+        if self.type in catalogue.types and header is not None and "@type" not in header:
+            return self.type in catalogue.by_rows
+        return bool(catalogue.by_rows)
 
     def decode(self, record: Any, position: int, type_name: str | None = None) -> Item | None:
         """None if the record is rejected, or skipped without moving the clock."""
@@ -146,15 +162,29 @@ class Decoder:
         if not isinstance(name, str) or not name:
             problem = "the record has no type" if not name else f"{shown(name)} names no type"
             raise Invalid(f"{problem}; give it a @type, or name one for the source: TYPE=PATH")
+        catalogue, own = self.setting.catalogue, name
+        if catalogue.reads_any and name not in catalogue.types:
+            name = ANY_TYPE
         if name not in self._read:
             return self._skip(name, keys, fields, position)
-        fact = (self._forms.get((name, keys)) or self.form(name, keys)).fact(fields, position)
+        form = self._forms.get((name, keys)) or self.form(name, keys)
+        fact = form.fact(fields, position)
+        if own != name and type(fact.subject) is dict:
+            fact.subject["@type"] = own
         if self.reference and fact.end is not None:
             raise Invalid(f"{name} is an event, not a reference fact; give it as input instead")
-        if fact.id:
-            return fact.end, (fact,), ORDINARY if fact.end is None else IDENTIFIED
-        fact.id = positional_id(self.label, self.offset + position)
-        return fact.end, (fact,), ORDINARY
+        if form.kind.entries and (entry := fields.get("@entry", self.entry)) is not None:
+            if not isinstance(entry, str):
+                raise Invalid(f"@entry: {shown(entry)} is not the name of an entry point")
+            fact.entry = None if entry in ("", "DEFAULT") else entry
+            if (fact.entry or "") not in form.kind.entries:
+                self.setting.counts.skipped[f"{own} at entry point {entry}"] += 1
+                return None if fact.start is None else (fact.end, (), ORDINARY)
+        mark = IDENTIFIED if fact.id and fact.end is not None else ORDINARY
+        fact.id = fact.id or positional_id(self.label, self.offset + position)
+        if fact.start is None and fact.end is not None:
+            return None, (fact,), CLOCKED
+        return fact.end, (fact,), mark
 
     def _skip(
         self, name: str, keys: tuple[str, ...], fields: Mapping[str, object], position: int
@@ -164,9 +194,10 @@ class Decoder:
         if kind is None or not kind.is_event or self.reference:
             return None
         try:
-            return self.form(name, keys).fact(fields, position).end, (), ORDINARY
+            fact = self.form(name, keys).fact(fields, position)
         except Invalid:
             return None
+        return None if fact.start is None else (fact.end, (), ORDINARY)
 
     def _operation(
         self, op: object, name: object, keys: tuple[str, ...], fields: Any, position: int
@@ -178,13 +209,13 @@ class Decoder:
         if op not in ("-", "~"):
             raise Invalid(f'@op: {shown(op)} is no operation; write "+", "-", "~" or "clock"')
         own = fields.get("@type")
-        if isinstance(own, str) and own not in self._read:
+        if isinstance(own, str) and own not in self._read and not self.setting.catalogue.reads_any:
             self.setting.counts.skipped[own] += 1
             return None
         if op == "-":
             if not (id := id_text(fields.get("@id"))):
                 raise Invalid("a retraction needs the @id of what it retracts; add one")
-            own = own if isinstance(own, str) else None
+            own = own if isinstance(own, str) and own in self._read else None
             return None, (Retraction(id, own, self.name, position),), ORDINARY
         item = self._insertion(name, keys, fields, position)
         if item is None or not isinstance(fact := next(iter(item[1]), None), Fact):

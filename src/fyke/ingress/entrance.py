@@ -53,6 +53,7 @@ class Ingress:
         year: int | None = None,
         timezone: str | None = None,
         record_of: RecordOf | None = None,
+        now: int = 0,
     ) -> None:
         """`max_delay` is in microseconds. `record_of` unpacks a row that is not a mapping."""
         if year is not None and not 1 <= year <= 9999:
@@ -62,7 +63,7 @@ class Ingress:
         self._delay = max_delay
         self._catalogue = Catalogue(program)
         self._setting = Setting(
-            self._catalogue, self.counts, self.reject, year, _zone(timezone), record_of
+            self._catalogue, self.counts, self.reject, year, _zone(timezone), record_of, now
         )
         self._sequencer = Sequencer(self._setting, batch_size)
         self._opener = Opener(self._setting, batch_size)
@@ -213,6 +214,7 @@ class Ingress:
         # In order of time, so that no event of the packet makes another late.
         for item, position, record, decoder in sorted(items, key=lambda each: each[0][0] or 0):
             if item[0] is None:
+                self._arrivals.admit(item, position, record, decoder)
                 others.append((position, item[1]))
             elif (clock := self._arrivals.admit(item, position, record, decoder)) is not None:
                 by_clock[clock].append((position, item[1]))
@@ -238,7 +240,8 @@ class Ingress:
         self._on_reject(reject)
 
     def _shortcut_for(self, type_name: str) -> Shortcut | None:
-        self._catalogue.check(type_name)
+        if not self._catalogue.takes_objects:
+            self._catalogue.check(type_name)
         if type_name not in self._catalogue.read:
             return None
         names = tuple(each.name for each in self._catalogue.types[type_name].fields)

@@ -41,6 +41,8 @@ class Feed:
             if not count:
                 if reader.live:
                     self.arrivals.idle((time.monotonic_ns() - heard) // 1_000)
+            elif self.decoder.by_rows:
+                self._read_rows(Piece(piece.all_rows()), sequencer)
             elif piece.columns or (self._columnar and take):
                 self._read_columns(piece, sequencer, take)
             else:
@@ -95,13 +97,17 @@ def merge(feeds: Sequence[Iterator[Rank]], sequencer: Sequencer) -> Iterator[Seq
 def is_in_order(decoder: Decoder) -> bool:
     """Whether the source is a table in memory that one look at its times shows to be sorted."""
     table, name = decoder.reader.resident, decoder.type
-    if table is None or name is None or not {"@type", "@op"}.isdisjoint(table.column_names):
+    if table is None or name is None or decoder.by_rows:
+        return False
+    if not {"@type", "@op"}.isdisjoint(table.column_names):
         return False
     import pyarrow as pa
 
     from fyke.ingress.runs import is_ascending
 
     form = decoder.form(name, tuple(table.column_names))
+    if form.duration is not None:
+        return False
     if not form.edges or (column := form.columns[form.edges[-1]]) is None:
         return not form.kind.is_event
     times, context = table[column], form.contexts[form.edges[-1]]

@@ -30,7 +30,8 @@ class Opener:
         catalogue, sources = self._setting.catalogue, expanded(sources)
         for source in sources:
             catalogue.check(source.type)
-            if reference and source.type and catalogue.types[source.type].is_event:
+            kind = catalogue.types.get(source.type or "")
+            if reference and kind and kind.is_event:
                 raise UsageError(
                     f"{source.type} is an event type, and reference facts have no time; give it "
                     "as input (-i) instead"
@@ -41,9 +42,17 @@ class Opener:
             name = "stdin" if source.path == STDIN else source.path or source.type or "rows"
             label = SESSION if in_session else self._label(name)
             reader = open_source(source, name, catalogue.wanted(source.type), self.piece)
-            decoder = Decoder(self._setting, reader, name, label, source.type, reference=reference)
+            decoder = Decoder(
+                self._setting,
+                reader,
+                name,
+                label,
+                source.type,
+                reference=reference,
+                entry=source.entry,
+            )
             many = in_files > ROW_LIMIT if source.path else size is None
-            yield decoder, reader.columnar or many
+            yield decoder, (reader.columnar or many) and not decoder.by_rows
 
     def _label(self, name: str) -> str:
         """Ids name a file without its folder, so they stay the same wherever it is read from."""

@@ -122,6 +122,7 @@ def _sliced(inserts: Inserts, rows: slice, shift: int) -> Inserts:
         Ids(ids.labels, source, ids.position[rows], given),
         {name: column[rows] for name, column in inserts.columns.items()},
         None if inserts.start is None else inserts.start[rows],
+        whole=None if inserts.whole is None else inserts.whole[rows],
     )
 
 
@@ -157,7 +158,11 @@ def arranged(batches: Sequence[Batch], order: Ints) -> Batch:
 
 
 def _joined(parts: Sequence[Inserts], clock: Ints) -> Inserts:
-    start = None
+    start = whole = None
+    if any(each.whole is not None for each in parts):
+        whole = np.concatenate(
+            [np.full(len(p.place), None) if p.whole is None else p.whole for p in parts]
+        )
     if any(each.start is not None for each in parts):
         start = np.concatenate([clock[p.place] if p.start is None else p.start for p in parts])
     return Inserts(
@@ -166,6 +171,7 @@ def _joined(parts: Sequence[Inserts], clock: Ints) -> Inserts:
         _joined_ids([each.ids for each in parts]),
         {name: pa.concat_arrays([p.columns[name] for p in parts]) for name in parts[0].columns},
         start,
+        whole=whole,
     )
 
 

@@ -29,7 +29,7 @@ _IS_HELD: dict[t.Type, str] = {
 def shortcut_of(form: Form, prefix: str) -> Shortcut | None:
     """`form` is for the type's own field names. An id is `prefix` and the position."""
     kind, timing = form.kind, form.kind.timing
-    if kind.id or form.columns != [each.name for each in kind.fields]:
+    if kind.id or kind.open or kind.entry or form.columns != [each.name for each in kind.fields]:
         return None
     names: dict[str, Any] = {"name": kind.name, "prefix": prefix, "Fact": Fact, "Invalid": Invalid}
     names |= {"datetime": datetime, "UTC": UTC, "EPOCH": EPOCH, "MICROSECOND": MICROSECOND}
@@ -39,7 +39,9 @@ def shortcut_of(form: Form, prefix: str) -> Shortcut | None:
         held = _IS_HELD.get(field.type, "False").format(f"v{n}")
         body += [
             f"v{n} = record[key{n}]",
-            f"if not ({held}) and v{n} is not None: v{n} = read{n}(v{n}, position)",
+            f"if not ({held}):",
+            f" if v{n} is not None: v{n} = read{n}(v{n}, position)",
+            *([] if field.nullable else [f" if v{n} is None: return None"]),
         ]
     if timing is None:
         body += ["end = None"]

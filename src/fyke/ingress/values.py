@@ -82,6 +82,18 @@ def reader_of(kind: Type, context: Context, optional: bool = False) -> Read:
     return quick.get(kind, read)
 
 
+def natural_reader(context: Context) -> Read:
+    """For a field of an open type: as `any`, and a cell that says true or false is a bool."""
+    read = reader_of(t.ANY, context)
+
+    def read_cell(value: object, position: int) -> Value:
+        if isinstance(value, str) and value.lower() in ("true", "false"):
+            return value.lower() == "true"
+        return read(value, position)
+
+    return read_cell if context.spelling.textual else read
+
+
 def _is_nothing(value: object, kind: Type) -> bool:
     """Also what pandas puts in a cell that has no value."""
     if isinstance(value, float):

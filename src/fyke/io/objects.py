@@ -10,6 +10,8 @@ _PIECE = 8_192
 
 
 class ObjectReader(Reader):
+    objects = True
+
     def __init__(self, rows: Iterable[Any]) -> None:
         self._rows = rows
         if isinstance(rows, list | tuple):

@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 if TYPE_CHECKING:
     from fyke.columns.arrays import Array, Ints
 
-ENVELOPE = ("@type", "@op", "@id", "@time", "@start", "@end", "@rule", "@causes", "@token")
+ENVELOPE = (
+    *("@type", "@op", "@id", "@time", "@start", "@end"),
+    *("@rule", "@causes", "@token", "@entry"),
+)
 
 
 class Unreadable(NamedTuple):
@@ -22,6 +25,12 @@ class Matched(dict[str, object]):
     """The fields that a regular expression found in `line`."""
 
     line: str
+
+
+class Unpacked(dict[str, object]):
+    """The fields of a user's object, where rules are to see that very object."""
+
+    subject: object
 
 
 Row: TypeAlias = tuple[int, Any]
@@ -82,6 +91,8 @@ class Reader:
     """Whether reading can block. The reader then gives an empty piece now and then."""
     columnar = False
     """Whether the source is in columns to begin with."""
+    objects = False
+    """Whether its rows may be the user's own objects."""
     resident: Any = None
     """The whole source as an Arrow table, if it is in memory."""
     unit = "rows"

@@ -21,6 +21,8 @@ class Source:
     iterable of rows, each a mapping or an object of a declared class."""
     type: str | None = None
     """The type of the records that do not name their own."""
+    entry: str | None = None
+    """Likewise their entry point."""
 
     @property
     def path(self) -> str | None:
@@ -47,7 +49,7 @@ def expanded(sources: Iterable[Source]) -> list[Source]:
         if source.path is None:
             found.append(source)
         else:
-            found += [Source(path, source.type) for path in _files(source.path)]
+            found += [Source(path, source.type, source.entry) for path in _files(source.path)]
     if sum(each.path == STDIN for each in found) > 1:
         raise UsageError("standard input (-) can be read only once; name it once")
     return found

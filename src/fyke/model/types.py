@@ -51,6 +51,8 @@ class Field:
     optional: bool = field(default=False, compare=False)
     default: Value = field(default=None, compare=False)
     """What the field holds when a record does not mention it."""
+    nullable: bool = field(default=True, compare=False)
+    """If not, input that gives it null gets the default too."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,11 +108,18 @@ class FactType:
     """False for a type that `emit` only names. Its facts are output, and feed no rule."""
     open: bool = False
     """Whether a fact may have any fields. They are then its `subject`, and `fields` is empty."""
+    entries: tuple[str, ...] = field(default=(), compare=False)
+    """The entry points from which productions read it. The default one is the empty name."""
     span: Span = field(default=NOWHERE, compare=False)
 
     @property
     def is_event(self) -> bool:
         return self.timing is not None
+
+    @property
+    def entry(self) -> str | None:
+        """Where a record goes that names no entry point; None for the default one."""
+        return (self.entries[0] or None) if len(self.entries) == 1 else None
 
     def position(self, name: str) -> int:
         """Where a field's value stands in a fact's values."""

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from fyke.model import types as t
+from fyke.model.dependencies import ObjectFlows
 from fyke.model.rules import Emit, Insert, Program, Update
 from fyke.model.types import FactType, Type
 
@@ -17,6 +18,9 @@ ENVELOPE: dict[str, Type] = {
     "@causes": t.ListOf(t.STRING),
 }
 
+UNFORESEEN = FactType("", (), open=True)
+"""Stands for the types of whatever a production may make that its text does not tell."""
+
 
 def output_types(program: Program) -> list[FactType]:
     """What the rules can output. One name can come with different fields from different rules."""
@@ -27,6 +31,13 @@ def output_types(program: Program) -> list[FactType]:
                 found[consequence.type] = None
             elif isinstance(consequence, Update):
                 found[program.types[rule.type_of(consequence.var)]] = None
+    flows = ObjectFlows(program)
+    effects = [each.effects for each in program.productions]
+    written = {named for each in effects for named in (each.inserts, each.modifies)}
+    names = {name for named in written for name in flows.family(named)}
+    found |= {kind: None for name, kind in program.types.items() if name in names}
+    if None in written:
+        found[UNFORESEEN] = None
     return list(found)
 
 

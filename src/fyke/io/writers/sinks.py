@@ -66,22 +66,29 @@ def open_writer(
     file: BinaryIO, form: str, types: Sequence[FactType], ordered: bool = True
 ) -> Iterator[Writer]:
     """`form` is one that `check_sink` gives, or "terminal"."""
-    writer: Writer
-    if form == "csv":
-        from fyke.io.writers.csv import CsvWriter
+    if form in ("csv", "parquet") and any(each.open for each in types):
+        from fyke.io.writers.deferred import DeferredWriter
 
-        writer = CsvWriter(file, types, ordered)
-    elif form == "parquet":
-        from fyke.io.writers.parquet import ParquetWriter
-
-        writer = ParquetWriter(file, types, ordered)
-    elif form == "terminal":
-        from fyke.io.writers.terminal import TerminalWriter
-
-        writer = TerminalWriter(file, types)
+        writer: Writer = DeferredWriter(lambda known: _writer(file, form, known, ordered), types)
     else:
-        writer = (JsonArrayWriter if form == "json" else JsonLinesWriter)(file, ordered)
+        writer = _writer(file, form, types, ordered)
     try:
         yield writer
     finally:
         writer.finish()
+
+
+def _writer(file: BinaryIO, form: str, types: Sequence[FactType], ordered: bool) -> Writer:
+    if form == "csv":
+        from fyke.io.writers.csv import CsvWriter
+
+        return CsvWriter(file, types, ordered)
+    if form == "parquet":
+        from fyke.io.writers.parquet import ParquetWriter
+
+        return ParquetWriter(file, types, ordered)
+    if form == "terminal":
+        from fyke.io.writers.terminal import TerminalWriter
+
+        return TerminalWriter(file, types)
+    return (JsonArrayWriter if form == "json" else JsonLinesWriter)(file, ordered)

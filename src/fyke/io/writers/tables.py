@@ -24,7 +24,8 @@ _Piece = dict[str, tuple[Array, Type]]
 
 
 def net_table(parts: Sequence[Blocks], name: str, types: Sequence[FactType]) -> Any:
-    """The additions that no later change withdraws. `types` are all those with this name."""
+    """The additions that no later change withdraws. `types` are those foreseen for this name."""
+    shapes = dict.fromkeys(types)
     pieces: list[_Piece] = []
     positions, withdrawn, before = [], [], 0
     for part in parts:
@@ -32,6 +33,7 @@ def net_table(parts: Sequence[Blocks], name: str, types: Sequence[FactType]) -> 
             names = block.origins.type_names
             wanted = block.type_numbers() == (names.index(name) if name in names else -1)
             if wanted.any():
+                shapes[FactType(name, block.fields)] = None
                 columns = columns_of(block)
                 if not wanted.all():
                     columns = {n: (a.filter(wanted), kind) for n, (a, kind) in columns.items()}
@@ -40,7 +42,7 @@ def net_table(parts: Sequence[Blocks], name: str, types: Sequence[FactType]) -> 
                 withdrawn.append(block.withdrawn[wanted])
         before += len(part)
 
-    layout = field_types(types) | {each: {ENVELOPE[each]} for each in _TAIL}
+    layout = field_types(shapes) | {each: {ENVELOPE[each]} for each in _TAIL}
     table = pa.table({each: _column(pieces, each, kinds) for each, kinds in layout.items()})
     if not pieces:
         return table

@@ -28,7 +28,7 @@ class TerminalWriter:
     def __init__(self, file: BinaryIO, types: Sequence[FactType]) -> None:
         self._file = file
         shapes = {tuple(field.name for field in kind.fields) for kind in types}
-        self._one_shape = len(shapes) == 1
+        self._one_shape = len(shapes) == 1 and not any(kind.open for kind in types)
         fields = map(printable, shapes.pop()) if self._one_shape else ["fields"]
         self._header = [" ", "time", "type", *fields]
         self._widths: list[int] = []
