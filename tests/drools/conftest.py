@@ -1,0 +1,13 @@
+import pytest
+
+from tests.drools import on_drools
+from tests.drools.reading import Case
+
+
+@pytest.fixture(scope="session")
+def drools(java, request):
+    """Drools' trace of each selected case, by name. One JVM runs them all."""
+    tests = [item.callspec.params for item in request.session.items if hasattr(item, "callspec")]
+    cases = [test["case"] for test in tests if isinstance(test.get("case"), Case)]
+    traces = on_drools.run([case.job for case in cases])
+    return {case.name: trace for case, trace in zip(cases, traces, strict=True)}
