@@ -7,22 +7,27 @@ from benchmarks.rows import ROWS, Row, Settings, select
 from benchmarks.trials import BenchmarkError
 
 LINE = "{:<16}{:>11}  {:<19}{:<20}{:>7}  {}"
+NAMES = f"{', '.join(ROWS)}, drl or memory"
+SIZES = {"events": 2_000_000, "guests": 128, "flows": 1_000_000, "rules": 1_000}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = ArgumentParser("python -m benchmarks", description="Measures fyke beside Drools.")
     add = parser.add_argument
-    add("names", nargs="*", type=_rows, metavar="NAME", help=f"{', '.join(ROWS)} or memory")
-    add("--events", type=_positive, default=2_000_000, metavar="N", help="default: %(default)s")
+    add("names", nargs="*", type=_rows, metavar="NAME", help=NAMES)
+    for name, default in SIZES.items():
+        add(f"--{name}", type=_positive, default=default, metavar="N", help="default: %(default)s")
     add("--runs", type=_positive, default=3, metavar="N", help="after a warm-up; default: 3")
     add("--fyke-only", action="store_true", help="leave Drools out, as for profiling")
-    options = parser.parse_args(arguments)
-    settings = Settings(options.events, options.runs, options.fyke_only)
+    options = vars(parser.parse_args(arguments))
+    groups = options.pop("names")
+    settings = Settings(**options)
 
-    print(f"{settings.events:,} events; the median of {settings.runs} after a warm-up")
+    sizes = ", ".join(f"{options[name]:,} {name}" for name in SIZES)
+    print(f"{sizes}; the median of {settings.runs} after a warm-up")
     print(LINE.format("row", "matches", "measured", "against", "ratio", "bound"), flush=True)
     failed = False
-    for name in [name for group in options.names for name in group] or ROWS:
+    for name in [name for group in groups for name in group] or ROWS:
         try:
             row = ROWS[name](settings)
         except BenchmarkError as error:
@@ -48,7 +53,7 @@ def _line(name: str, row: Row) -> str:
 def _rows(name: str) -> list[str]:
     if rows := list(select(name)):
         return rows
-    raise ArgumentTypeError(f"no row is named {name!r}; choose from {', '.join(ROWS)} or memory")
+    raise ArgumentTypeError(f"no row is named {name!r}; choose from {NAMES}")
 
 
 def _positive(text: str) -> int:

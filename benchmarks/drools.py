@@ -1,17 +1,16 @@
-"""Times Drools in a JVM that holds the compiled rules and the events as objects between runs."""
+"""Times Drools in a JVM that holds the compiled rules and the facts as objects between runs."""
 
-import os
-import shutil
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from functools import cache
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pyarrow as pa
 from pyarrow import csv
 
+from benchmarks import maven
+from benchmarks.rulebases import RuleBase
 from benchmarks.streams import Tables
 from benchmarks.trials import BenchmarkError, Run, Trial
 from benchmarks.workloads import Workload
@@ -20,28 +19,41 @@ PROJECT = Path(__file__).parent / "jvm"
 JVM_OPTIONS = ("-XX:+UseParallelGC", "-Xms2g")
 
 
-def missing_tools() -> list[str]:
-    return [tool for tool in ("java", "javac", "mvn") if not shutil.which(tool)]
+def trial(workload: Workload, tables: Tables) -> AbstractContextManager[Trial]:
+    timed = {name: _in_milliseconds(table) for name, table in tables.items()}
+    return _harness(workload.drl, timed, workload.drools_input, str(workload.drools_batch))
+
+
+def rule_base_trial(base: RuleBase) -> AbstractContextManager[Trial]:
+    mode = "load" if base.times_loading else "fire"
+    # Without a pattern of their type, Drools does not list the results among its facts.
+    drl = f"{base.drl}\nquery results {base.result}() end\n"
+    return _harness(drl, base.facts, mode, base.result, base.summed)
 
 
 @contextmanager
-def trial(workload: Workload, tables: Tables) -> Iterator[Trial]:
+def _harness(drl: str, tables: Tables, *arguments: str) -> Iterator[Trial]:
+    if missing := maven.missing_tools():
+        raise BenchmarkError(
+            f"{', '.join(missing)} not found: install a JDK (17 or later) and Maven,"
+            " or give --fyke-only"
+        )
     with TemporaryDirectory(prefix="fyke-bench-") as name:
         folder = Path(name)
-        command = ["java", *JVM_OPTIONS, "-cp", _class_path(), "bench.Main"]
-        command += [workload.drools_input, name, str(workload.drools_batch)]
-        (folder / "rules.drl").write_text(workload.drl)
+        command = ["java", *JVM_OPTIONS, "-cp", maven.class_path(PROJECT), "bench.Main", name]
+        (folder / "rules.drl").write_text(drl)
         for type_name, table in tables.items():
-            _write(table, folder / f"{type_name}.csv")
+            unquoted = csv.WriteOptions(quoting_style="none")
+            csv.write_csv(table, folder / f"{type_name}.csv", unquoted)
         with subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+            [*command, *arguments], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
         ) as jvm:
 
             def run() -> Run:
                 with suppress(BrokenPipeError):
                     jvm.stdin.write(b"\n")
-                nanoseconds, matches = map(int, _reply(jvm, b"ran"))
-                return Run(nanoseconds / 1e9, matches)
+                nanoseconds, matches, total = map(int, _reply(jvm, b"ran"))
+                return Run(nanoseconds / 1e9, matches, total)
 
             try:
                 _reply(jvm, b"ready")  # Its loading must not overlap a timed run of fyke.
@@ -50,26 +62,9 @@ def trial(workload: Workload, tables: Tables) -> Iterator[Trial]:
                 jvm.kill()
 
 
-@cache
-def _class_path() -> str:
-    """Builds the harness. Maven fetches Drools the first time."""
-    if missing := missing_tools():
-        raise BenchmarkError(
-            f"{', '.join(missing)} not found: install a JDK (17 or later) and Maven,"
-            " or give --fyke-only"
-        )
-    jars = PROJECT / "target" / "classpath"
-    goals = ["compile", "dependency:build-classpath", f"-Dmdep.outputFile={jars}"]
-    maven = subprocess.run(["mvn", "-B", "-q", *goals], cwd=PROJECT, capture_output=True, text=True)
-    if maven.returncode:
-        raise BenchmarkError(f"Maven could not build {PROJECT}:\n{maven.stdout}{maven.stderr}")
-    return os.pathsep.join([str(PROJECT / "target" / "classes"), jars.read_text()])
-
-
-def _write(table: pa.Table, path: Path) -> None:
+def _in_milliseconds(table: pa.Table) -> pa.Table:
     milliseconds = table["ts"].cast(pa.timestamp("ms", "UTC")).cast(pa.int64())
-    table = table.drop_columns("ts").append_column("ts", milliseconds)
-    csv.write_csv(table, path, csv.WriteOptions(quoting_style="none"))
+    return table.drop_columns("ts").append_column("ts", milliseconds)
 
 
 def _reply(jvm: subprocess.Popen[bytes], word: bytes) -> list[bytes]:

@@ -1,28 +1,59 @@
 """Times fyke as a user calls it: tables in, and a table with ids and causes out."""
 
 import gc
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from time import perf_counter
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 import fyke
+from benchmarks.rulebases import RuleBase
 from benchmarks.streams import Tables
 from benchmarks.trials import Run, Trial
-from benchmarks.workloads import RESULT, Workload
+from benchmarks.workloads import RESULT
 
 
-def trial(workload: Workload, tables: Tables, threads: int = 1) -> Trial:
-    rules = fyke.load(workload.python_rules)
+def trial(rules: fyke.RuleSet, tables: Tables, threads: int = 1) -> Trial:
+    def work() -> pa.Table:
+        return rules.run(tables, runtime="batch", threads=threads).table(RESULT)
 
     def run() -> Run:
-        gc.collect()
-        cores = pa.cpu_count()
-        pa.set_cpu_count(threads)  # Arrow has a pool of its own, as large as the machine.
-        try:
-            start = perf_counter()
-            matches = rules.run(tables, runtime="batch", threads=threads).table(RESULT)
-            return Run(perf_counter() - start, len(matches))
-        finally:
-            pa.set_cpu_count(cores)
+        seconds, matches = _timed(work, threads)
+        return Run(seconds, len(matches))
 
     return run
+
+
+def rule_base_trial(base: RuleBase) -> Trial:
+    loaded = None if base.times_loading else load_drl(base.drl)
+
+    def work() -> pa.Table:
+        return (loaded or load_drl(base.drl)).run(facts=base.facts).table(base.result)
+
+    def run() -> Run:
+        seconds, matches = _timed(work, threads=1)
+        return Run(seconds, len(matches), pc.sum(matches[base.summed], min_count=0).as_py())
+
+    return run
+
+
+def load_drl(text: str) -> fyke.RuleSet:
+    with TemporaryDirectory(prefix="fyke-bench-") as folder:
+        path = Path(folder, "rules.drl")
+        path.write_text(text)
+        return fyke.load(path)
+
+
+def _timed(work: Callable[[], pa.Table], threads: int) -> tuple[float, pa.Table]:
+    gc.collect()
+    cores = pa.cpu_count()
+    pa.set_cpu_count(threads)  # Arrow has a pool of its own, as large as the machine.
+    try:
+        start = perf_counter()
+        matches = work()
+        return perf_counter() - start, matches
+    finally:
+        pa.set_cpu_count(cores)

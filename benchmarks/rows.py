@@ -4,11 +4,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from benchmarks import drools, engine, memory, streams
+import fyke
+from benchmarks import drools, engine, memory, rulebases, streams
+from benchmarks.rulebases import RuleBase
 from benchmarks.trials import Run, compare
 from benchmarks.workloads import WORKLOADS, Workload
 
 SPEED_FLOOR = 5
+DRL_FLOOR = 0.5
+IN_DRL = ("alerts", "fraud", "absence")
 MEMORY_CEILING = 1.25
 LONGER = 10
 
@@ -16,8 +20,11 @@ LONGER = 10
 @dataclass(frozen=True)
 class Settings:
     events: int
+    guests: int
+    flows: int
+    rules: int
     runs: int
-    fyke_only: bool = False
+    fyke_only: bool
 
 
 @dataclass(frozen=True)
@@ -39,22 +46,42 @@ class Row:
 
 def speed(workload: Workload, settings: Settings) -> Row:
     tables = streams.whole(workload.source, settings.events)
-    fyke = engine.trial(workload, tables)
+    own = engine.trial(fyke.load(workload.python_rules), tables)
     if settings.fyke_only:
-        [ours] = compare({"fyke": fyke}, settings.runs)
+        [ours] = compare({"fyke": own}, settings.runs)
         return Row(ours.matches, _rate("fyke", ours, settings))
     with drools.trial(workload, tables) as peer:
-        ours, theirs = compare({"fyke": fyke, "Drools": peer}, settings.runs)
+        ours, theirs = compare({"fyke": own, "Drools": peer}, settings.runs)
     rates = _rate("fyke", ours, settings), _rate("Drools", theirs, settings)
     return Row(ours.matches, *rates, theirs.cost / ours.cost, floor=SPEED_FLOOR)
 
 
-def threads(workload: Workload, settings: Settings) -> Row:
+def in_drl(workload: Workload, settings: Settings) -> Row:
     tables = streams.whole(workload.source, settings.events)
     trials = {
-        "two": engine.trial(workload, tables, threads=2),
-        "one": engine.trial(workload, tables, threads=1),
+        "DRL": engine.trial(engine.load_drl(workload.fyke_drl), tables),
+        "Python": engine.trial(fyke.load(workload.python_rules), tables),
     }
+    drl, python = compare(trials, settings.runs)
+    rates = _rate("DRL", drl, settings), _rate("Python", python, settings)
+    return Row(drl.matches, *rates, python.cost / drl.cost, floor=DRL_FLOOR)
+
+
+def production(base: RuleBase, settings: Settings, floor: float) -> Row:
+    own = engine.rule_base_trial(base)
+    if settings.fyke_only:
+        [ours] = compare({"fyke": own}, settings.runs)
+        return Row(ours.matches, f"fyke {ours.cost:.2f} s")
+    with drools.rule_base_trial(base) as peer:
+        ours, theirs = compare({"fyke": own, "Drools": peer}, settings.runs)
+    times = f"fyke {ours.cost:.2f} s", f"Drools {theirs.cost:.2f} s"
+    return Row(ours.matches, *times, theirs.cost / ours.cost, floor=floor)
+
+
+def threads(workload: Workload, settings: Settings) -> Row:
+    tables = streams.whole(workload.source, settings.events)
+    rules = fyke.load(workload.python_rules)
+    trials = {"two": engine.trial(rules, tables, threads=2), "one": engine.trial(rules, tables)}
     two, one = compare(trials, settings.runs)
     rates = _rate("two", two, settings), _rate("one", one, settings)
     return Row(one.matches, *rates, one.cost / two.cost)
@@ -74,6 +101,10 @@ def _rate(label: str, run: Run, settings: Settings) -> str:
 
 ROWS: dict[str, Callable[[Settings], Row]] = {
     **{name: partial(speed, workload) for name, workload in WORKLOADS.items()},
+    **{f"drl/{name}": partial(in_drl, WORKLOADS[name]) for name in IN_DRL},
+    "manners": lambda settings: production(rulebases.manners(settings.guests), settings, 0.3),
+    "banking": lambda settings: production(rulebases.banking(settings.flows), settings, 0.3),
+    "load": lambda settings: production(rulebases.load(settings.rules), settings, 3),
     **{f"memory/{name}": partial(growth, workload) for name, workload in WORKLOADS.items()},
     "threads": partial(threads, WORKLOADS["velocity"]),
 }

@@ -13,6 +13,8 @@ class Run(NamedTuple):
     cost: float
     """Seconds, or bytes."""
     matches: int
+    total: int = 0
+    """The sum of one field over the matches, where both sides work it out."""
 
 
 Trial = Callable[[], Run]
@@ -30,8 +32,11 @@ def compare(trials: Mapping[str, Trial], runs: int) -> list[Run]:
         if set(found) != {matches := rounds[0][0].matches}:
             counts = ", ".join(f"{name} {n:,}" for name, n in zip(trials, found, strict=True))
             raise BenchmarkError(f"matches differ: first {matches:,}, then {counts}")
+        if len(totals := {run.total for run in (*rounds[0], *rounds[-1])}) > 1:
+            raise BenchmarkError(f"the matches have different totals: {sorted(totals)}")
         if not matches:
             raise BenchmarkError("nothing matched: give more --events")
     return [
-        Run(median(run.cost for run in trial), matches) for trial in zip(*rounds[1:], strict=True)
+        trial[0]._replace(cost=median(run.cost for run in trial))
+        for trial in zip(*rounds[1:], strict=True)
     ]

@@ -19,6 +19,7 @@ class Workload:
     drools_batch: int
     """How many insertions Drools takes between firings: the fastest that gives the right answer."""
     generated_drl: str = ""
+    generated_fyke_drl: str = ""
 
     @property
     def python_rules(self) -> Path:
@@ -28,17 +29,33 @@ class Workload:
     def drl(self) -> str:
         return (RULES / f"{self.name}.drl").read_text() + self.generated_drl
 
+    @property
+    def fyke_drl(self) -> str:
+        """The Python rules in DRL: they insert their results, where those for Drools list them."""
+        return (RULES / f"{self.name}.fyke.drl").read_text() + self.generated_fyke_drl
 
-_ALERTS = "".join(
-    f"rule sensor_{sensor} when $reading : Reading(sensor == {sensor}, value > {95 + sensor % 5})"
-    " then results.add($reading); end\n"
-    for sensor in range(streams.SENSORS)
-)
+
+def _alerts(consequence: str) -> str:
+    return "".join(
+        f"rule sensor_{n} when $reading : Reading(sensor == {n}, value > {95 + n % 5})"
+        f" then {consequence}; end\n"
+        for n in range(streams.SENSORS)
+    )
+
 
 WORKLOADS = {
     workload.name: workload
     for workload in (
-        Workload("alerts", streams.readings, "facts", drools_batch=50_000, generated_drl=_ALERTS),
+        Workload(
+            "alerts",
+            streams.readings,
+            "facts",
+            drools_batch=50_000,
+            generated_drl=_alerts("results.add($reading)"),
+            generated_fyke_drl=_alerts(
+                "insert(new Match($reading.getSensor(), $reading.getValue()))"
+            ),
+        ),
         Workload("fraud", streams.payments, "events", drools_batch=100),
         Workload("absence", streams.orders, "events", drools_batch=100),
         Workload("velocity", streams.payments, "events", drools_batch=1),

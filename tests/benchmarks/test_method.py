@@ -75,6 +75,12 @@ def test_unequal_or_no_matches_give_no_figure(a, b, message):
         compare(trials, runs=1)
 
 
+def test_unequal_totals_give_no_figure():
+    trials = {"a": playing((1, 7, 30), (1, 7, 30)), "b": playing((1, 7, 30), (1, 7, 31))}
+    with pytest.raises(BenchmarkError, match=r"different totals: \[30, 31\]"):
+        compare(trials, runs=1)
+
+
 @pytest.mark.parametrize(
     ("ratio", "bound", "missed"),
     [

@@ -33,7 +33,7 @@ final class DroolsEvents implements Trial {
     }
 
     @Override
-    public long run() {
+    public Found run() {
         List<Object> results = new ArrayList<>();
         KieSession session = rules.newSession(results);
         fireAt(session, times[0]);
@@ -45,7 +45,7 @@ final class DroolsEvents implements Trial {
             fireAt(session, times[to - 1]);
         }
         session.dispose();
-        return results.size();
+        return new Found(results.size(), 0);
     }
 
     private static void fireAt(KieSession session, long time) {

@@ -19,7 +19,7 @@ final class DroolsFacts implements Trial {
     }
 
     @Override
-    public long run() {
+    public Found run() {
         List<Object> results = new ArrayList<>();
         for (int from = 0; from < facts.size(); from += batch) {
             KieSession session = rules.newSession(results);
@@ -29,6 +29,6 @@ final class DroolsFacts implements Trial {
             session.fireAllRules();
             session.dispose();
         }
-        return results.size();
+        return new Found(results.size(), 0);
     }
 }

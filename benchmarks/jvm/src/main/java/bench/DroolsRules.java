@@ -21,8 +21,8 @@ import org.kie.api.runtime.conf.ThreadSafeOption;
 import org.kie.internal.utils.KieHelper;
 
 /**
- * A folder's {@code rules.drl}, compiled to the executable model. The rules are in the package
- * {@code bench}, declare their own types, and add what they find to the global {@code results}.
+ * A folder's {@code rules.drl}, compiled to the executable model. The rules declare their own
+ * types. Those of a stream add what they find to the global {@code results}.
  */
 final class DroolsRules {
     private final Path folder;
@@ -39,14 +39,26 @@ final class DroolsRules {
         configuration.setOption(ThreadSafeOption.NO);
     }
 
+    KieSession newSession() {
+        return base.newKieSession(configuration, null);
+    }
+
     KieSession newSession(List<Object> results) {
-        KieSession session = base.newKieSession(configuration, null);
+        KieSession session = newSession();
         session.setGlobal("results", results);
         return session;
     }
 
     FactType typeOf(Object fact) {
-        return base.getFactType("bench", fact.getClass().getSimpleName());
+        return base.getFactType(fact.getClass().getPackageName(), fact.getClass().getSimpleName());
+    }
+
+    FactType typeNamed(String name) {
+        return base.getKiePackages().stream()
+                .flatMap(each -> each.getFactTypes().stream())
+                .filter(type -> type.getSimpleName().equals(name))
+                .findAny()
+                .orElseThrow();
     }
 
     /** One object for each row of each {@code TYPE.csv}, whose cells are not quoted. */
@@ -55,7 +67,7 @@ final class DroolsRules {
         try (DirectoryStream<Path> files = Files.newDirectoryStream(folder, "*.csv")) {
             for (Path file : files) {
                 String name = file.getFileName().toString().replace(".csv", "");
-                read(file, base.getFactType("bench", name), facts);
+                read(file, typeNamed(name), facts);
             }
         }
         return facts;
@@ -78,6 +90,7 @@ final class DroolsRules {
 
     private static Object parse(String cell, Class<?> type) {
         return switch (type.getSimpleName()) {
+            case "int" -> Integer.valueOf(cell);
             case "long" -> Long.valueOf(cell);
             case "double" -> Double.valueOf(cell);
             // Equal keys are then one object, which is hashed once and compared by address.
