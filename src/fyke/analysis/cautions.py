@@ -2,16 +2,32 @@
 
 from collections.abc import Iterator
 
+from fyke.analysis.productions import unbounded_types
+from fyke.model.errors import Span
 from fyke.network.nodes import Network, TerminalNode
 
 
 def warnings(network: Network) -> list[str]:
     terminals = (each for component in network.components for each in component.terminals)
-    return [
-        ": ".join(filter(None, (str(each.rule.span), f"rule {each.rule.name}", text)))
+    found = [
+        _located(each.rule.span, each.rule.name, text)
         for each in sorted(terminals, key=lambda terminal: terminal.rank)
         for text in _cautions(each)
     ]
+    nodes = (each for component in network.components for each in component.productions)
+    for node in sorted(nodes, key=lambda node: node.index):
+        for name in unbounded_types(node, network.program):
+            text = (
+                f"a {name} event can matter to it at any later time, so those that it matches are "
+                "kept for ever and memory grows without limit; give the type an expiry, or the "
+                "pattern a window"
+            )
+            found.append(_located(node.production.span, node.production.name, text))
+    return list(dict.fromkeys(found))
+
+
+def _located(span: Span, rule: str, text: str) -> str:
+    return ": ".join(filter(None, (str(span), f"rule {rule}", text)))
 
 
 def _cautions(terminal: TerminalNode) -> Iterator[str]:

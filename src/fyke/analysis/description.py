@@ -10,8 +10,10 @@ from fyke.analysis.phrases import (
     phrase,
     phrases,
 )
+from fyke.analysis.productions import controls_phrases, production_lines, query_lines
+from fyke.analysis.queries import describe_queries
 from fyke.model.expressions import Expr, rename, walk
-from fyke.model.rules import Call, Consequence, Emit, Insert
+from fyke.model.rules import Call, Consequence, Emit, Focus, Halt, Insert
 from fyke.model.times import format_duration
 from fyke.network.nodes import (
     SELF,
@@ -37,6 +39,8 @@ def describe(network: Network, runtime: str = "auto") -> str:
         "\n".join(_component(network, component, number, runtime))
         for number, component in enumerate(network.components, 1)
     ]
+    if queries := describe_queries(network.program, runtime):
+        blocks.append("\n".join(queries))
     if runtime == "auto":
         blocks.append("With --runtime auto, a small input runs on the rete runtime throughout.")
     return "\n\n".join(blocks)
@@ -61,6 +65,10 @@ def _component(network: Network, component: Component, number: int, runtime: str
         place = f" ({terminal.rule.span})" if terminal.rule.span.file else ""
         yield f"  rule {terminal.rule.name}{place}: {where} runtime{why}"
         yield from (f"    {line}" for line in _rule(network, terminal, where))
+    for each in component.productions:
+        yield from (f"  {line}" for line in production_lines(each, network.program))
+    for query in component.queries:
+        yield from (f"  {line}" for line in query_lines(query))
 
 
 def _source(network: Network, id: int) -> str:
@@ -72,6 +80,8 @@ def _source(network: Network, id: int) -> str:
 
 
 def _rule(network: Network, terminal: TerminalNode, where: str) -> Iterator[str]:
+    if controls := controls_phrases(terminal.rule.controls):
+        yield ", ".join(controls)
     if not terminal.paths:
         yield "never fires: its time bounds contradict each other"
     for path in terminal.paths:
@@ -130,5 +140,7 @@ def _stage(stage: Stage) -> str:
 def _consequence(consequence: Consequence, where: str) -> str:
     if isinstance(consequence, Call):
         return f"call {name_of(consequence.function)}" + (", row-at-a-time" * (where == "batch"))
+    if isinstance(consequence, Focus | Halt):
+        return f"focus {consequence.group}" if isinstance(consequence, Focus) else "halt"
     target = consequence.type.name if isinstance(consequence, Emit | Insert) else consequence.var
     return f"{type(consequence).__name__.lower()} {target}"

@@ -4,9 +4,10 @@ import heapq
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
+from fyke.model import expressions
 from fyke.model.errors import RuleError
 from fyke.model.productions import Ask, Element, Match, Production, ProductionQuery, walk
-from fyke.model.rules import Emit, Insert, Program, Retract, Rule, Update
+from fyke.model.rules import Emit, Halt, Insert, Program, Retract, Rule, Update
 
 
 def reads(rule: Rule) -> set[str]:
@@ -23,6 +24,19 @@ def writes(rule: Rule) -> set[str]:
     made = {c.type.name for c in rule.consequences if isinstance(c, Insert) and c.type.declared}
     changed = {rule.type_of(c.var) for c in rule.consequences if isinstance(c, Update | Retract)}
     return emits(rule) | made | changed
+
+
+def listened_fields(rule: Rule) -> tuple[frozenset[str], ...] | None:
+    """For each joined variable, the fields whose update makes a standing match a new one.
+
+    None is all fields: what a rule emits must follow every value that it was made from.
+    """
+    if any(isinstance(each, Emit) for each in rule.consequences):
+        return None
+    conditions = (*rule.conditions, *(c for each in rule.quantifiers for c in each.conditions))
+    parts = [part for each in conditions for part in expressions.walk(each)]
+    read = [part for part in parts if isinstance(part, expressions.Attr)]
+    return tuple(frozenset(a.name for a in read if a.var == each.var) for each in rule.patterns)
 
 
 class ObjectFlows:
@@ -78,6 +92,12 @@ def derived_types(program: Program) -> frozenset[str]:
     """The types whose facts some rule or production makes, changes or takes away."""
     by_productions = map(ObjectFlows(program).writes, program.productions)
     return frozenset().union(*map(writes, program.rules), *by_productions)
+
+
+def can_halt(program: Program) -> list[str]:
+    """The names of the rules and productions that may halt."""
+    rules = (r for r in program.rules if any(isinstance(c, Halt) for c in r.consequences))
+    return [r.name for r in rules] + [p.name for p in program.productions if p.effects.halts]
 
 
 def positions(program: Program) -> dict[str, int]:

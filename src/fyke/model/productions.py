@@ -221,6 +221,8 @@ class Timer:
     longest: int | None = None
     """If it fires once, at most this long after the match: lets the engine free events."""
     text: str = field(default="", compare=False)
+    repeats: int | None = None
+    """The most firings of one match."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)

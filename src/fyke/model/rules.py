@@ -161,6 +161,8 @@ class Rule:
     salience: int = 0
     span: Span = field(default=NOWHERE, compare=False)
     controls: Controls = UNCONTROLLED
+    branch: int = 0
+    """Tells apart rules of one name. In ids, its consequences are numbered on from those before."""
 
     def all_patterns(self) -> Iterator[Pattern]:
         yield from self.patterns

@@ -15,6 +15,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 from fyke.model.expressions import Edge, Expr, rename
+from fyke.model.productions import Production, ProductionQuery
 from fyke.model.rules import Pattern, Program, Rule
 
 SELF = "_"
@@ -208,6 +209,18 @@ class TerminalNode:
     """The patterns for which this rule needs events kept for ever."""
 
 
+@dataclass(frozen=True, slots=True)
+class ProductionNode:
+    """One production. Its elements are its nodes: unlike a rule, it stores its partial matches."""
+
+    production: Production
+    index: int
+    """Its place among the program's productions."""
+    horizons: tuple[int | None, ...]
+    """For each pattern, in the order of `walk`: how long after its end an event can still matter.
+    None is until it goes."""
+
+
 Node: TypeAlias = AlphaNode | WaitNode | Memory | JoinNode | TerminalNode
 
 
@@ -229,6 +242,10 @@ class Component:
     """Why it cannot run on columns."""
     partition: tuple[tuple[int, Expr], ...] = ()
     """For each alpha node of events, a key over SELF that all events of a match agree on."""
+    productions: tuple[ProductionNode, ...] = ()
+    queries: tuple[ProductionQuery, ...] = ()
+    inlets: tuple[int, ...] = ()
+    """The alpha nodes, among `nodes`, that pass every fact of a type on to those two."""
 
 
 @dataclass(frozen=True, slots=True, eq=False, weakref_slot=True)

@@ -5,7 +5,7 @@ A pass marked as an optimisation never changes the output, so `optimise=False` c
 
 from collections.abc import Callable
 
-from fyke.model.dependencies import firing_order, writes
+from fyke.model.dependencies import derived_types, firing_order
 from fyke.model.rules import Program
 from fyke.network.nodes import Network
 from fyke.planner.constants import fold_constants
@@ -14,6 +14,7 @@ from fyke.planner.filters import push_filters
 from fyke.planner.gaps import imply_gaps
 from fyke.planner.indexes import choose_indexes
 from fyke.planner.lifetimes import bound_lifetimes
+from fyke.planner.objects import outline_objects
 from fyke.planner.outline import Outline, outline_of
 from fyke.planner.routes import drop_empty_routes, make_routes, order_joins
 from fyke.planner.sharing import build_network
@@ -35,10 +36,10 @@ _ESSENTIAL = (lower_deadlines, make_routes)
 
 def plan(program: Program, optimise: bool = True) -> Network:
     """Raises RuleError if a rule's result would change its own `absent` or window."""
-    derived = frozenset(name for rule in program.rules for name in writes(rule))
+    derived = derived_types(program)
     outlines = [
         outline_of(rule, rank, program, derived) for rank, rule in enumerate(firing_order(program))
     ]
     for step in PASSES if optimise else _ESSENTIAL:
         outlines = list(map(step, outlines))
-    return build_network(program, outlines, share=optimise)
+    return build_network(program, outlines, outline_objects(program, optimise), share=optimise)

@@ -15,10 +15,10 @@ from fyke.network.nodes import Lifetime, Lookup
 from fyke.planner.outline import Outline, Route, Search
 
 _Instant: TypeAlias = tuple[str, str]
-_Limit: TypeAlias = tuple[_Instant, _Instant, int]
+Limit: TypeAlias = tuple[_Instant, _Instant, int]
 _Lags: TypeAlias = dict[_Instant, int]
 
-_NOW = ("", "now")
+NOW = ("", "now")
 
 
 def bound_lifetimes(outline: Outline) -> Outline:
@@ -29,8 +29,8 @@ def bound_lifetimes(outline: Outline) -> Outline:
     shared |= set(_tested_limits(outline.links))
     routes, situations = [], []
     for route in outline.routes:
-        limits = frozenset(shared | {(_NOW, (route.start, "arrival"), 0)})
-        if (lags := _lags(limits)) is not None:
+        limits = frozenset(shared | {(NOW, (route.start, "arrival"), 0)})
+        if (lags := lags_of(limits)) is not None:
             joins = tuple(_spanning(j, lags.get((j.var, "arrival"))) for j in route.joins)
             routes.append(Route(route.start, joins))
             situations.append(limits)
@@ -48,7 +48,7 @@ def _spanning(search: Search, span: int | None) -> Search:
 
 
 def _bounded(
-    search: Search, enough: int | None, situations: list[frozenset[_Limit]], outline: Outline
+    search: Search, enough: int | None, situations: list[frozenset[Limit]], outline: Outline
 ) -> Search:
     """A window or quantifier, for which the newest `enough` facts found are as good as all."""
     if not outline.type_of(search.var).is_event:
@@ -63,15 +63,15 @@ def _bounded(
     return _spanning(search, span)
 
 
-def _longest(situations: list[frozenset[_Limit]], instants: list[_Instant]) -> int | None:
+def _longest(situations: list[frozenset[Limit]], instants: list[_Instant]) -> int | None:
     """How long before now any of the instants can be, in any situation that can arise."""
-    possible = [lags for limits in situations if (lags := _lags(limits)) is not None]
+    possible = [lags for limits in situations if (lags := lags_of(limits)) is not None]
     if any(instant not in lags for lags in possible for instant in instants):
         return None
     return max((lags[instant] for lags in possible for instant in instants), default=0)
 
 
-def _own_limits(var: str, outline: Outline) -> Iterator[_Limit]:
+def _own_limits(var: str, outline: Outline) -> Iterator[Limit]:
     if not outline.type_of(var).is_event:
         return
     start, end, arrival = (var, "start"), (var, "end"), (var, "arrival")
@@ -79,12 +79,12 @@ def _own_limits(var: str, outline: Outline) -> Iterator[_Limit]:
     yield start, end, 0
     if outline.is_point(var):
         yield end, start, 0
-    yield arrival, _NOW, 0
+    yield arrival, NOW, 0
     yield arrival, end, wait.delay if wait else 0
     yield end, arrival, -wait.delay if wait and not wait.ends_early else 0
 
 
-def _tested_limits(tests: Iterable[Expr]) -> Iterator[_Limit]:
+def _tested_limits(tests: Iterable[Expr]) -> Iterator[Limit]:
     for test in tests:
         if isinstance(test, Gap):
             yield (test.left.var, test.left.side), (test.right.var, test.right.side), test.limit
@@ -92,7 +92,7 @@ def _tested_limits(tests: Iterable[Expr]) -> Iterator[_Limit]:
             yield (test.first, "end"), (test.second, "end"), 0
 
 
-def _lookup_limits(lookup: Lookup) -> Iterator[_Limit]:
+def _lookup_limits(lookup: Lookup) -> Iterator[Limit]:
     end = (lookup.var, "end")
     yield from _tested_limits(lookup.tests)
     yield from (((b.edge.var, b.edge.side), end, -b.offset) for b in lookup.earliest)
@@ -102,12 +102,12 @@ def _lookup_limits(lookup: Lookup) -> Iterator[_Limit]:
 
 
 @lru_cache(maxsize=1024)
-def _lags(limits: frozenset[_Limit]) -> _Lags | None:
+def lags_of(limits: frozenset[Limit]) -> _Lags | None:
     """The most that `now - instant` can be, for each instant that has a most.
 
     None if the limits cannot all hold. This is Bellman and Ford's algorithm.
     """
-    lags = {_NOW: 0}
+    lags = {NOW: 0}
     for _ in range(len(limits) + 1):
         changed = False
         for x, y, limit in limits:

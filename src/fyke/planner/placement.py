@@ -8,10 +8,12 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from typing import TypeVar
 
-from fyke.model.dependencies import emits, reads, writes
+from fyke.model.dependencies import can_halt, emits, reads, writes
 from fyke.model.expressions import Opaque, walk
 from fyke.model.functions import can_fail
-from fyke.model.rules import Insert, Retract, Update
+from fyke.model.queries import queried_types
+from fyke.model.rules import MAIN, Focus, Insert, Retract, Rule, Update
+from fyke.planner.objects import ObjectOutline
 from fyke.planner.outline import Outline
 
 _Item = TypeVar("_Item")
@@ -41,15 +43,50 @@ def flows(outline: Outline) -> set[str]:
     return writes(outline.rule) | (reads(outline.rule) & outline.derived)
 
 
-def obstacles(outlines: Sequence[Outline]) -> list[str]:
+def obstacles(outlines: Sequence[Outline], others: Sequence[ObjectOutline] = ()) -> list[str]:
     """For each rule, by rank, why it cannot run on columns; empty if it can."""
+    if not outlines:
+        return []
+    program = outlines[0].program
+    if halting := can_halt(program):
+        return [f"{halting[0]} can halt every rule"] * len(outlines)
+    claims = dict.fromkeys(queried_types(program), "which a query reads")
+    claims |= {name: f"which {each.name} uses" for each in others for name in each.flows}
+
     reasons = [""] * len(outlines)
     for group in connected(outlines, map(flows, outlines)):
         last_emitter = {name: outline for outline in group for name in emits(outline.rule)}
-        reason = next(filter(None, (_obstacle(outline, last_emitter) for outline in group)), "")
+        found = (
+            control(each.rule) or _claim(each, claims) or _obstacle(each, last_emitter)
+            for each in group
+        )
+        reason = next(filter(None, found), "")
         for outline in group:
             reasons[outline.rank] = reason
     return reasons
+
+
+def control(rule: Rule) -> str:
+    """How the rule uses the controls of the agenda; empty if it does not."""
+    controls = rule.controls
+    uses = {
+        "is in an agenda group": controls.group != MAIN,
+        "is in an activation group": controls.activation_group is not None,
+        "is no-loop": controls.no_loop,
+        "is lock-on-active": controls.lock_on_active,
+        "has auto-focus": controls.auto_focus,
+        "sets the focus": any(isinstance(each, Focus) for each in rule.consequences),
+    }
+    return next((f"{rule.name} {words}" for words, used in uses.items() if used), "")
+
+
+def _claim(outline: Outline, claims: dict[str, str]) -> str:
+    """`claims` are the types whose changes something on the RETE runtime must see, or makes."""
+    written = writes(outline.rule)
+    for name in sorted(flows(outline) & claims.keys()):
+        verb = "derives" if name in written else "reads"
+        return f"{outline.rule.name} {verb} {name}, {claims[name]}"
+    return ""
 
 
 def _obstacle(outline: Outline, last_emitter: dict[str, Outline]) -> str:

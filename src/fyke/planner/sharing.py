@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
+from fyke.model.dependencies import can_halt
 from fyke.model.expressions import Aggregate, Expr, rename, walk
 from fyke.model.rules import Program
 from fyke.network.nodes import (
@@ -17,6 +18,7 @@ from fyke.network.nodes import (
     Node,
     Partner,
     Path,
+    ProductionNode,
     QuantifierNode,
     Stage,
     TerminalNode,
@@ -24,30 +26,54 @@ from fyke.network.nodes import (
     WindowNode,
     slot,
 )
+from fyke.planner.objects import ObjectOutline
 from fyke.planner.outline import Outline, Route, Search
 from fyke.planner.partitions import partition_key
-from fyke.planner.placement import connected, flows, obstacles
+from fyke.planner.placement import connected, control, flows, obstacles
+
+_AGENDA = -1
+"""What links the rules that can take the focus, or a match, from each other. Any production can."""
 
 
-def build_network(program: Program, outlines: Sequence[Outline], share: bool) -> Network:
+def build_network(
+    program: Program, outlines: Sequence[Outline], others: Sequence[ObjectOutline], share: bool
+) -> Network:
     nodes: list[Node] = []
     known: dict[Hashable, int] = {}
     rules = [
         _RuleNodes(outline, reason, nodes, known if share else {})
-        for outline, reason in zip(outlines, obstacles(outlines), strict=True)
+        for outline, reason in zip(outlines, obstacles(outlines, others), strict=True)
     ]
     links = [flows(rule.outline) | (rule.used - set(rule.alphas.values())) for rule in rules]
-    return Network(program, tuple(nodes), tuple(map(_component, connected(rules, links))))
+    links += ({*each.flows} for each in others)
+    halts = bool(can_halt(program))
+    for number, own in enumerate(links):
+        if halts or (control(rules[number].outline.rule) if number < len(rules) else True):
+            own.add(_AGENDA)
+    inlets = {}
+    for name in sorted({name for each in others for name in each.reads} & program.types.keys()):
+        inlets[name] = len(nodes)
+        nodes.append(AlphaNode(len(nodes), name, ()))
+    members: list[_RuleNodes | ObjectOutline] = [*rules, *others]
+    components = (_component(group, inlets) for group in connected(members, links))
+    return Network(program, tuple(nodes), tuple(components))
 
 
-def _component(rules: list["_RuleNodes"]) -> Component:
-    reason = rules[0].reason
+def _component(members: "list[_RuleNodes | ObjectOutline]", inlets: dict[str, int]) -> Component:
+    rules = [each for each in members if isinstance(each, _RuleNodes)]
+    others = [each for each in members if isinstance(each, ObjectOutline)]
+    own = sorted({inlets[name] for each in others for name in each.reads if name in inlets})
+    reason = members[0].reason
+    outlines, alphas = [rule.outline for rule in rules], [rule.alphas for rule in rules]
     return Component(
         tuple(rule.terminal for rule in rules),
-        tuple(sorted({node for rule in rules for node in rule.used})),
+        tuple(sorted({node for rule in rules for node in rule.used}.union(own))),
         "rete" if reason else "batch",
         reason,
-        partition_key([rule.outline for rule in rules], [rule.alphas for rule in rules]),
+        () if others else partition_key(outlines, alphas),
+        tuple(each.node for each in others if isinstance(each.node, ProductionNode)),
+        tuple(each.node for each in others if not isinstance(each.node, ProductionNode)),
+        tuple(own),
     )
 
 

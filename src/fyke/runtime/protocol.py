@@ -1,6 +1,6 @@
 """What a session asks of an evaluator."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
 
 from fyke.model.changes import Output
@@ -10,6 +10,7 @@ from fyke.model.types import Value
 
 if TYPE_CHECKING:
     from fyke.columns.batches import Batch
+    from fyke.runtime.queries import Queries
 
 FIRING_LIMIT = 1_000_000
 """How often the rules of a loop may fire in one step, unless the user says otherwise."""
@@ -38,14 +39,29 @@ class Pending(NamedTuple):
     matches: int
     last: int | None
 
+    @staticmethod
+    def of(parts: "Sequence[Pending]") -> "Pending":
+        last = max((each.last for each in parts if each.last is not None), default=None)
+        return Pending(sum(each.matches for each in parts), last)
+
 
 class Runtime(Protocol):
     """One working memory. It is not safe to call from two threads at once."""
+
+    @property
+    def queries(self) -> "Queries":
+        """What answers `Program.queries`."""
 
     def apply(self, steps: "Sequence[Step] | Batch") -> Output:
         """Takes the steps in order, each after the timers that its clock is past.
 
         Raises FiringLimitError at the firing limit, and is of no use afterwards.
+        """
+
+    def query(self, name: str, arguments: Sequence[Mapping[str, Value]]) -> list[Answers]:
+        """The answers of a production query to each set of arguments, which may leave any out.
+
+        An answer has every parameter, then every output.
         """
 
     def pending(self) -> Pending:

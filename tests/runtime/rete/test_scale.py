@@ -51,7 +51,7 @@ def test_a_fact_meets_only_the_alpha_nodes_that_it_may_pass(test, passed):
     run = Run(*(rule(f"r{n}", "a", op(test, "a.k", n), emit("X", n)) for n in range(200)))
     assert run(event("a", 0, k=1)) == [f"+X {n}" for n in passed]
     assert run(event("a", 1, k=None)) == []
-    alphas = run.runtime._wiring._alphas.values()
+    alphas = run.runtime._wiring.alphas.values()
     assert sum(each.passes.__name__ == "run" for each in alphas) <= len(passed) + 1
 
 

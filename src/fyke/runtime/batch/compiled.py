@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from weakref import WeakKeyDictionary
 
-from fyke.model.dependencies import reads, writes
+from fyke.model.dependencies import ObjectFlows, can_halt, reads, writes
 from fyke.model.expressions import Expr
 from fyke.network.dress import AlphaDCluster, BetaDCluster, TerminalDCluster, transform
 from fyke.network.nodes import AlphaNode, Component, Network
@@ -67,13 +67,22 @@ class Compiled:
         self.on_rows = [each for each in network.components if each.runtime == "rete"]
         rules = [terminal.rule for each in self.on_rows for terminal in each.terminals]
         self.written_on_rows = {name for rule in rules for name in writes(rule)}
-        self.used_on_rows = self.written_on_rows.union(*map(reads, rules))
+        productions = network.program.productions
+        by_productions = map(ObjectFlows(network.program).writes, productions)
+        self.written_on_rows |= set().union(*by_productions) & types.keys()
         self.alphas_on_rows = {
             id: node.type
             for each in self.on_rows
             for id in each.nodes
             if isinstance(node := network.nodes[id], AlphaNode)
         }
+        self.used_on_rows = self.written_on_rows.union(
+            self.alphas_on_rows.values(), *map(reads, rules)
+        )
+        self.rows_need_every_step = bool(can_halt(network.program)) or any(
+            each.timer and each.timer.then for each in productions
+        )
+        """Any step ends a halt, and the firing limit counts a timer's repeats between two."""
         for selector in self.selectors.values():
             selector.serve_only({**self.by_alpha, **self.alphas_on_rows})
 

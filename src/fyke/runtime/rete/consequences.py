@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fyke.model.changes import ChangeRow, PendingCall
 from fyke.model.expressions import Edge, ResultId, walk
 from fyke.model.ids import consequence_tag, derived_id, set_member_id
-from fyke.model.rules import MATCH, Call, Emit, Insert, Retract, Update
+from fyke.model.rules import MATCH, Call, Emit, Focus, Halt, Insert, Retract, Update
 from fyke.model.steps import Fact
 from fyke.model.types import FactType
 from fyke.network.nodes import TerminalNode
@@ -77,6 +77,10 @@ class Consequences:
                     self._write_update(number, consequence)
                 case Retract(var):
                     source.line(f"if held := {self._live(var)}: {self._memory}.take(held)")
+                case Focus(group):
+                    source.line(f"{source.bind(self._context.agenda.focus)}({source.bind(group)})")
+                case Halt():
+                    source.line(f"{source.bind(self._context.agenda.halt)}()")
                 case Call(function):
                     ids = tuple_of([f"{each}[{FACT}].id" for each in self._joined.values()])
                     head = f"{source.bind(self._node.rule.name)}, {source.bind(function)}"
@@ -117,8 +121,9 @@ class Consequences:
         values = [given.get(f.name, f"{entry}[{VALUES}][{n}]") for n, f in enumerate(kind.fields)]
         row = self._row(kind, f"{entry}[{FACT}].id", tuple_of(values))
         origin = self._source.bind(Origin(self._node.rank, number, emits=False))
+        fields = self._source.bind(frozenset(update.fields))
         with self._source.block(f"if held := {self._live(update.var)}"):
-            self._source.line(f"{self._memory}.update(held, {row}, {origin}, token)")
+            self._source.line(f"{self._memory}.update(held, {row}, {origin}, token, {fields})")
 
     def _live(self, var: str) -> str:
         return f"{self._memory}.live.get({self._joined[var]}[{ORDER}])"
@@ -163,7 +168,8 @@ class Consequences:
         """The first two arguments of `derived_id`."""
         facts = [f"{each}[{FACT}]" for each in self._joined.values()]
         facts += [f"{each} and {each}[{FACT}]" for each in self._oldest]
-        tag = consequence_tag(self._node.rule.name, number, type_name)
+        rule = self._node.rule
+        tag = consequence_tag(rule.name, rule.branch * len(rule.consequences) + number, type_name)
         return f"{self._source.bind(tag)}, {tuple_of(facts)}"
 
 

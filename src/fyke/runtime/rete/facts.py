@@ -60,7 +60,7 @@ class Held:
     """A plain fact, or a result of an undeclared type that may yet be withdrawn."""
 
     __slots__ = (
-        *("alphas", "dependents", "entry", "founder", "lineage"),
+        *("alphas", "dependents", "entry", "first", "founder", "lineage"),
         *("origin", "row", "spares", "table", "token"),
     )
 
@@ -74,6 +74,8 @@ class Held:
         lineage: tuple[int, ...],
     ) -> None:
         self.table, self.entry = table, entry
+        self.first = entry[ORDER]
+        """The stream order of its first version."""
         self.alphas: Sequence[Alpha] = ()
         self.lineage = lineage
         """The stream order of the first of the facts that it succeeds, within its own step."""
@@ -186,11 +188,31 @@ class WorkingMemory:
             self.rows.append(row)
         return held
 
-    def update(self, old: Held, row: ChangeRow, origin: Origin, token: Token) -> None:
-        fact = old.entry[FACT]
+    def update(
+        self,
+        old: Held,
+        row: ChangeRow | None,
+        origin: Origin,
+        token: Token,
+        fields: frozenset[str] | None,
+    ) -> Held:
+        """`fields` are those that were set, if that is known."""
+        entry, followers = old.entry, []
+        if old.dependents:
+            followers = [each for each in old.joined_by() if each.rule.ignores(each, entry, fields)]
+        if followers:
+            old.dependents = dict.fromkeys(old.joined_by())
+            for match in followers:
+                del old.dependents[match]
         self.take(old)
-        version = Fact(fact.type, fact.id, row.values, None, None, fact.version + 1)
-        self.add(old.table, version, row, origin, token, self.lineage(old))
+        fact = entry[FACT]
+        values = row.values if row else fact.values
+        version = Fact(fact.type, fact.id, values, None, None, fact.version + 1)
+        new = self.add(old.table, version, row, origin, token, self.lineage(old))
+        new.first = old.first
+        for match in followers:
+            match.rule.follow(match, entry, new)
+        return new
 
     def take(self, held: Held) -> None:
         """Takes a fact away for a consequence, whose withdrawal is output at once."""
@@ -233,7 +255,6 @@ class WorkingMemory:
         for table in self.tables.values():
             table.by_id.clear()
             table.by_key.clear()
-        self.rows.clear()
         self.live.clear()
 
     def _remove(self, held: Held) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from fyke.model.dependencies import writes
+from fyke.model.dependencies import derived_types
 from fyke.model.expressions import Before, Expr
 from fyke.model.functions import can_fail
 from fyke.model.types import FactType
@@ -50,7 +50,7 @@ class Lookups:
         """`connect` is to feed a new index from the node with the given id."""
         self.watch = Watch()
         self._network, self._connect = network, connect
-        self._written = {name for rule in network.program.rules for name in writes(rule)}
+        self._written = derived_types(network.program)
         self._indexes: dict[tuple[int, _Parts, _Parts], Index] = {}
 
     def type_of(self, lookup: Lookup) -> FactType:

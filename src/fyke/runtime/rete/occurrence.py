@@ -8,7 +8,7 @@ trying them all after each firing. An event that is first in the rule is not joi
 turn. And of the events that have fired with every fact of a bucket, one watches it for all.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 from heapq import heappush
 from itertools import product
@@ -93,14 +93,25 @@ class OpenOccurrence(Terminal):
         if self._leading and len(token) == 1:
             self._join(self._leading, token[0])
             return None
-        orders = orders_of(token)
-        names = self._names(orders)
-        if not self._done.isdisjoint(names):
-            return None
+        names = self._names(orders_of(token))
+        return self._attempt(token, names) if self._done.isdisjoint(names) else None
+
+    def _attempt(self, token: Token, names: list[tuple[int, ...]]) -> Verdict:
         self._watch.read.clear()
         verdict = super()._try(token)
         if verdict is None:
-            self._watch.arm(self._retries.setdefault(orders, partial(self.offer, token)))
+            self._retry_later(token)
         else:
             self._done.add(names[0])
         return verdict
+
+    def _retry_later(self, token: Token) -> None:
+        self._watch.arm(self._retries.setdefault(orders_of(token), partial(self.offer, token)))
+
+    def _unfired(self) -> Iterable[Token]:
+        while self._seeds or self._ready:
+            for token in super()._unfired():
+                if self._leading and len(token) == 1:
+                    self._join(self._leading, token[0])
+                elif self._done.isdisjoint(self._names(orders_of(token))):
+                    yield token

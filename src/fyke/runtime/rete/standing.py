@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from heapq import heappush
 
+from fyke.model.dependencies import listened_fields
 from fyke.model.rules import Emit
 from fyke.network.nodes import QuantifierNode, TerminalNode
 from fyke.runtime.rete.alpha import Alpha
@@ -28,6 +29,15 @@ class Match:
         self.has_ended = False
 
 
+def _depend(match: Match, held: Held) -> None:
+    if held.dependents is None:
+        held.dependents = match
+    elif isinstance(held.dependents, dict):
+        held.dependents[match] = None
+    else:
+        held.dependents = {held.dependents: None, match: None}
+
+
 class Standing(Terminal):
     """With no quantifier, a match lasts just as long as its facts, and is never found again."""
 
@@ -38,7 +48,16 @@ class Standing(Terminal):
         alpha.arrivals.append(partial(self.seed, route))
 
     def holds(self, match: Match) -> bool:
-        return self.judge(match.token, self._memory.clock, self._memory.step, False) is True
+        return self._verdict(match.token) is True
+
+    def ignores(self, match: Match, old: Entry, fields: frozenset[str] | None) -> bool:
+        """Whether an update of these fields leaves the match as it is; see `follow`."""
+        return False
+
+    def follow(self, match: Match, old: Entry, new: Held) -> None:
+        """Moves the match to the next version of one of its facts."""
+        match.token = tuple(new.entry if entry is old else entry for entry in match.token)
+        _depend(match, new)
 
     def review(self, match: Match) -> bool:
         """Whether the match is as it was at its turn."""
@@ -57,13 +76,7 @@ class Standing(Terminal):
     def _remember(self, token: Token) -> Match:
         match, live = Match(self, token), self._memory.live
         for entry in token:
-            held = live[entry[ORDER]]
-            if held.dependents is None:
-                held.dependents = match
-            elif isinstance(held.dependents, dict):
-                held.dependents[match] = None
-            else:
-                held.dependents = {held.dependents: None, match: None}
+            _depend(match, live[entry[ORDER]])
         return match
 
     def _match(self, seeds: Sequence[tuple[Route, Entry]]) -> None:
@@ -82,7 +95,8 @@ class QuantifiedStanding(Standing):
     """A fact that `absent` or `exists` looks at can start or stop a match.
 
     What can only start one waits for the rule's turn. What can stop one is looked into at once,
-    since withdrawals do not wait.
+    since withdrawals do not wait. As it knows its matches by their facts, this also serves a rule
+    whose matches can outlast an update.
     """
 
     def __init__(self, context: Context, node: TerminalNode) -> None:
@@ -95,6 +109,7 @@ class QuantifiedStanding(Standing):
         )
         self._matches: dict[tuple[int, ...], Match] = {}
         self._failed: set[Match] = set()
+        self._listens = listened_fields(node.rule)
 
     def connect(self, route: Route, alpha: Alpha) -> None:
         if route.is_joined:
@@ -116,13 +131,26 @@ class QuantifiedStanding(Standing):
 
     def review(self, match: Match) -> bool:
         """One that turns from holding to failing, or back, waits for a new turn."""
-        verdict = self.judge(match.token, self._memory.clock, self._memory.step, False)
+        verdict = self._verdict(match.token)
         if verdict is None:
             return False
         if (verdict is not True) != (match in self._failed):
             self.offer(match.token)
             return False
         return True
+
+    def ignores(self, match: Match, old: Entry, fields: frozenset[str] | None) -> bool:
+        if fields is None or self._listens is None or match in self._failed:
+            return False
+        pairs = zip(match.token, self._listens, strict=True)
+        return all(entry is not old or fields.isdisjoint(own) for entry, own in pairs)
+
+    def follow(self, match: Match, old: Entry, new: Held) -> None:
+        del self._matches[orders_of(match.token)]
+        super().follow(match, old, new)
+        self._matches[orders_of(match.token)] = match
+        # The values of its consequences may raise now.
+        self._threats.append((lambda _: [] if match.has_ended else [match], new.entry))
 
     def end(self, match: Match) -> None:
         super().end(match)

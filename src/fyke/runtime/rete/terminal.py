@@ -4,12 +4,14 @@ Matching is lazy. An arrival only notes the fact and makes the rule due. The joi
 comes, and a token is judged just before it would fire, so nothing that fires is out of date.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from heapq import heappop, heappush
 from itertools import groupby
 
 from fyke.model.changes import Fault
 from fyke.network.nodes import TerminalNode
+from fyke.runtime.protocol import LAPSED
+from fyke.runtime.rete.agenda import Seat
 from fyke.runtime.rete.context import Context
 from fyke.runtime.rete.entries import FACT, Entry, Token
 from fyke.runtime.rete.firing import Judge, Verdict, judge_of
@@ -18,14 +20,16 @@ from fyke.runtime.rete.route import Route
 _LEAST_ROOM = 1024
 
 
-class Terminal:
+class Terminal(Seat):
     """As it is, this serves an occurrence whose lookups no firing can change."""
 
     def __init__(self, context: Context, node: TerminalNode) -> None:
+        super().__init__(context.agenda, node.rank, node.rule.name, node.rule.controls)
         self.routes = [Route(context, node, path) for path in node.paths]
         self.judge: Judge = self._compile_and_judge
         self._context, self._node = context, node
-        self._memory, self._due, self._rank = context.memory, context.agenda.due, node.rank
+        self._memory, self._rank = context.memory, node.rank
+        self._priority = context.agenda.ranking.of_rules[node.rank]
         self._loops = node.rule.name in context.looping
         self._threats = context.support.threats
         self._is_due = False
@@ -33,25 +37,22 @@ class Terminal:
         self._ready: list[Token] = []
         """A heap, in which a token can be more than once."""
         self._room = _LEAST_ROOM
-        context.agenda.turns[node.rank] = self._take_turn
 
     def seed(self, route: Route, entry: Entry) -> None:
         """Notes a fact at the start of a route."""
         self._seeds.append((route, entry))
         if not self._is_due:
-            self._is_due = True
-            heappush(self._due, self._rank)
+            self._wake()
 
     def offer(self, token: Token) -> None:
         """Has the token judged again."""
         heappush(self._ready, token)
         if not self._is_due:
-            self._is_due = True
-            heappush(self._due, self._rank)
+            self._wake()
 
-    def _take_turn(self) -> None:
-        ready, due, rank = self._ready, self._due, self._rank
-        while not due or due[0] > rank:
+    def take_turn(self, priority: int) -> None:
+        ready, due, agenda = self._ready, self._due, self._agenda
+        while (not due or due[0] > priority) and not agenda.interrupted:
             if self._seeds:
                 seeds, self._seeds = self._seeds, []
                 self._match(seeds)
@@ -65,7 +66,36 @@ class Terminal:
             while ready and ready[0] == token:
                 heappop(ready)
             self._try(token)
-        heappush(due, rank)
+        heappush(due, priority)
+
+    def lapse(self) -> None:
+        """Reports and drops the occurrences that are ready, as their step is over."""
+        self._report_lapsed(self._unfired())
+
+    def is_ready(self) -> bool:
+        """Whether an occurrence would fire or fail, were it the rule's turn."""
+        self._ready += list(self._unfired())
+        self._ready.sort()
+        return any(self._verdict(token) is not None for token in self._ready)
+
+    def _unfired(self) -> Iterable[Token]:
+        seeds, self._seeds = self._seeds, []
+        self._match(seeds)
+        while self._ready:
+            yield heappop(self._ready)
+
+    def _report_lapsed(self, tokens: Iterable[Token]) -> None:
+        width = len(self._node.rule.patterns)
+        held = sorted(token[:width] for token in tokens if self._verdict(token) is not None)
+        for token, _ in groupby(held):
+            self._report(token, LAPSED)
+
+    def _wake(self) -> None:
+        self._is_due = True
+        heappush(self._due, self._priority)
+
+    def _verdict(self, token: Token) -> Verdict:
+        return self.judge(token, self._memory.clock, self._memory.step, False)
 
     def _match(self, seeds: Sequence[tuple[Route, Entry]]) -> None:
         ready, memory = self._ready, self._memory
@@ -79,14 +109,16 @@ class Terminal:
         verdict = self.judge(token, memory.clock, memory.step, True)
         if verdict is True:
             if self._loops:
-                self._context.agenda.count(self._node.rule.name, memory.step)
+                self._context.limit.count(self.name, memory.step)
             if memory.broken or self._threats:
                 self._context.support.settle()
         elif verdict is not None:
-            rule = self._node.rule
-            ids = tuple(entry[FACT].id for entry in token[: len(rule.patterns)])
-            memory.output.faults.append(Fault(rule.name, verdict, ids))
+            self._report(token, verdict)
         return verdict
+
+    def _report(self, token: Token, message: str) -> None:
+        ids = tuple(entry[FACT].id for entry in token[: len(self._node.rule.patterns)])
+        self._memory.output.faults.append(Fault(self.name, message, ids))
 
     def _compile(self) -> Judge:
         return judge_of(self._context, self._node)

@@ -7,11 +7,15 @@ from fyke.model.changes import Output
 Place: TypeAlias = tuple[int, int, int]
 """The clock, the index of the step or -1 for a timer's, and a rank.
 
-The rank is the highest that has fired so far in the step. For a withdrawal that directly follows
-the step's changes it is that of the withdrawal's rule, less the number of rules.
+The rank is the highest that has fired so far from the step's MAIN group; a production has that of
+the first rule that it goes before. For a withdrawal that directly follows the step's changes it is
+that of the withdrawal's rule, less the number of rules. A timer that runs when the clock reaches
+an instant is placed last among those of the microsecond before.
 """
 
 TIMER_STEP = -1
+LAST_RANK = 2**40
+"""After every rule."""
 
 
 class Trace(NamedTuple):

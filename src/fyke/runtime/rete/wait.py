@@ -1,4 +1,4 @@
-"""Wait nodes, and the timers that release their events.
+"""Wait nodes, which hold events until a timer releases them.
 
 A node's delay is fixed and its events come in the order of their ends, so they are due in that
 order too. The heap therefore needs only one timer for each node.
@@ -6,7 +6,6 @@ order too. The heap therefore needs only one timer for each node.
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
-from heapq import heappop, heappush
 
 from fyke.model.types import FactType
 from fyke.network.nodes import Partner, WaitNode, slot
@@ -14,17 +13,7 @@ from fyke.runtime.rete.entries import ARRIVAL, FACT, ORDER, STEP, VALUES, Entry,
 from fyke.runtime.rete.lookups import key_of
 from fyke.runtime.rete.scope import Scope
 from fyke.runtime.rete.source import Source
-
-
-class Timers:
-    def __init__(self) -> None:
-        self.heap: list[tuple[int, int, Wait]] = []
-        self.running: int | None = None
-        """The instant of the timer step that is under way."""
-
-    def release(self, instant: int, step: int) -> None:
-        while self.heap and self.heap[0][0] == instant:
-            heappop(self.heap)[2].expire(instant, step)
+from fyke.runtime.rete.timers import Timers
 
 
 class Wait:
@@ -71,7 +60,7 @@ class Wait:
 
     def _set_timer(self, instant: int) -> None:
         self._timer_is_set = True
-        heappush(self._timers.heap, (instant, self._node.id, self))
+        self._timers.when_past(instant, self.expire)
 
     def _release(self, entry: Entry, clock: int, step: int) -> None:
         arrived = released(entry, clock, step)

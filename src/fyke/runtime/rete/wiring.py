@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from fyke.model.dependencies import looping_rules, recursive_types
+from fyke.model.dependencies import ObjectFlows, listened_fields, looping_rules, recursive_types
+from fyke.model.rules import UNCONTROLLED, Update
 from fyke.network.nodes import (
     AlphaNode,
     Component,
@@ -18,15 +19,19 @@ from fyke.network.nodes import (
 from fyke.runtime.rete.agenda import Agenda
 from fyke.runtime.rete.alpha import Alpha, selector
 from fyke.runtime.rete.context import Context
+from fyke.runtime.rete.controlled import ControlledOccurrence, ControlledStanding
 from fyke.runtime.rete.facts import WorkingMemory
+from fyke.runtime.rete.limit import FiringLimit
 from fyke.runtime.rete.lookups import Lookups
 from fyke.runtime.rete.memory import EventIndex, Index, PlainIndex
 from fyke.runtime.rete.occurrence import OpenOccurrence
+from fyke.runtime.rete.ranking import Ranking
 from fyke.runtime.rete.route import Route, join_nodes
 from fyke.runtime.rete.standing import QuantifiedStanding, Standing
 from fyke.runtime.rete.support import Support
 from fyke.runtime.rete.terminal import Terminal
-from fyke.runtime.rete.wait import PartneredWait, Timers, Wait
+from fyke.runtime.rete.timers import Timers
+from fyke.runtime.rete.wait import PartneredWait, Wait
 
 
 class Wiring:
@@ -38,15 +43,25 @@ class Wiring:
         self.indexes_after: dict[int, list[EventIndex]] = defaultdict(list)
         self.routes_after: dict[int, list[tuple[Terminal, Route]]] = defaultdict(list)
         """Both by the id of a wait node."""
+        self.occurrences: dict[int, Terminal] = {}
+        """By rank."""
         self._network, program = network, network.program
-        self._alphas: dict[int, Alpha] = {}
+        self.alphas: dict[int, Alpha] = {}
+        self._updates: dict[str, set[frozenset[str]]] = defaultdict(set)
+        """By type, the sets of fields that are set together."""
+        flows = ObjectFlows(program)
+        self._modified = {n for p in program.productions for n in flows.family(p.effects.modifies)}
+        for rule in program.rules:
+            for each in rule.consequences:
+                if isinstance(each, Update):
+                    self._updates[rule.type_of(each.var)].add(frozenset(each.fields))
 
         by_type: dict[str, list[Alpha]] = {name: [] for name in program.types}
         for id in sorted({id for component in components for id in component.nodes}):
             node = network.nodes[id]
             if isinstance(node, AlphaNode):
-                self._alphas[id] = Alpha(node, program.types[node.type])
-                by_type[node.type].append(self._alphas[id])
+                self.alphas[id] = Alpha(node, program.types[node.type])
+                by_type[node.type].append(self.alphas[id])
             elif isinstance(node, WaitNode):
                 self.waits[id] = self._wait(node)
         selectors = {name: selector(program.types[name], own) for name, own in by_type.items()}
@@ -55,7 +70,8 @@ class Wiring:
             network,
             memory,
             Lookups(network, self._feed),
-            Agenda(firing_limit),
+            Agenda(Ranking(network)),
+            FiringLimit(firing_limit),
             Support(memory),
             recursive_types(program),
             looping_rules(program),
@@ -65,9 +81,9 @@ class Wiring:
                 self._add_rule(terminal)
 
     def _wait(self, node: WaitNode) -> Wait:
-        alpha = self._alphas[node.alpha]
+        alpha = self.alphas[node.alpha]
         if node.partner:
-            partner = self._alphas[node.partner.alpha]
+            partner = self.alphas[node.partner.alpha]
             wait = PartneredWait(node, self.timers, alpha.type, partner.type)
             partner.arrivals.append(wait.meet)
             alpha.arrivals.append(wait.hold)
@@ -77,9 +93,9 @@ class Wiring:
         return alone
 
     def _feed(self, source: int, index: Index) -> None:
-        (self.waits.get(source) or self._alphas[source]).arrivals.append(index.add)
+        (self.waits.get(source) or self.alphas[source]).arrivals.append(index.add)
         if isinstance(index, PlainIndex):
-            self._alphas[source].departures.append(index.remove)
+            self.alphas[source].departures.append(index.remove)
         elif source in self.waits:
             self.indexes_after[source].append(index)
 
@@ -92,19 +108,31 @@ class Wiring:
             lookups.prepare(lookup)
 
         if node.standing:
-            standing = (QuantifiedStanding if node.rule.quantifiers else Standing)(context, node)
+            standing = self._standing_kind(node)(context, node)
             for route in standing.routes:
-                standing.connect(route, self._alphas[route.path.start])
+                standing.connect(route, self.alphas[route.path.start])
             return
         quantified = (stage.lookup for stage in node.stages if isinstance(stage, QuantifierNode))
         is_open = any(map(lookups.can_change, (*self._joins(node), *quantified)))
-        terminal = (OpenOccurrence if is_open else Terminal)(context, node)
+        free = OpenOccurrence if is_open else Terminal
+        kind = free if node.rule.controls == UNCONTROLLED else ControlledOccurrence
+        terminal = self.occurrences[node.rank] = kind(context, node)
         for route in terminal.routes:
             start = route.path.start
-            source = self.waits.get(start) or self._alphas[start]
+            source = self.waits.get(start) or self.alphas[start]
             source.arrivals.append(partial(terminal.seed, route))
             if start in self.waits:
                 self.routes_after[start].append((terminal, route))
+
+    def _standing_kind(self, node: TerminalNode) -> type[Standing]:
+        rule = node.rule
+        if rule.controls != UNCONTROLLED:
+            return ControlledStanding
+        outlasts_updates = any(
+            pattern.type in self._modified or any(map(own.isdisjoint, self._updates[pattern.type]))
+            for pattern, own in zip(rule.patterns, listened_fields(rule) or (), strict=False)
+        )
+        return QuantifiedStanding if rule.quantifiers or outlasts_updates else Standing
 
     def _joins(self, node: TerminalNode) -> Iterator[Lookup]:
         return (each.lookup for path in node.paths for each in join_nodes(self._network, path))

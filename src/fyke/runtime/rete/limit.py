@@ -1,0 +1,60 @@
+"""The firing limit. Only the firings of rules that can lead to their own count towards it.
+
+For a rule that is known from its types. What a production does is known only once it has run, so
+each remembers who has woken it, and the loops among those are looked for when the limit is near.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from fyke.runtime.protocol import FiringLimitError
+
+
+class FiringLimit:
+    def __init__(self, limit: int) -> None:
+        self.wakers: dict[str, set[str]] = {}
+        """For each production, the rules whose firings may have given it a match."""
+        self._limit = self._room = limit
+        self._step = self._target = self._repeats = 0
+        self._firings: Counter[str] = Counter()
+
+    def count(self, rule: str, step: int) -> None:
+        """Notes a firing of a production, or of a rule that can lead to its own."""
+        if step != self._step:
+            self._step, self._room = step, self._limit
+            self._firings.clear()
+        firings = self._firings
+        firings[rule] = firings.get(rule, 0) + 1
+        self._room -= 1
+        if self._room < 0:
+            self._check()
+
+    def repeat(self, rule: str, target: int) -> None:
+        """Notes an instant of a repeating timer, while the clock is on its way to `target`."""
+        self._repeats = self._repeats + 1 if target == self._target else 1
+        self._target = target
+        if self._repeats > self._limit:
+            raise FiringLimitError(
+                f"the timer of rule {rule} came due more than {self._limit:,} times in one move "
+                "of the clock; start the clock nearer to the input (--now), or raise the firing "
+                "limit"
+            )
+
+    def _check(self) -> None:
+        looped = sorted(filter(self._loops, self._firings))
+        left = self._limit - sum(self._firings[rule] for rule in looped)
+        if left < 0:
+            raise FiringLimitError(
+                f"the rules {', '.join(looped)} fired more than {self._limit:,} times in one "
+                "step; add a condition that ends their loop, or raise the firing limit"
+            )
+        self._room = left if looped else self._limit
+
+    def _loops(self, rule: str) -> bool:
+        if rule not in self.wakers:
+            return True
+        found: set[str] = set()
+        fresh: Iterable[str] = (rule,)
+        while fresh := {each for name in fresh for each in self.wakers.get(name, ())} - found:
+            found |= fresh
+        return rule in found

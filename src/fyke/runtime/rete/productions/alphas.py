@@ -1,0 +1,186 @@
+"""Alpha memories: the facts that pass a pattern's own tests, hashed for the joins that read them.
+
+A bucket also holds the tokens that have looked in it. So a change is told only to the nodes that
+have a token with its key, and a rule with no partial match costs nothing.
+"""
+
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from fyke.model.productions import Code, Match
+from fyke.runtime.rete.productions.handles import Handle, message_of
+
+if TYPE_CHECKING:
+    from fyke.runtime.rete.productions.store import Store
+    from fyke.runtime.rete.productions.tokens import Reader, Token
+
+
+class Bucket:
+    __slots__ = ("facts", "index", "key", "readers")
+
+    def __init__(self, index: "Index", key: Hashable) -> None:
+        self.index, self.key = index, key
+        self.facts: dict[Handle, None] = {}
+        self.readers: dict[Reader, dict[Token, None]] = {}
+
+    def forget(self, reader: "Reader", token: "Token") -> None:
+        tokens = self.readers[reader]
+        del tokens[token]
+        if not tokens:
+            del self.readers[reader]
+            if not self.readers and not self.facts:
+                del self.index.buckets[self.key]
+
+
+class Index:
+    """It remembers where each fact is, since by its removal the object may say something else."""
+
+    def __init__(self, alpha: "AlphaMemory", key: Code[Any, Hashable] | None) -> None:
+        self.buckets: dict[Hashable, Bucket] = {}
+        self._alpha, self._key = alpha, key
+        self._places: dict[Handle, Bucket] = {}
+
+    def watch(self, key: Hashable, reader: "Reader", token: "Token") -> Bucket:
+        bucket = self.buckets.get(key)
+        if bucket is None:
+            bucket = self.buckets[key] = Bucket(self, key)
+        if tokens := bucket.readers.get(reader):
+            tokens[token] = None
+        else:
+            bucket.readers[reader] = {token: None}
+        return bucket
+
+    def file(self, handle: Handle) -> None:
+        """Takes a new fact, or one that has been modified."""
+        try:
+            key = self._key.function(handle.item) if self._key else None
+            bucket = self.buckets.get(key)
+        except Exception as error:
+            self._alpha.report(message_of(error, self._key), handle)
+            self.remove(handle)
+            return
+        if bucket is None:
+            bucket = self.buckets[key] = Bucket(self, key)
+        if self._places.setdefault(handle, bucket) is not bucket:
+            self.remove(handle)
+            self._places[handle] = bucket
+        bucket.facts[handle] = None
+        for reader in bucket.readers:
+            reader.notice(bucket, handle, False)
+
+    def remove(self, handle: Handle) -> None:
+        if bucket := self._places.pop(handle, None):
+            del bucket.facts[handle]
+            for reader in bucket.readers:
+                reader.notice(bucket, handle, True)
+            if not bucket.facts and not bucket.readers:
+                del self.buckets[bucket.key]
+
+
+class AlphaMemory:
+    def __init__(self, store: "Store", match: Match, horizon: int | None) -> None:
+        self.match, self.listens, self.horizon = match, match.listens, horizon
+        self.members: dict[Handle, None] = {}
+        self.users: dict[str, None] = {}
+        """The names of the rules that read it."""
+        self._store = store
+        self._indexes: dict[Code[Any, Hashable] | None, Index] = {}
+
+    def index(self, key: Code[Any, Hashable] | None) -> Index:
+        if key not in self._indexes:
+            self._indexes[key] = Index(self, key)
+            for handle in self.members:
+                self._indexes[key].file(handle)
+        return self._indexes[key]
+
+    def passes(self, handle: Handle) -> bool:
+        item, match = handle.item, self.match
+        try:
+            for constant in match.constants:
+                code: Code[Any, Any] = constant.read
+                if code.function(item) not in constant.values:
+                    return False
+            for code in match.filters:
+                if not code.function(item):
+                    return False
+        except Exception as error:
+            self.report(message_of(error, code), handle)
+            return False
+        return True
+
+    def add(self, handle: Handle) -> None:
+        handle.alphas.append(self)
+        self._enter(handle)
+
+    def touch(self, handle: Handle) -> None:
+        """The fact has been modified, and passes still."""
+        if handle in self.members:
+            self._enter(handle)
+
+    def remove(self, handle: Handle) -> None:
+        handle.alphas.remove(self)
+        self._leave(handle)
+
+    def report(self, message: str, handle: Handle) -> None:
+        for name in self.users:
+            self._store.report(name, message, (handle,))
+
+    def _enter(self, handle: Handle) -> None:
+        self.members[handle] = None
+        for index in self._indexes.values():
+            index.file(handle)
+
+    def _leave(self, handle: Handle) -> None:
+        del self.members[handle]
+        for index in self._indexes.values():
+            index.remove(handle)
+
+
+class TimeWindow(AlphaMemory):
+    def add(self, handle: Handle) -> None:
+        leaves = handle.start + (self.match.duration or 0)
+        if leaves > self._store.now:
+            super().add(handle)
+            self._store.timers.when_at(leaves, partial(self._expire, handle))
+
+    def _expire(self, handle: Handle, clock: int, step: int) -> None:
+        if handle in self.members:
+            self.remove(handle)
+            self._store.let_go(handle)
+
+
+class LengthWindow(AlphaMemory):
+    """An event that is taken away is as if it never came, so the one that it pushed out returns."""
+
+    def __init__(self, store: "Store", match: Match, horizon: int | None) -> None:
+        super().__init__(store, match, horizon)
+        self._outside: dict[Handle, None] = {}
+
+    def add(self, handle: Handle) -> None:
+        super().add(handle)
+        if len(self.members) > (self.match.length or 0):
+            oldest = next(iter(self.members))
+            self._leave(oldest)
+            if self._store.can_change(oldest.kind):
+                self._outside[oldest] = None
+            else:
+                oldest.alphas.remove(self)
+                self._store.let_go(oldest)
+
+    def remove(self, handle: Handle) -> None:
+        if handle in self._outside:
+            handle.alphas.remove(self)
+            del self._outside[handle]
+            return
+        super().remove(handle)
+        if self._outside:
+            back = self._outside.popitem()[0]
+            self.members = {back: None} | self.members
+            self._enter(back)
+
+
+def memory_kind(match: Match) -> Callable[["Store", Match, int | None], AlphaMemory]:
+    if match.duration is not None:
+        return TimeWindow
+    return AlphaMemory if match.length is None else LengthWindow

@@ -1,0 +1,134 @@
+"""Gives the productions and queries of some components their nodes, and answers for them all."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+
+from fyke.model import productions as p
+from fyke.model.errors import FykeError, RunError, UsageError, suggestion
+from fyke.model.productions import Element, Production, ProductionQuery
+from fyke.model.types import Value
+from fyke.network.nodes import Component, ProductionNode
+from fyke.runtime.protocol import Answers, Pending
+from fyke.runtime.rete.productions.ask import Asking
+from fyke.runtime.rete.productions.computed import Checking, Iterating
+from fyke.runtime.rete.productions.firing import Firing
+from fyke.runtime.rete.productions.groups import Accumulating, Group, Outlet, Quantifying
+from fyke.runtime.rete.productions.handles import message_of
+from fyke.runtime.rete.productions.join import Join, LazyJoin, NestedJoin
+from fyke.runtime.rete.productions.probe import Probe
+from fyke.runtime.rete.productions.quantifier import Counted, Witnessed
+from fyke.runtime.rete.productions.rule import Rule, is_watched
+from fyke.runtime.rete.productions.solver import Plans, Solver, glance
+from fyke.runtime.rete.productions.store import Store
+from fyke.runtime.rete.productions.tokens import Node, Reader
+from fyke.runtime.rete.wiring import Wiring
+
+
+class Productions:
+    def __init__(self, wiring: Wiring, components: Sequence[Component], now: int) -> None:
+        program = wiring.context.network.program
+        self._store = store = Store(wiring.context, wiring.timers, now)
+        for inlet in {id for component in components for id in component.inlets}:
+            wiring.alphas[inlet].arrivals.append(store.arrive)
+            wiring.alphas[inlet].departures.append(store.depart)
+        self._plans, firing = Plans(store, program.production_queries), Firing(store)
+        announced = not any(each.effects.unannounced for each in program.productions)
+        self._rules = []
+        for node in (each for component in components for each in component.productions):
+            rule = Rule(store, firing, node.production, len(program.rules) + node.index)
+            _Chain(rule, node, self._plans, announced)
+            rule.wake()
+            self._rules.append(rule)
+
+    def pending(self) -> Pending:
+        return Pending.of([rule.schedule.pending() for rule in self._rules if rule.schedule])
+
+    def query(self, name: str, arguments: Sequence[Mapping[str, Value]]) -> list[Answers]:
+        """The calls share their tables."""
+        query, solver = self._plans.queries[name], Solver(self._plans, glance)
+        try:
+            return [self._answers(query, solver, each) for each in arguments]
+        except FykeError:
+            raise
+        except Exception as error:
+            raise RunError(f"{query.span}: query {name}: {message_of(error)}") from error
+
+    def _answers(
+        self, query: ProductionQuery, solver: Solver, given: Mapping[str, Value]
+    ) -> Answers:
+        names, model = query.parameters, self._store.model
+        for name in sorted(given.keys() - set(names)):
+            hint = suggestion(name, names)
+            raise UsageError(f"query {query.name} has no parameter {name!r}; {hint}")
+        receive = query.receive or (lambda number, value: value)
+        arguments = tuple(
+            receive(number, given[name]) if name in given else None
+            for number, name in enumerate(names)
+        )
+        answers: dict[Hashable, p.Row] = {}
+        for branch in self._plans.body(query.name, tuple(name in given for name in names)):
+            for answer in map(branch.value.function, solver.rows(branch.elements, (arguments,))):
+                answers.setdefault(tuple(map(model.key, answer)), answer)
+        return [tuple(map(model.export, answer)) for answer in answers.values()]
+
+
+class _Chain:
+    """Makes a production's nodes, from the last to the first."""
+
+    def __init__(self, rule: Rule, node: ProductionNode, plans: Plans, announced: bool) -> None:
+        production = node.production
+        self._rule, self._plans = rule, plans
+        self._horizons = list(node.horizons)
+        self._lazy = set(_lazy_joins(production)) if announced else set()
+        rule.first = self._sequence(production.elements, rule, nested=False)
+        rule.readers.reverse()
+
+    def _sequence(self, elements: Sequence[Element], after: Node, nested: bool) -> Node:
+        for position, element in reversed(list(enumerate(elements))):
+            join = NestedJoin if nested else LazyJoin if position in self._lazy else Join
+            after = self._node(element, after, join)
+            if isinstance(after, Reader):
+                self._rule.readers.append(after)
+            if isinstance(after, Group):
+                self._nest(element, after)
+        return after
+
+    def _node(self, element: Element, after: Node, join: type[Join]) -> Node:
+        rule = self._rule
+        match element:
+            case p.Match():
+                return join(rule, after, self._probe(element))
+            case p.Quantified(negated, ((p.Match() as only,),)):
+                probe = self._probe(only)
+                return (Witnessed if probe.tests else Counted)(rule, after, probe, negated)
+            case p.Quantified(negated):
+                return Quantifying(rule, after, negated)
+            case p.Accumulate():
+                return Accumulating(rule, after, element)
+            case p.Check():
+                return Checking(rule, after, element)
+            case p.Each():
+                return Iterating(rule, after, element)
+            case p.Ask():
+                return Asking(rule, after, element, self._plans)
+
+    def _nest(self, element: Element, group: Group) -> None:
+        for number, elements in reversed(list(enumerate(p.alternatives(element)))):
+            value = element.branches[number].value if isinstance(element, p.Accumulate) else None
+            outlet = Outlet(self._rule, group, value)
+            group.branches.insert(0, self._sequence(elements, outlet, nested=True))
+
+    def _probe(self, match: p.Match) -> Probe:
+        return Probe(self._rule.store, match, self._horizons.pop(), self._rule.name)
+
+
+def _lazy_joins(production: Production) -> Iterator[int]:
+    """The positions of the patterns whose joins can wait, since the salience is known by then."""
+    asks = (each for each in p.walk(production.elements) if isinstance(each, p.Ask))
+    if is_watched(production) or not all(each.follows for each in asks):
+        return
+    salience, width = production.salience, 0
+    needed = max(salience.width, 1) if isinstance(salience, p.Salience) else 1
+    for position, element in enumerate(production.elements):
+        if isinstance(element, p.Match) and width >= needed:
+            yield position
+        width += element.width

@@ -1,0 +1,108 @@
+"""Join nodes: a token has one child for each fact of its bucket that passes the tests.
+
+Where nothing can change unannounced, a token waits in its rule's queue, and is joined only when no
+match could go before those that it would make (as in Batory's LEAPS). A firing that ends all its
+rule's matches, as each of Miss Manners' does, has then cost only the joins that led to it.
+"""
+
+from typing import TYPE_CHECKING
+
+from fyke.model.errors import EvaluationError
+from fyke.runtime.rete.productions.alphas import Bucket
+from fyke.runtime.rete.productions.handles import Handle
+from fyke.runtime.rete.productions.probe import Probe
+from fyke.runtime.rete.productions.tokens import Node, Reader, Token
+
+if TYPE_CHECKING:
+    from fyke.runtime.rete.productions.rule import Rule
+
+
+class Seeker(Reader):
+    """A node whose tokens each watch one bucket, which is their state."""
+
+    def __init__(self, rule: "Rule", after: Node, probe: Probe) -> None:
+        super().__init__(rule, after)
+        self._probe = probe
+
+    def release(self, token: Token) -> None:
+        if token.state:
+            token.state.forget(self, token)
+            token.state = None
+        token.ticket = 0
+        Node.release(self, token)
+
+    def _seek(self, token: Token) -> Bucket | None:
+        probe, old = self._probe, token.state
+        try:
+            bucket = token.state = probe.index.watch(probe.key.function(token.row), self, token)
+        except Exception as error:
+            self._fail(token, error, probe.key)
+            self.release(token)
+            return None
+        if old and old is not bucket:
+            old.forget(self, token)
+        return bucket
+
+
+class Join(Seeker):
+    _may_start = False
+    """Whether a fact's going can give the rule a match."""
+
+    def take(self, token: Token) -> None:
+        self.extend(token)
+
+    def extend(self, token: Token) -> None:
+        if not (bucket := self._seek(token)):
+            return
+        if token.children is None:
+            token.children = {}
+        else:
+            for handle in [each for each in token.children if each not in bucket.facts]:
+                self._hold_back(token, handle)
+        for handle in bucket.facts:
+            self._pair(token, handle)
+
+    def notice(self, bucket: Bucket, handle: Handle, gone: bool) -> None:
+        self.staged.append((bucket, handle, gone))
+        self._rule.wake(self._may_start or not gone)
+
+    def catch_up(self) -> None:
+        staged, self.staged = self.staged, []
+        for bucket, handle, gone in staged:
+            if gone:
+                for token in bucket.readers.get(self, ()):
+                    self._hold_back(token, handle)
+            elif handle in bucket.facts:
+                for token in bucket.readers.get(self, ()):
+                    self._pair(token, handle)
+
+    def _pair(self, token: Token, handle: Handle) -> None:
+        try:
+            row = self._probe.extended(token.row, handle)
+        except EvaluationError as error:
+            self._rule.report(str(error), (*token.handles(), handle))
+            row = None
+        children = token.children
+        assert children is not None
+        if row is None:
+            if handle in children:
+                self._next.release(children.pop(handle))
+            return
+        order = token.order + handle.order
+        if child := children.get(handle):
+            child.row, child.order = row, order
+        else:
+            child = children[handle] = Token(self._next, token, row, order, handle)
+        self._next.take(child)
+
+
+class NestedJoin(Join):
+    _may_start = True
+
+
+class LazyJoin(Join):
+    def take(self, token: Token) -> None:
+        if token.children is None:
+            self._rule.enqueue(token)
+        else:
+            self.extend(token)

@@ -1,0 +1,40 @@
+"""One pattern's view of its alpha memory: where a row looks, and which facts there suit it."""
+
+from collections.abc import Callable
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any
+
+from fyke.model.errors import EvaluationError
+from fyke.model.productions import Code, Match, Row, TimeBound
+from fyke.runtime.rete.productions.handles import Handle, message_of
+
+if TYPE_CHECKING:
+    from fyke.runtime.rete.productions.store import Store
+
+
+class Probe:
+    def __init__(self, store: "Store", match: Match, horizon: int | None, user: str) -> None:
+        alpha = store.alpha(match, horizon)
+        alpha.users[user] = None
+        self.index = alpha.index(match.key.own if match.key else None)
+        self.key: Code[Row, Any] = match.key.other if match.key else Code(lambda row: None)
+        self.tests = (*map(_test_of, match.bounds), *match.tests)
+        self._timed = match.timed
+
+    def extended(self, row: Row, handle: Handle) -> Row | None:
+        """The row with the fact on it, if that passes the tests. Raises EvaluationError."""
+        row = (*row, handle.item, handle) if self._timed else (*row, handle.item)
+        try:
+            for test in self.tests:
+                if not test.function(row):
+                    return None
+        except Exception as error:
+            raise EvaluationError(message_of(error, test)) from error
+        return row
+
+
+def _test_of(bound: TimeBound) -> Code[Row, object]:
+    left, right, limit = bound.left[0] + 1, bound.right[0] + 1, bound.limit
+    first: Callable[[Handle], int] = attrgetter(bound.left[1])
+    second: Callable[[Handle], int] = attrgetter(bound.right[1])
+    return Code(lambda row: first(row[left]) - second(row[right]) <= limit)

@@ -1,0 +1,227 @@
+"""The objects that are facts, and their way into and out of the alpha memories.
+
+Each is a fact of the one working memory too: what comes or goes there is passed on to here, and
+what a consequence does here is done there, which is also how it is output.
+"""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from fyke.model.changes import ChangeRow, Fault
+from fyke.model.dependencies import ObjectFlows
+from fyke.model.objects import DEFAULT_ENTRY, ObjectType
+from fyke.model.productions import Match
+from fyke.model.steps import Fact
+from fyke.model.times import DAWN
+from fyke.runtime.rete.context import Context
+from fyke.runtime.rete.entries import FACT, ORDER, Entry
+from fyke.runtime.rete.facts import Origin
+from fyke.runtime.rete.productions.alphas import AlphaMemory, memory_kind
+from fyke.runtime.rete.productions.handles import Handle, message_of
+from fyke.runtime.rete.productions.logic import Logic
+from fyke.runtime.rete.productions.sieve import Sieve
+from fyke.runtime.rete.timers import Timers
+
+_LEAST_ROOM = 256
+
+
+class Store:
+    def __init__(self, context: Context, timers: Timers, now: int) -> None:
+        program = context.network.program
+        assert program.objects
+        self.context, self.timers, self.model = context, timers, program.objects
+        self.handles: dict[int, Handle] = {}
+        """By the `id` of the object."""
+        self.logic = Logic(self)
+        self._memory, self._dawn = context.memory, now
+        self._plain: dict[int, Handle] = {}
+        """By the stream order of the newest version."""
+        self._alphas: dict[Hashable, AlphaMemory] = {}
+        self._sieves: dict[tuple[ObjectType, str], Sieve] = {}
+        self._is_writing = False
+        self._reported: set[Fault] = set()
+        self._reported_step = 0
+        self._room = _LEAST_ROOM
+
+        flows, effects = ObjectFlows(program), {each.effects for each in program.productions}
+        touched = [names for each in effects for names in (each.modifies, each.deletes)]
+        touched += (each.inserts for each in effects if each.logical)
+        self._changing = None if None in touched else set().union(*map(flows.family, touched))
+        self._modified = set().union(*(flows.family(each.modifies) for each in effects))
+
+    @property
+    def now(self) -> int:
+        return self._dawn if self._memory.clock == DAWN else self._memory.clock
+
+    def alpha(self, match: Match, horizon: int | None) -> AlphaMemory:
+        """A query can need a new one at any time."""
+        own = (match.type, match.entry, match.constants, match.filters, match.listens)
+        name = (*own, match.duration, match.length, horizon)
+        if name not in self._alphas:
+            alpha = self._alphas[name] = memory_kind(match)(self, match, horizon)
+            self._sieves.clear()
+            for handle in list(self.handles.values()):
+                if _suits(match, handle.kind, handle.entry) and alpha.passes(handle):
+                    alpha.add(handle)
+        return self._alphas[name]
+
+    def arrive(self, entry: Entry) -> None:
+        """Takes a fact from input, or from a flat rule."""
+        if self._is_writing:
+            return
+        fact = entry[FACT]
+        declared = self.model.types[fact.type]
+        assert declared.make
+        try:
+            item = declared.make(fact)
+            kind = self.model.type_of(item)
+        except Exception as error:
+            for alpha in self._alphas.values():
+                if _suits(alpha.match, declared, fact.entry or DEFAULT_ENTRY):
+                    stand_in = Handle(None, declared, DEFAULT_ENTRY, 0, fact, None)
+                    alpha.report(message_of(error), stand_in)
+            return
+        if id(item) not in self.handles:
+            held = self._memory.live[entry[ORDER]] if fact.end is None else None
+            self._enter(Handle(item, kind, fact.entry or DEFAULT_ENTRY, entry[ORDER], fact, held))
+
+    def depart(self, entry: Entry) -> None:
+        if handle := self._plain.pop(entry[ORDER], None):
+            self._leave(handle)
+
+    def insert(
+        self,
+        item: Any,
+        kind: ObjectType,
+        entry: str,
+        fact: Fact,
+        row: ChangeRow | None,
+        origin: Origin,
+    ) -> Handle:
+        memory, self._is_writing = self._memory, True
+        held = memory.add(memory.tables.get(kind.name), fact, row, origin, ())
+        if fact.start is not None and kind.name in memory.selectors:
+            # To a flat rule, every event ends at the clock of its step.
+            event = replace(fact, start=min(fact.start, self.now), end=self.now)
+            memory.enter(event, memory.selectors[kind.name](event))
+        self._is_writing = False
+        handle = Handle(item, kind, entry, held.entry[ORDER], fact, held)
+        self._enter(handle)
+        return handle
+
+    def modify(
+        self, handle: Handle, fields: frozenset[str] | None, row: ChangeRow | None, origin: Origin
+    ) -> None:
+        memory = self._memory
+        old = handle.held or memory.add(None, handle.fact, None, None, ())
+        self._plain.pop(old.entry[ORDER], None)
+        self._is_writing = True
+        held = handle.held = memory.update(old, row, origin, (), fields)
+        self._is_writing = False
+        handle.fact = held.entry[FACT]
+        if held.table:
+            self._plain[held.entry[ORDER]] = handle
+        if handle.kind in self.logic.equals:
+            self.logic.file(handle)
+
+        before = handle.alphas[:]
+        for alpha in before:
+            if fields is None or alpha.listens is None or not fields.isdisjoint(alpha.listens):
+                (alpha.touch if alpha.passes(handle) else alpha.remove)(handle)
+        for alpha in self._sieve(handle).candidates(handle.item):
+            if (
+                (fields is None or alpha.listens is None or not fields.isdisjoint(alpha.listens))
+                and alpha not in before
+                and alpha.passes(handle)
+            ):
+                alpha.add(handle)
+
+    def delete(self, handle: Handle) -> None:
+        self._leave(handle)
+        if held := handle.held:
+            self._plain.pop(held.entry[ORDER], None)
+            self._memory.take(held)
+
+    def holds(self, handle: Handle) -> bool:
+        return self.handles.get(id(handle.item)) is handle
+
+    def can_change(self, kind: ObjectType) -> bool:
+        """Whether a consequence might modify its facts, or take them away."""
+        changing = self._changing
+        return changing is None or kind.name in changing or not changing.isdisjoint(kind.supertypes)
+
+    def let_go(self, handle: Handle) -> None:
+        """Frees an event that is in no pattern, unless what a rule could do to it would show."""
+        kind = handle.kind
+        if handle.alphas or not kind.is_event or kind in self.logic.equals:
+            return
+        if not self.can_change(kind) or not (handle.held or kind.name in self._modified):
+            self.handles.pop(id(handle.item), None)
+
+    def report(self, rule: str, message: str, handles: Iterable[Handle]) -> None:
+        """One change can have a match tested twice, so a step reports nothing twice."""
+        fault = Fault(rule, message, tuple(each.fact.id for each in handles))
+        if self._reported_step != self._memory.step:
+            self._reported_step, self._reported = self._memory.step, set()
+        if fault not in self._reported:
+            self._reported.add(fault)
+            self._memory.output.faults.append(fault)
+            self.context.agenda.interrupted = True
+
+    def _sieve(self, handle: Handle) -> Sieve:
+        sieve = self._sieves.get(name := (handle.kind, handle.entry))
+        if sieve is None:
+            alphas = [each for each in self._alphas.values() if _suits(each.match, *name)]
+            sieve = self._sieves[name] = Sieve(alphas)
+        return sieve
+
+    def _enter(self, handle: Handle) -> None:
+        kind, held = handle.kind, handle.held
+        self.handles[id(handle.item)] = handle
+        if held and held.table:
+            self._plain[held.entry[ORDER]] = handle
+        if kind in self.logic.equals:
+            self.logic.file(handle)
+        for alpha in self._sieve(handle).candidates(handle.item):
+            if alpha.passes(handle):
+                alpha.add(handle)
+        if not kind.is_event:
+            return
+        if not handle.alphas:
+            self.let_go(handle)
+        else:
+            self._room -= 1
+            if not self._room:
+                self.context.agenda.later(self._sweep)
+        if kind.expires is not None and self.holds(handle):
+            gone = max(handle.end + kind.expires, self.now + 1)
+            self.timers.when_at(gone, partial(self._expire, handle))
+
+    def _leave(self, handle: Handle) -> None:
+        del self.handles[id(handle.item)]
+        if handle.kind in self.logic.equals:
+            self.logic.forget(handle)
+        while handle.alphas:
+            handle.alphas[0].remove(handle)
+
+    def _expire(self, handle: Handle, clock: int, step: int) -> None:
+        if self.holds(handle):
+            self._leave(handle)
+
+    def _sweep(self) -> None:
+        """Takes the events past their horizons out of all patterns at once; see `Horizons`."""
+        kept, clock = len(self._alphas), self._memory.clock
+        for alpha in self._alphas.values():
+            if alpha.horizon is not None:
+                for handle in [h for h in alpha.members if h.end + alpha.horizon < clock]:
+                    if handle.kind.is_event:
+                        alpha.remove(handle)
+                        self.let_go(handle)
+                kept += len(alpha.members)
+        self._room = max(kept // 2, _LEAST_ROOM)
+
+
+def _suits(match: Match, kind: ObjectType, entry: str) -> bool:
+    return match.entry == entry and (match.type == kind.name or match.type in kind.supertypes)
