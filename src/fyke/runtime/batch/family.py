@@ -43,8 +43,10 @@ class Family:
             kinds = [each.type if isinstance(each, Emit | Insert) else None for each in made]
             pairs = list(zip(self.names, kinds, strict=True))
             self.origins.append(Origins([(name, kind) for name, kind in pairs if kind]))
+            numbers = (each.rule.branch * len(self.values) + position for each in terminals)
             tags = (
-                consequence_tag(name, position, kind.name if kind else "") for name, kind in pairs
+                consequence_tag(name, number, kind.name if kind else "")
+                for number, (name, kind) in zip(numbers, pairs, strict=True)
             )
             self.tags.append(np.frombuffer(b"".join(tags), np.int64).reshape(-1, 2))
 

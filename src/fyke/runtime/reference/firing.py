@@ -52,7 +52,7 @@ def _evaluate(match: Match, memory: Memory, recursive: frozenset[str]) -> Firing
         if isinstance(made, Emit) and made.type.declared and name in recursive:
             interval = (start, end) if made.type.is_event else (None, None)
             return set_member_id(name, *interval, values)
-        tag = consequence_tag(rule.name, number, name)
+        tag = consequence_tag(rule.name, rule.branch * len(rule.consequences) + number, name)
         id = derived_id(tag, hashed, values)
         suffixes = count(1)
         while isinstance(made, Insert) and made.type.declared and memory.with_id(name, id):

@@ -1,0 +1,88 @@
+"""Finds the DRL rules that do not depend on the order of firing, and says them as flat rules.
+
+Those can run on columns. Whether a rule is flat never changes what fires, with what values, or in
+what order: one that cannot be said exactly stays a production, and is given the reason.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import TypeAlias
+
+from fyke.languages.drl.flat.conditions import Conditions
+from fyke.languages.drl.flat.consequences import Consequence
+from fyke.languages.drl.flat.obstacles import Obstacle
+from fyke.languages.drl.flat.shapes import Shapes
+from fyke.languages.drl.flat.usage import Usage
+from fyke.languages.drl.rulebase import RuleBase
+from fyke.languages.drl.syntax import declarations
+from fyke.languages.drl.syntax.conditions import Condition
+from fyke.languages.drl.syntax.expressions import Literal
+from fyke.model.productions import Production
+from fyke.model.rules import MAIN, Emit, Insert, Program, Rule
+
+Written: TypeAlias = Mapping[Production, tuple[declarations.Rule, tuple[Condition, ...]]]
+"""For each production, its rule and the conditions of its branch."""
+
+
+def flatten(program: Program, base: RuleBase, written: Written) -> Program:
+    """The program with flat rules in place of productions. The branches of a rule go together."""
+    shapes, usage = Shapes(program, base), Usage(program, base)
+    branches = {name: list(each) for name, each in groupby(program.productions, lambda p: p.name)}
+    flat: dict[str, list[Rule]] = {}
+    reasons: dict[str, str] = {}
+    for name, productions in branches.items():
+        try:
+            flat[name] = [
+                replace(_rule(each, *written[each], shapes), branch=number)
+                for number, each in enumerate(productions)
+            ]
+        except Obstacle as obstacle:
+            reasons[name] = str(obstacle)
+            for node, branch in map(written.__getitem__, productions):
+                usage.note(name, [*branch, *node.attributes, node.then])
+    rules = list(program.rules)
+    for name, found in flat.items():
+        try:
+            for rule in found:
+                usage.check(rule)
+        except Obstacle as obstacle:
+            reasons[name] = str(obstacle)
+        else:
+            rules += found
+    left = (replace(p, reason=reasons[p.name]) for p in program.productions if p.name in reasons)
+    return replace(program, rules=tuple(rules), productions=tuple(left))
+
+
+def _rule(
+    production: Production, node: declarations.Rule, branch: Sequence[Condition], shapes: Shapes
+) -> Rule:
+    salience = _salience(production, node)
+    conditions = Conditions(branch, shapes)
+    tests, quantifiers = conditions.timed(production.deadlines)
+    # What an occurrence emits is never withdrawn, but what a standing match emits would be.
+    action = Insert if conditions.is_standing else Emit
+    actions = tuple(action(*each) for each in Consequence(node.then, conditions.scope).inserted)
+    patterns = conditions.patterns
+    return Rule(production.name, patterns, tests, actions, quantifiers, (), salience, node.span)
+
+
+def _salience(production: Production, node: declarations.Rule) -> int:
+    """Raises Obstacle if more than that decides the rule's turn.
+
+    `no-loop` and `lock-on-active` cannot show where no consequence changes what the rule reads.
+    """
+    controls = production.controls
+    if controls.group != MAIN or controls.auto_focus:
+        raise Obstacle(f"it waits for the focus of the agenda group {controls.group}")
+    if controls.activation_group:
+        raise Obstacle("it is in an activation group")
+    if production.timer:
+        raise Obstacle("it has a timer")
+    if production.effective is not None or production.expires is not None:
+        raise Obstacle("it has a date of effect or of expiry")
+    if any(a.name == "enabled" and not isinstance(a.value, Literal) for a in node.attributes):
+        raise Obstacle("an expression enables it")
+    if not isinstance(production.salience, int):
+        raise Obstacle("its salience is an expression")
+    return production.salience
