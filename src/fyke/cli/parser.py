@@ -11,6 +11,7 @@ from fyke.model.times import parse_duration
 from fyke.runtime.protocol import FIRING_LIMIT
 from fyke.session.options import BATCH_SIZE, RUNTIMES
 
+_RULE_FILES = (".py", ".drl")
 _STATUS = """
 exit status:
   0  done          2  bad usage or bad rules
@@ -54,7 +55,14 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
             prog=f"fyke {name}",
             epilog=_examples(*examples) + ("\n" + _STATUS if name == "run" else ""),
         )
-        added.add_argument("rules", nargs="*", metavar="RULES", help="rule files (.py)")
+        added.add_argument("rules", nargs="*", metavar="RULES", help="rule files (.py, .drl)")
+        added.add_argument(
+            "--bind",
+            action="append",
+            default=[],
+            metavar="MODULE.py",
+            help="a Python file that defines the globals and other host names of DRL files",
+        )
         return added
 
     _add_run_options(
@@ -108,6 +116,7 @@ def _add_run_options(run: argparse.ArgumentParser) -> None:
         help="hold events this long (such as 5s) to put them in order, and reject later ones; "
         "without it a file is sorted whole",
     )
+    add("--now", metavar="TIME", help="the clock until an event sets it; default: the epoch")
     add("--drain", action="store_true", help="at the end of input, run the pending timers")
 
     add = run.add_argument_group("output").add_argument
@@ -143,8 +152,8 @@ def _examples(*commands: str) -> str:
 
 def _less_rules(sources: list[str], rules: list[str]) -> list[str]:
     """`-i` takes all that a shell makes of a glob, and so also takes rule files that follow it."""
-    rules += [word for word in sources if word.endswith(".py")]
-    return [word for word in sources if not word.endswith(".py")]
+    rules += [word for word in sources if word.endswith(_RULE_FILES)]
+    return [word for word in sources if not word.endswith(_RULE_FILES)]
 
 
 def _count(text: str) -> int:

@@ -3,18 +3,24 @@
 from argparse import Namespace
 from typing import BinaryIO
 
+from fyke.cli.rules import rules_of
 from fyke.cli.streams import counted, safe_lines, say
-from fyke.session.ruleset import load, plan_of
+from fyke.session.engine import unbound_names
+from fyke.session.ruleset import plan_of
 
 
 def check(given: Namespace, stdout: BinaryIO) -> int:
     from fyke.analysis import warnings
 
-    program, network, _ = plan_of(load(*given.rules))
+    program, network, _ = plan_of(rules_of(given))
     found = warnings(network)
     for warning in found:
         say(f"warning: {warning}")
-    sizes = {"rule": len(program.rules), "type": len(program.types), "warning": len(found)}
+    if program.unbound:
+        listed = safe_lines(unbound_names(program))
+        stdout.write(f"unbound host names, which a run needs from --bind:\n{listed}\n".encode())
+    rules = {each.name for own in (program.rules, program.productions) for each in own}
+    sizes = {"rule": len(rules), "type": len(program.types), "warning": len(found)}
     stdout.write(f"ok: {', '.join(counted(n, noun) for noun, n in sizes.items())}\n".encode())
     return 0
 
@@ -22,6 +28,6 @@ def check(given: Namespace, stdout: BinaryIO) -> int:
 def plan(given: Namespace, stdout: BinaryIO) -> int:
     from fyke.analysis import describe
 
-    text = describe(plan_of(load(*given.rules)).network, given.runtime)
+    text = describe(plan_of(rules_of(given)).network, given.runtime)
     stdout.write(f"{safe_lines(text.rstrip())}\n".encode())
     return 0

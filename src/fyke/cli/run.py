@@ -10,22 +10,23 @@ from fyke.cli.outputs import Outputs
 from fyke.cli.paths import check_apart, source_of
 from fyke.cli.progress import ProgressBar
 from fyke.cli.report import report
+from fyke.cli.rules import rules_of
 from fyke.cli.streams import say
 from fyke.ingress import Ingress, Progress, Source
 from fyke.io.writers import output_types
 from fyke.model.errors import UsageError
 from fyke.session.engine import Engine
-from fyke.session.options import Options
-from fyke.session.ruleset import load, plan_of
+from fyke.session.options import Options, now_of
+from fyke.session.ruleset import plan_of
 
 
 def run(given: Namespace, stdout: BinaryIO) -> int:
-    rules = load(*given.rules)
+    rules = rules_of(given)
     program, network, _ = plan_of(rules)
     facts = [source_of(word, program.types) for word in given.facts]
     sources = [source_of(word, program.types) for word in _inputs(given)]
     sinks = [given.output] if given.rejects is None else [given.output, given.rejects]
-    check_apart([*map(Source, given.rules), *facts, *sources], sinks, stdout.fileno())
+    check_apart([*map(Source, given.rules + given.bind), *facts, *sources], sinks, stdout.fileno())
 
     expected = Ingress.estimate([*facts, *sources])
     bar, interrupts = ProgressBar(), Interrupts()
@@ -86,4 +87,5 @@ def _options(given: Namespace) -> Options:
         timezone=given.timezone,
         firing_limit=given.firing_limit,
         ordered=not given.unordered,
+        now=now_of(given.now),
     )

@@ -92,19 +92,19 @@ class Backlog:
             own = whole and each.ids.position is run.position
             arrays = [None if whole else each.place, None if own else each.ids.position]
             arrays += [each.ids.source, each.start, each.ids.given, *each.columns.values()]
-            stored.append((each.type, each.ids.labels, self._write(arrays)))
+            stored.append((each.type, each.ids.labels, each.whole, self._write(arrays)))
         source, retractions = run.source, batch.retractions
 
         def read() -> Run:
             position, clock, continues = map(_in_numpy, places())
             inserts = []
-            for kind, labels, arrays in stored:
+            for kind, labels, facts, arrays in stored:
                 found = arrays()
                 place, own, label, start = map(_in_numpy, found[:4])
                 ids = Ids(labels, label, position if own is None else own, found[4])
                 columns = {f.name: a for f, a in zip(kind.fields, found[5:], strict=True)}
                 place = np.arange(len(position)) if place is None else place
-                inserts.append(Inserts(kind, place, ids, columns, start))
+                inserts.append(Inserts(kind, place, ids, columns, start, whole=facts))
             return Run(source, position, Batch(clock, inserts, retractions, continues))
 
         return read

@@ -199,11 +199,12 @@ def _record(array: Array, kind: t.Record, context: Context, position: Ints) -> C
     given = dict(zip(array.type.names, array.flatten(), strict=True))
     members, doubts = [], None
     for field in kind.fields:
-        raw = given.get(field.name, pa.nulls(len(array)))
+        names = [each for each in (field.alias, field.name) if each in given]
+        raw = given[names[0]] if names else pa.nulls(len(array))
         member, doubt = cast(raw, field.type, context.inside(field.name), position)
-        if field.default is not None:
+        if field.default is not None or field.factory or len(names) > 1:
             doubt = either(doubt, _present(array) & ~_present(raw))
         members.append(member)
         doubts = either(doubts, doubt)
-    names = [field.name for field in kind.fields]
-    return pa.StructArray.from_arrays(members, names, mask=array.is_null()), doubts
+    own = [field.name for field in kind.fields]
+    return pa.StructArray.from_arrays(members, own, mask=array.is_null()), doubts

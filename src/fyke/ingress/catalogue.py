@@ -26,8 +26,9 @@ class Catalogue:
             if isinstance(each, Emit | Insert) and each.type.key
         }
         self.read |= matched_types(program) | queried_types(program)
-        self.by_rows = {name for name in self.read if _needs_rows(self.types[name])}
-        """The types whose records columns cannot hold."""
+        self.open = {name for name in self.read if self.types[name].open}
+        timings = {name: self.types[name].timing for name in self.read}
+        self.clocked = {name for name, timing in timings.items() if timing and timing.clocked}
         self.reads_any = ANY_TYPE in self.read and self.types[ANY_TYPE].open
         self.takes_objects = program.objects is not None
         self.numeric = {
@@ -53,10 +54,6 @@ class Catalogue:
             {kind.name: kind.line for kind in kinds if kind.line},
             any(t.DECIMAL in _leaves(f.type) for kind in self.types.values() for f in kind.fields),
         )
-
-
-def _needs_rows(kind: FactType) -> bool:
-    return kind.open or len(kind.entries) > 1 or bool(kind.timing and kind.timing.clocked)
 
 
 def columns_for(kind: FactType, field: Field, columns: Iterable[str]) -> list[str]:

@@ -139,7 +139,8 @@ def _decode(
     catalogue, size = decoder.setting.catalogue, len(rows)
     kind = catalogue.types.get(name or "")
     is_read, is_event = name in catalogue.read, kind is not None and kind.is_event
-    if name is None or not size or (is_event and decoder.reference):
+    is_open = catalogue.reads_any if kind is None else kind.open and (is_read or is_event)
+    if name is None or not size or is_open or (is_event and decoder.reference):
         return None, rows.among_all(np.arange(size))
     if not (is_read or is_event):
         decoder.setting.counts.skipped[name] += size
@@ -172,6 +173,8 @@ def _fields(form: Form, rows: _Rows, textual: bool) -> tuple[list[Array], Mask |
             array = pc.if_else(raw.is_null(), default, array)
             if rows.is_json:
                 doubt = either(doubt, mask_of(raw.is_null()) & rows.spelling(r":\s*null"))
+        if field.factory and raw.null_count:
+            doubt = either(doubt, mask_of(raw.is_null()))
         if not field.nullable and array.null_count:
             array = array.fill_null(to_array([field.default], field.type)[0])
         if rows.is_json:
@@ -212,7 +215,7 @@ def _interval(
 ) -> tuple[Ints | None, Ints, Mask | None]:
     if not form.kind.is_event:
         return None, np.full(len(rows), DAWN), None
-    if form.duration is not None and not form.edges:
+    if form.kind.timing and form.kind.timing.clocked:
         return None, np.full(len(rows), DAWN), np.ones(len(rows), np.bool_)
     if form.edges:
         edges = [instants_of(arrays[at], form.contexts[at], rows.position) for at in form.edges]

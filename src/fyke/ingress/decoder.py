@@ -80,14 +80,15 @@ class Decoder:
 
     @property
     def by_rows(self) -> bool:
-        """Whether it may give facts that columns cannot hold."""
+        """Whether columns are of no use for it, or an event may need the time of the row above."""
         catalogue = self.setting.catalogue
         if self.entry is not None or (catalogue.takes_objects and self.reader.objects):
             return True
         header = self.reader.header
         if self.type in catalogue.types and header is not None and "@type" not in header:
-            return self.type in catalogue.by_rows
-        return bool(catalogue.by_rows)
+            return self.type in catalogue.open or self.type in catalogue.clocked
+        all_open = bool(catalogue.open) and catalogue.open == catalogue.read
+        return all_open or bool(catalogue.clocked)
 
     def decode(self, record: Any, position: int, type_name: str | None = None) -> Item | None:
         """None if the record is rejected, or skipped without moving the clock."""

@@ -99,7 +99,9 @@ def is_in_order(decoder: Decoder) -> bool:
     table, name = decoder.reader.resident, decoder.type
     if table is None or name is None or decoder.by_rows:
         return False
-    if not {"@type", "@op"}.isdisjoint(table.column_names):
+    if name not in decoder.setting.catalogue.types or not {"@type", "@op"}.isdisjoint(
+        table.column_names
+    ):
         return False
     import pyarrow as pa
 

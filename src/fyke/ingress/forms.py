@@ -11,7 +11,7 @@ from fyke.ingress.catalogue import columns_for, columns_named
 from fyke.ingress.instants import Context, read_instant, scaled
 from fyke.ingress.rejects import Invalid, shown
 from fyke.ingress.spelling import Spelling
-from fyke.ingress.values import Read, natural_reader, reader_of
+from fyke.ingress.values import Read, default_of, natural_reader, reader_of
 from fyke.io.records import ENVELOPE, Unpacked
 from fyke.model import types as t
 from fyke.model.steps import Fact
@@ -59,7 +59,7 @@ class Form:
         ]
         self._blanks = [None if field.nullable else field.default for field in kind.fields]
         self._members = [
-            (column, field.default if _defaults(field, column, spelling) else None, read)
+            (column, field if _defaults(field, column, spelling) else None, read)
             for field, column, read in zip(kind.fields, self.columns, self.readers, strict=True)
         ]
 
@@ -72,7 +72,10 @@ class Form:
         try:
             for column, absent, read in self._members:
                 value = record.get(column)
-                value = absent if value is None else read(value, position)
+                if value is not None:
+                    value = read(value, position)
+                elif absent:
+                    value = default_of(absent, read, position)
                 values.append(self._blanks[len(values)] if value is None else value)
         except Invalid as error:
             raise Invalid(f"{self.kind.fields[len(values)].name}: {error}") from None

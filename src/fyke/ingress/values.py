@@ -94,6 +94,17 @@ def natural_reader(context: Context) -> Read:
     return read_cell if context.spelling.textual else read
 
 
+def default_of(field: t.Field, read: Read, position: int) -> Value:
+    """For a record that does not mention the field."""
+    if field.factory is None:
+        return field.default
+    try:
+        made = field.factory()
+    except Exception as error:
+        raise Invalid(f"its default_factory raised {type(error).__name__}: {error}") from None
+    return None if made is None else read(made, position)
+
+
 def _is_nothing(value: object, kind: Type) -> bool:
     """Also what pandas puts in a cell that has no value."""
     if isinstance(value, float):
@@ -206,10 +217,14 @@ def _record_reader(kind: t.Record, context: Context) -> Read:
             value = {each.name: getattr(value, each.name) for each in kind.fields}
         held = {}
         for field, member in members:
-            given = value.get(field.name)
+            name = field.alias if field.alias and field.alias in value else field.name
             try:
-                absent = None if field.name in value else field.default
-                held[field.name] = absent if given is None else member(given, position)
+                if name not in value:
+                    held[field.name] = default_of(field, member, position)
+                else:
+                    held[field.name] = (
+                        None if value[name] is None else member(value[name], position)
+                    )
             except Invalid as error:
                 raise Invalid(f"{field.name}: {error}") from None
         return held

@@ -4,6 +4,7 @@ A value is held as the Python object named beside its type, or as None for null.
 its lists and dicts and never changes them, so they are copied on the way in and out.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, TypeAlias
@@ -53,6 +54,10 @@ class Field:
     """What the field holds when a record does not mention it."""
     nullable: bool = field(default=True, compare=False)
     """If not, input that gives it null gets the default too."""
+    factory: Callable[[], object] | None = field(default=None, compare=False)
+    """Gives each record that does not mention the field a value of its own, read as input is."""
+    alias: str | None = field(default=None, compare=False)
+    """In a nested record, a name that input may use instead."""
 
 
 @dataclass(frozen=True, slots=True)

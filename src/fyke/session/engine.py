@@ -1,19 +1,27 @@
 """One working memory: ingress feeding a runtime. Whatever goes wrong on one record is a reject."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from time import perf_counter
 
 from fyke.ingress import Ingress, Progress, Reject, Source, Steps
 from fyke.io.writers import Changes
-from fyke.languages.python import Definitions, record_of
+from fyke.languages.python import Definitions
 from fyke.model.changes import Fault, Output, PendingCall
+from fyke.model.errors import NOWHERE, UsageError
+from fyke.model.rules import Program
 from fyke.model.steps import Retraction
 from fyke.model.times import LATEST, to_datetime
 from fyke.network.nodes import Network
+from fyke.runtime.protocol import FiringLimitError
 from fyke.session.options import Options
+from fyke.session.records import Records
 from fyke.session.runtimes import ChosenRuntime
 from fyke.session.summary import Summary, Tally
+
+
+def unbound_names(program: Program) -> str:
+    """A line for each host name that nothing is bound to, with its first use."""
+    return "\n".join(f"  {name} ({span}:{span.column})" for name, span in program.unbound)
 
 
 class Engine:
@@ -29,16 +37,26 @@ class Engine:
     ) -> None:
         """`expected` is roughly how many records will come, if that is known."""
         self._started = perf_counter()
-        self._spans = {rule.name: rule.span for rule in network.program.rules}
+        program = network.program
+        if program.unbound:
+            raise UsageError(
+                "the rules use names that nothing is bound to; define them in a module for "
+                "--bind module.py, or give them to fyke.load(..., bind={...})\n"
+                + unbound_names(program)
+            )
+        owners = (program.production_queries, program.productions, program.rules)
+        self._spans = {each.name: each.span for own in owners for each in own}
+        self.records = Records(definitions, program)
         self._tally = Tally()
         self.ingress = Ingress(
-            network.program,
+            program,
             on_reject,
             max_delay=options.max_delay,
             batch_size=options.batch_size,
             year=options.year,
             timezone=options.timezone,
-            record_of=partial(record_of, definitions),
+            record_of=self.records.of,
+            now=options.now,
         )
         self.runtime = ChosenRuntime(network, options, expected)
 
@@ -58,14 +76,19 @@ class Engine:
                 yield from self.past_last_timer()
 
         for steps in all_steps():
-            output = self.apply(steps)
+            output, failure = self.apply(steps)
             yield output.changes
             for call in output.calls:
                 self.call(call)
+            if failure:
+                raise failure
 
-    def apply(self, steps: Steps) -> Output:
-        """Leaves the output's changes and calls to the caller."""
-        output = self.runtime.apply(steps)
+    def apply(self, steps: Steps) -> tuple[Output, FiringLimitError | None]:
+        """Leaves the output's changes and calls to the caller, who then raises any failure."""
+        try:
+            output, failure = self.runtime.apply(steps), None
+        except FiringLimitError as error:
+            output, failure = error.output, error
         if output.changes:
             self._tally.count(output.changes)
         for retraction in output.unknown:
@@ -74,7 +97,7 @@ class Engine:
             self._reject_match(fault)
         if output.redelivered:
             self.ingress.counts.redelivered += output.redelivered
-        return output
+        return output, failure
 
     def call(self, call: PendingCall) -> None:
         try:
@@ -123,8 +146,9 @@ class Engine:
 
     def _reject_match(self, fault: Fault) -> None:
         """The place of this reject is that of the rule, since a match has several records."""
-        span = self._spans[fault.rule]
-        message = f"rule {fault.rule}: {fault.message} (on {', '.join(fault.facts)})"
+        span = self._spans.get(fault.rule, NOWHERE)
+        on = f" (on {', '.join(fault.facts)})" if fault.facts else ""
+        message = f"rule {fault.rule}: {fault.message}{on}"
         record = {"@rule": fault.rule, "@causes": list(fault.facts)}
         source = str(span).removesuffix(f":{span.line}")
         self.ingress.reject(Reject("rule_error", message, source, span.line, record))

@@ -61,18 +61,24 @@ class Catalogue:
 
     def __init__(self, definitions: Definitions, program: Program) -> None:
         self._definitions = definitions
+        self._program = program
         self.types: dict[str, list[FactType]] = defaultdict(list)
         for kind in output_types(program):
             self.types[kind.name].append(kind)
 
     def name_of(self, kind: str | type) -> str:
-        return kind if isinstance(kind, str) else type_name_of(self._definitions, kind)
+        if isinstance(kind, str):
+            return kind
+        if self._program.objects and kind.__name__ not in self._definitions._types.known:
+            return kind.__name__
+        return type_name_of(self._definitions, kind)
 
     def complaint(self, name: str) -> str | None:
         """What to tell a user who asks for this type, if no rule outputs it."""
-        if name in self.types:
+        known = self.types.keys()
+        if name in known or any(kind.open for kinds in self.types.values() for kind in kinds):
             return None
-        return f"no rule outputs {name!r}; {suggestion(name, self.types)}"
+        return f"no rule outputs {name!r}; {suggestion(name, known)}"
 
 
 class Results:

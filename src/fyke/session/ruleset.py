@@ -1,22 +1,29 @@
 """A rule set: definitions, their plan, and the ways to run them. Runs share only the plan."""
 
 import os
+from collections.abc import Mapping, Sequence
 from contextlib import closing
-from datetime import timedelta
-from typing import NamedTuple
+from datetime import datetime, timedelta
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from fyke.ingress import Ingress, Reject
 from fyke.languages.python import Definitions, load_file, merge, program_of
-from fyke.model.errors import UsageError
+from fyke.languages.python.agenda import check_focus
+from fyke.model.errors import RuleError, UsageError
 from fyke.model.rules import Program
 from fyke.network.nodes import Network
 from fyke.planner import plan
 from fyke.runtime.protocol import FIRING_LIMIT
 from fyke.session.engine import Engine
-from fyke.session.options import BATCH_SIZE, Options, RuntimeName, delay_of
+from fyke.session.options import BATCH_SIZE, Options, RuntimeName, delay_of, now_of
+from fyke.session.records import name_of
 from fyke.session.results import Catalogue, Results
 from fyke.session.session import Session
 from fyke.session.sources import Inputs, sources_of
+
+if TYPE_CHECKING:
+    from fyke.languages.drl.syntax.declarations import File
 
 
 class Plan(NamedTuple):
@@ -28,7 +35,14 @@ class Plan(NamedTuple):
 class RuleSet(Definitions):
     """Types and rules, declared with the `event`, `fact` and `rule` decorators."""
 
-    _planned: tuple[object, Plan] | None = None
+    def __init__(self) -> None:
+        super().__init__()
+        self._planned: tuple[object, Plan] | None = None
+        self._drl: list[tuple[int, File]] = []
+        """The DRL files, each with the number of Python rules that were defined before it."""
+        self._bound: dict[str, object] = {}
+        self._flat = True
+        """Tests clear this, to keep every DRL rule a production."""
 
     def run(
         self,
@@ -43,18 +57,22 @@ class RuleSet(Definitions):
         year: int | None = None,
         timezone: str | None = None,
         firing_limit: int = FIRING_LIMIT,
+        now: datetime | str | None = None,
     ) -> Results:
         """Runs the rules over all of the input, in stream order.
 
         `inputs` and `facts` map a type, by name or class, to a table: anything with the Arrow
         stream interface, a list of rows, or a path. `facts` come first, as one step. With `drain`,
-        the timers that are pending at the end of the input run too.
+        the timers that are pending at the end of the input run too. `now` is what rules read as
+        the clock until an event sets it.
         """
+        delay = delay_of(max_delay)
         options = Options(
-            runtime, batch_size, threads, delay_of(max_delay), year, timezone, firing_limit
+            runtime, batch_size, threads, delay, year, timezone, firing_limit, now=now_of(now)
         )
-        _, network, catalogue = plan_of(self)
-        sources, reference = sources_of(self, inputs), sources_of(self, facts)
+        program, network, catalogue = plan_of(self)
+        named = partial(name_of, self, program)
+        sources, reference = sources_of(named, inputs), sources_of(named, facts)
         rejects: list[Reject] = []
         expected = Ingress.estimate([*reference, *sources])
         with closing(Engine(self, network, options, rejects.append, expected)) as engine:
@@ -72,32 +90,88 @@ class RuleSet(Definitions):
         year: int | None = None,
         timezone: str | None = None,
         firing_limit: int = FIRING_LIMIT,
+        now: datetime | str | None = None,
     ) -> Session:
         """A new working memory, for the rules as they are now.
 
         Events may come up to `max_delay` out of order; one that is further behind is rejected.
         """
+        delay = delay_of(max_delay)
         options = Options(
-            runtime, batch_size, threads, delay_of(max_delay), year, timezone, firing_limit
+            runtime, batch_size, threads, delay, year, timezone, firing_limit, now=now_of(now)
         )
-        _, network, catalogue = plan_of(self)
-        return Session(self, network, catalogue, options, sources_of(self, facts))
+        program, network, catalogue = plan_of(self)
+        named = partial(name_of, self, program)
+        return Session(self, network, catalogue, options, sources_of(named, facts))
 
 
 def plan_of(rules: RuleSet) -> Plan:
     """The plan is made again only once a type or a rule has been added."""
-    defined = (*rules._types.by_name.values(), *rules._rules.values())
-    if rules._planned is None or rules._planned[0] != defined:
-        program = program_of(rules)
-        rules._planned = defined, Plan(program, plan(program), Catalogue(rules, program))
+    defined = (*rules._types.by_name.values(), *rules._rules.values(), *rules._queries.clauses)
+    if rules._planned is None or rules._planned[0] != (defined, rules._flat):
+        program = _with_drl(rules, program_of(rules)) if rules._drl else program_of(rules)
+        groups = {e.controls.group for own in (program.rules, program.productions) for e in own}
+        check_focus(program.rules, groups)
+        rules._planned = (
+            (defined, rules._flat),
+            Plan(program, plan(program), Catalogue(rules, program)),
+        )
     return rules._planned[1]
 
 
-def load(*paths: str | os.PathLike[str]) -> RuleSet:
-    """One rule set with the types and rules of all these files, in their order."""
+def load(*paths: str | os.PathLike[str], bind: Mapping[str, object] | None = None) -> RuleSet:
+    """One rule set with the types and rules of all these files, in their order.
+
+    `bind` gives the objects that DRL files mean by their globals and other host names.
+    """
     if not paths:
         raise UsageError('load needs a rule file, as in fyke.load("rules.py")')
-    rules = RuleSet()
+    if not isinstance(bind, Mapping | None):
+        raise UsageError('bind maps names to objects, as in bind={"log": []}')
+    rules, drl = RuleSet(), _parsed([each for each in paths if is_drl(each)])
     for path in paths:
-        merge(rules, load_file(path))
+        if is_drl(path):
+            rules._drl += [
+                (len(rules._rules), file) for file in drl.pop(os.path.realpath(path), ())
+            ]
+            continue
+        other = load_file(path)
+        if isinstance(other, RuleSet):
+            rules._drl += [(len(rules._rules) + before, file) for before, file in other._drl]
+            rules._bound |= other._bound
+        merge(rules, other)
+    rules._bound |= bind or {}
+    if rules._drl:
+        plan_of(rules)
     return rules
+
+
+def is_drl(path: str | os.PathLike[str]) -> bool:
+    return os.fspath(path).lower().endswith(".drl")
+
+
+def _parsed(paths: Sequence[str | os.PathLike[str]]) -> "dict[str, list[File]]":
+    """By real path, so that a file named twice counts once. Raises the errors of all at once."""
+    if not paths:
+        return {}
+    from fyke.languages.drl.syntax import parse_file
+    from fyke.languages.drl.syntax.errors import RuleErrors
+
+    files, errors = {}, []
+    for path in paths:
+        try:
+            files[os.path.realpath(path)] = [parse_file(os.path.abspath(path))]
+        except RuleError as error:
+            errors.append(error)
+    if errors:
+        raise RuleErrors(errors)
+    return files
+
+
+def _with_drl(rules: RuleSet, python: Program) -> Program:
+    from fyke.languages.drl.lowering import lower
+
+    parts: list[File | str] = list(rules._rules)
+    for before, file in reversed(rules._drl):
+        parts.insert(before, file)
+    return lower(parts, python, rules._bound, rules._flat)

@@ -1,11 +1,14 @@
 """Chooses and starts a runtime. The choice changes how long a run takes, and never its output."""
 
 import sys
+from collections.abc import Mapping, Sequence
 
 from fyke.ingress import Steps
 from fyke.model.changes import Output
+from fyke.model.types import Value
 from fyke.network.nodes import Network
-from fyke.runtime.protocol import Pending, Runtime
+from fyke.runtime.protocol import Answers, Pending, Runtime
+from fyke.runtime.queries import Queries
 from fyke.session.options import BATCH_SIZE, Options
 
 _LARGE_INPUT = BATCH_SIZE
@@ -30,9 +33,14 @@ class ChosenRuntime:
         free = (
             options.runtime == "auto"
             and options.batch_size >= _LARGE_BATCH
-            and any(each.runtime == "batch" for each in network.components)
+            and (
+                bool(network.program.queries)
+                or any(c.runtime == "batch" for c in network.components)
+            )
         )
-        self._history: list[Steps] | None = [] if free and expected is None else None
+        # A replay would run the consequences of productions twice.
+        may_move = free and expected is None and not network.program.productions
+        self._history: list[Steps] | None = [] if may_move else None
         self._records = 0
         self.on_columns = options.runtime == "batch" or (free and (expected or 0) >= _LARGE_INPUT)
         self._current = (_batch if self.on_columns else _rete)(network, options)
@@ -41,6 +49,13 @@ class ChosenRuntime:
         if self._history is not None:
             self._consider(steps, self._history)
         return self._current.apply(steps)
+
+    @property
+    def queries(self) -> Queries:
+        return self._current.queries
+
+    def query(self, name: str, arguments: Sequence[Mapping[str, Value]]) -> list[Answers]:
+        return self._current.query(name, arguments)
 
     def pending(self) -> Pending:
         return self._current.pending()
@@ -64,7 +79,7 @@ class ChosenRuntime:
 def _rete(network: Network, options: Options) -> Runtime:
     from fyke.runtime.rete import ReteRuntime
 
-    return ReteRuntime(network, firing_limit=options.firing_limit)
+    return ReteRuntime(network, firing_limit=options.firing_limit, now=options.now)
 
 
 def _batch(network: Network, options: Options) -> Runtime:
@@ -73,5 +88,9 @@ def _batch(network: Network, options: Options) -> Runtime:
     if sys.stderr and sys.stderr.isatty() and not is_compiled():
         print("fyke: compiling the batch kernels; later runs will reuse them", file=sys.stderr)
     return BatchRuntime(
-        network, threads=options.threads, firing_limit=options.firing_limit, ordered=options.ordered
+        network,
+        threads=options.threads,
+        firing_limit=options.firing_limit,
+        ordered=options.ordered,
+        now=options.now,
     )

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import copy
+from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from inspect import iscoroutinefunction
 from threading import RLock
 from types import TracebackType
 from typing import Any, Self, overload
 
 from fyke.ingress import Source, Steps, is_table
-from fyke.languages.python import Definitions, record_of, type_name_of
+from fyke.languages.python import Definitions
 from fyke.model.dependencies import looping_rules
 from fyke.model.errors import RunError, UsageError
 from fyke.model.rules import Call
@@ -19,6 +22,8 @@ from fyke.session.backlog import Backlog
 from fyke.session.engine import Engine
 from fyke.session.listeners import Listeners
 from fyke.session.options import Options
+from fyke.session.queries import answer
+from fyke.session.records import name_of
 from fyke.session.results import Catalogue, Change, Results
 from fyke.session.sources import Table, sources_of
 from fyke.session.summary import Summary
@@ -40,6 +45,7 @@ class Session:
         facts: Sequence[Source],
     ) -> None:
         self._definitions = definitions
+        self._name_of = partial(name_of, definitions, network.program)
         self._catalogue = catalogue
         self._lock = RLock()
         self._backlog = Backlog()
@@ -53,10 +59,10 @@ class Session:
         self._closed = False
 
         # The batch runtime is slow on one step at a time, so steps are gathered while nothing could
-        # tell: no call, no subscriber, and no loop that might reach the firing limit.
-        program = network.program
+        # tell: no call, production or subscriber, and no loop that might reach the firing limit.
+        program = self._program = network.program
         calls = any(isinstance(c, Call) for rule in program.rules for c in rule.consequences)
-        self._may_gather = not calls and not looping_rules(program)
+        self._may_gather = not calls and not program.productions and not looping_rules(program)
         self._batch_size = options.batch_size
         self._gathered: list[Step] = []
         try:
@@ -67,35 +73,44 @@ class Session:
             raise
 
     @overload
-    def insert(self, type: str | type, record: Mapping[str, object], /) -> str: ...  # type: ignore[overload-overlap]
+    def insert(
+        self, type: str | type, record: Mapping[str, object], /, *, entry: str | None = None
+    ) -> str: ...  # type: ignore[overload-overlap]
     @overload
-    def insert(self, type: str | type, table: Table, /) -> None: ...
+    def insert(self, type: str | type, table: Table, /, *, entry: str | None = None) -> None: ...
     @overload
-    def insert(self, record: object, /) -> str: ...
+    def insert(self, record: object, /, *, entry: str | None = None) -> str: ...
 
-    def insert(self, first: Any, data: Any = _NO_DATA, /) -> str | None:
+    def insert(
+        self, first: Any, data: Any = _NO_DATA, /, *, entry: str | None = None
+    ) -> str | None:
         """Inserts an object of a declared class, or a record or a table of the type given first.
 
-        Gives the id of a single record. A bad record is a reject in the next `poll`.
+        Gives the id of a single record. A bad record is a reject in the next `poll`. `entry` is the
+        name of a DRL entry point.
         """
         name = None
         if data is _NO_DATA:
             data = first
         else:
-            name = type_name_of(self._definitions, first)
+            name = self._name_of(first)
         if name is None and type(data) in self._classes:
-            name, data = record_of(self._definitions, data)
+            name, data = self._engine.records.of(data)
         elif isinstance(data, Mapping):
             name = name or self._type_named_by(data)
         elif is_table(data):
-            self._insert_tables(sources_of(self._definitions, {name: data} if name else data))
+            sources = sources_of(self._name_of, {name: data} if name else data)
+            self._insert_tables([replace(each, entry=entry) for each in sources])
             return None
         else:
-            own, record = record_of(self._definitions, data)
-            if name not in (None, own):
+            own, record = self._engine.records.of(data)
+            if name not in (None, own) and not self._is_subtype(data, name):
                 raise UsageError(f"the object is a {own}, and cannot be inserted as a {name}")
             self._classes.add(type(data))
             name, data = own, record
+        if entry is not None:
+            data = copy(data) if isinstance(data, dict) else dict(data)
+            data["@entry"] = entry
         with self._lock:
             self._check_open()
             id = self._ingress.insert(name, data)
@@ -159,6 +174,18 @@ class Session:
             self._catch_up()
             return Results(self._catalogue, *self._backlog.take())
 
+    def query(self, name: str | Callable[..., object], /, *args: object, **kwargs: object) -> Any:
+        """The answers of a query over the facts as they stand.
+
+        They are a list of dicts, or a `pyarrow.Table` if the one argument is a table of arguments.
+        """
+        with self._lock:
+            self._check_open()
+            self._check_outside_packet("query")
+            self._catch_up()
+            runtime = self._engine.runtime
+            return answer(self._definitions, self._program, runtime, name, args, kwargs)
+
     def stats(self) -> Summary:
         """The counts since the session began."""
         with self._lock:
@@ -195,10 +222,14 @@ class Session:
             finally:
                 self._engine.close()
 
+    def _is_subtype(self, item: object, name: str | None) -> bool:
+        objects = self._program.objects
+        return objects is not None and name in objects.type_of(item).supertypes
+
     def _type_named_by(self, record: Mapping[str, Any]) -> str:
         if "@type" not in record:
             raise UsageError('the record has no "@type"; write insert("Type", record)')
-        return type_name_of(self._definitions, record["@type"])
+        return self._name_of(record["@type"])
 
     def _insert_tables(self, sources: Sequence[Source]) -> None:
         with self._lock:
@@ -239,10 +270,12 @@ class Session:
 
     def _apply(self, steps: Steps) -> None:
         self._in_step = True
-        output = self._engine.apply(steps)
-        self._in_step = False
+        output, failure = self._engine.apply(steps)
+        self._in_step = failure is not None
         if output.changes:
             self._backlog.add(output.changes)
-        elif not output.calls:
-            return
-        self._listeners.queue(output)
+        if output.changes or output.calls:
+            self._listeners.queue(output)
+        if failure:
+            self._listeners.deliver()
+            raise failure

@@ -1,11 +1,10 @@
 """The `inputs` and `facts` arguments as sources, in the order in which they were named."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Protocol, TypeAlias
 
 from fyke.ingress import Source, is_table
-from fyke.languages.python import Definitions, type_name_of
 from fyke.model.errors import UsageError
 
 
@@ -18,16 +17,12 @@ Inputs: TypeAlias = Mapping[Any, Table] | Table
 """Tables by the name or class of their type, or one table whose records name their own."""
 
 
-def sources_of(definitions: Definitions, inputs: Inputs | None) -> list[Source]:
+def sources_of(name_of: Callable[[Any], str], inputs: Inputs | None) -> list[Source]:
     if inputs is None:
         return []
     if not isinstance(inputs, Mapping):
         return _sources(inputs, None)
-    return [
-        source
-        for kind, table in inputs.items()
-        for source in _sources(table, type_name_of(definitions, kind))
-    ]
+    return [source for kind, table in inputs.items() for source in _sources(table, name_of(kind))]
 
 
 def _sources(table: object, name: str | None) -> list[Source]:

@@ -68,7 +68,15 @@ def _column(pieces: list[_Piece], name: str, kinds: set[Type]) -> Any:
             return pa.chunked_array([array.cast(target) for array, _ in given], target)
         except pa.ArrowInvalid:
             pass  # An int that no float holds; the values below keep every digit.
-    values = [value for array, kind in given for value in to_values(array, kind)]
+    return _natural_array([value for array, kind in given for value in to_values(array, kind)])
+
+
+def shown_array(array: Array, kind: Type) -> Array:
+    """As users see it: values of type `any` are unpacked."""
+    return array if common_type({kind}) else _natural_array(to_values(array, kind))
+
+
+def _natural_array(values: list[Value]) -> Array:
     if (natural := _natural_type(values)) is not None:
         return to_array([convert(value, natural) for value in values], natural)
     return pa.array([None if value is None else json_text(value) for value in values], TEXT)

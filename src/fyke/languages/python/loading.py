@@ -52,6 +52,10 @@ _NEIGHBOURS = _Neighbours()
 
 def load_file(path: str | os.PathLike[str]) -> Definitions:
     """The rule set that a file names `rules`. Whatever goes wrong is a RuleError."""
+    return _rules_of(run_file(path), Span(os.path.abspath(path)))
+
+
+def run_file(path: str | os.PathLike[str]) -> ModuleType:
     file = os.path.abspath(path)
     try:
         source = Path(file).read_bytes()
@@ -71,7 +75,7 @@ def load_file(path: str | os.PathLike[str]) -> Definitions:
                 exec(compile(source, file, "exec", dont_inherit=True), vars(module))
         finally:
             _NEIGHBOURS.note(folder, set(sys.modules) - before)
-    return _rules_of(module, Span(file))
+    return module
 
 
 def _rules_of(module: ModuleType, span: Span) -> Definitions:

@@ -1,0 +1,59 @@
+"""Finds the consequences whose `modify` or `update` some condition could miss."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from fyke.languages.drl.declarations import field_of
+from fyke.languages.drl.syntax.conditions import Annotation, From, Pattern
+from fyke.languages.drl.syntax.declarations import File
+from fyke.languages.drl.syntax.expressions import Assign, Call, Increment, Member, Name
+from fyke.languages.drl.syntax.source import Node
+from fyke.model.objects import Effects
+
+
+class Unheard:
+    """The fields that a condition may read without listening to the object that has them."""
+
+    def __init__(self, files: Sequence[File]) -> None:
+        self._files = files
+        self._fields: set[str] | None = None
+
+    def widened(self, effects: Effects, consequence: Node) -> Effects:
+        if effects.unannounced or effects.modifies == frozenset():
+            return effects
+        if self._fields is None:
+            self._fields = {name for part in self._conditions() for name in _read_unheard(part)}
+        missed = "*" in self._fields or not self._fields.isdisjoint(_changed(consequence))
+        return replace(effects, unannounced=missed)
+
+    def _conditions(self) -> Iterator[list[Node]]:
+        for file in self._files:
+            for rule in file.rules:
+                yield [node for part in (rule.when, *rule.attributes) for node in part.walk()]
+            yield from (list(query.when.walk()) for query in file.queries)
+            yield from (list(function.body.walk()) for function in file.functions)
+
+
+def _read_unheard(nodes: list[Node]) -> Iterator[str]:
+    patterns = [each for each in nodes if isinstance(each, Pattern)]
+    reached = [each for each in patterns if isinstance(each.source, From)]
+    facts = {each.variable for each in patterns} - {each.variable for each in reached} | {"this"}
+    for node in nodes:
+        if isinstance(node, Member | Call) and node.target:
+            if not isinstance(node.target, Name) or node.target.name not in facts:
+                yield field_of(node.name)
+        elif isinstance(node, Annotation) and "!" in (node.argument or ""):
+            yield "*"
+    for node in (node for p in reached for each in p.constraints for node in each.walk()):
+        if isinstance(node, Name | Member | Call):
+            yield field_of(node.name)
+
+
+def _changed(consequence: Node) -> Iterator[str]:
+    for node in consequence.walk():
+        if isinstance(node, Call) and node.name.startswith("set"):
+            yield field_of(node.name)
+        elif isinstance(node, Call | Assign | Increment) and isinstance(
+            node.target, Name | Member | Call
+        ):
+            yield field_of(node.target.name)

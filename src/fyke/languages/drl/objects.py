@@ -1,0 +1,104 @@
+"""Tells the engine how DRL's objects come from input facts, and become output records."""
+
+from collections.abc import Hashable, Mapping
+from functools import partial
+from typing import Any
+
+from fyke.languages.drl import java
+from fyke.languages.drl.declarations import ANY_OBJECT
+from fyke.languages.drl.rulebase import RuleBase
+from fyke.languages.drl.temporal import MILLISECOND
+from fyke.model import types as t
+from fyke.model.errors import EvaluationError
+from fyke.model.objects import ObjectModel, ObjectType
+from fyke.model.steps import Fact
+from fyke.model.types import FactType, Timing, Value
+from fyke.model.values import convert
+
+
+class Objects:
+    def __init__(self, base: RuleBase, types: Mapping[str, FactType]) -> None:
+        self._base, self._java, self._types = base, base.java, types
+        self._shapes: dict[tuple[str, ...], FactType] = {}
+        self._by_lineage: dict[tuple[str, ...], ObjectType] = {}
+        self._by_class: dict[Hashable, ObjectType] = {}
+
+    def model(self) -> ObjectModel:
+        types = {name: self._type(self._java.classes[name].lineage) for name in self._types}
+        return ObjectModel(types, self._type_of, java.key, java.export)
+
+    def _type_of(self, item: object) -> ObjectType:
+        name = java.type_name(item)
+        if (found := self._by_class.get((type(item), name))) is None:
+            found = self._by_class[type(item), name] = self._type(self._lineage(item))
+        return found
+
+    def _lineage(self, item: object) -> tuple[str, ...]:
+        """The names by which patterns match objects of its class, its own first."""
+        program = self._java
+        names = [*program.classes.lineage(item)]
+        library = (each for each in self._base.matched if each.kind is not java.Kind.CLASS)
+        names += sorted(each.name for each in library if program.instance_test(each)(item))
+        known = (program.classes[each].lineage for each in names if each in self._types)
+        return tuple(dict.fromkeys([*names, *(up for lineage in known for up in lineage)]))
+
+    def _type(self, lineage: tuple[str, ...]) -> ObjectType:
+        lineage = (lineage[0], *(each for each in lineage[1:] if each != ANY_OBJECT))
+        if (found := self._by_lineage.get(lineage)) is not None:
+            return found
+        name = lineage[0]
+        kind = self._types.get(name)
+        role = next(filter(None, map(self._base.roles.get, lineage)), None)
+        closed = kind is not None and not kind.open
+        found = self._by_lineage[lineage] = ObjectType(
+            name,
+            frozenset((*lineage[1:], ANY_OBJECT)) - {name},
+            make=kind and partial(self._object, kind),
+            snapshot=partial(_record, kind)
+            if kind and closed
+            else partial(self._open_record, name),
+            is_event=role is not None,
+            interval=role and partial(interval_of, role.timing),
+            expires=None if role is None or role.expires is None else role.expires + MILLISECOND,
+        )
+        return found
+
+    def _object(self, kind: FactType, fact: Fact) -> Any:
+        fields = fact.subject
+        if fields is None:
+            fields = {
+                each.name: value for each, value in zip(kind.fields, fact.values, strict=True)
+            }
+        elif type(fields) is not dict:
+            return fields
+        return self._java.classes[fields.get("@type", kind.name)].build(fields)
+
+    def _open_record(self, name: str, item: object) -> tuple[FactType, tuple[Value, ...]]:
+        fields = java.snapshot(item)
+        fields.pop("@type", None)
+        if (shape := self._shapes.get((name, *fields))) is None:
+            members = tuple(t.Field(each, t.ANY) for each in fields)
+            shape = self._shapes[name, *fields] = FactType(name, members, declared=False)
+        return shape, tuple(fields.values())
+
+
+def _record(kind: FactType, item: object) -> tuple[FactType, tuple[Value, ...]]:
+    fields = java.snapshot(item)
+    return kind, tuple([convert(fields.get(each.name), each.type) for each in kind.fields])
+
+
+def interval_of(timing: Timing, event: object, clock: int) -> tuple[int, int]:
+    """From the event's own fields. One whose time is null starts at the clock."""
+
+    def instant(field: str | None, otherwise: int) -> int:
+        if field is None or (value := java.get(event, field)) is None:
+            return otherwise
+        if isinstance(value, int | float):
+            return round(value * timing.unit)
+        return java.to_millis(value) * MILLISECOND
+
+    start = instant(timing.time, clock)
+    end = instant(timing.end, start + instant(timing.duration, 0))
+    if end < start:
+        raise EvaluationError("the event's duration is negative")
+    return start, end

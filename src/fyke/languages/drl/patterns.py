@@ -1,0 +1,122 @@
+"""Lowers one pattern: over working memory, over the items of a `from`, or over one value."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from fyke.languages.drl.constraints import THIS, Constraints
+from fyke.languages.drl.rows import ALL, Rows, Subject, slot_source
+from fyke.languages.drl.syntax.conditions import Binding, EntryPoint, From, NamedWindow, Pattern
+from fyke.languages.drl.syntax.expressions import Binary, Expression, Member, Name
+from fyke.languages.drl.temporal import MILLISECOND
+from fyke.model.errors import suggestion
+from fyke.model.objects import DEFAULT_ENTRY
+from fyke.model.productions import Check, Each, Match
+
+
+def lower_match(rows: Rows, pattern: Pattern) -> None:
+    base, kind = rows.base, rows.java.type(pattern.type)
+    window = _named_window(rows, pattern)
+    shape = window or pattern
+    subject = Subject(rows.width, kind.name, kind.name in base.roles)
+    subject.watched = tuple(_watched(rows, pattern, kind.name))
+    entry = shape.source.name if isinstance(shape.source, EntryPoint) else DEFAULT_ENTRY
+    entry = DEFAULT_ENTRY if entry == "DEFAULT" else entry
+    base.entries[kind.name].add(entry)
+    base.matched.add(kind)
+
+    sizes: dict[str, int] = {}
+    for each in (*shape.windows, *(pattern.windows if window else ())):
+        sizes[each.kind] = min(each.size, sizes.get(each.kind, each.size))
+        if not subject.timed:
+            base.error(f"a window needs events; declare {kind} with @role(event)", each)
+    match = Match(
+        kind.name,
+        entry,
+        timed=subject.timed,
+        duration=sizes["time"] * MILLISECOND if "time" in sizes else None,
+        length=sizes.get("length"),
+        text=pattern.text,
+        span=pattern.span,
+    )
+    constraints = Constraints(rows, subject, kind, slot_source(subject.slot))
+    if window:
+        constraints.add(each for each in window.constraints if not isinstance(each, Binding))
+        constraints.before_window = False
+    constraints.add(_written_out(rows, pattern))
+    rows.add(constraints.fill(match), subject)
+
+
+def lower_each(rows: Rows, pattern: Pattern, origin: From) -> None:
+    program = rows.java
+    source = rows.listen(program.expression(origin.expression, rows.scope, mvel=True))
+    select = program.constant(_selector(program.instance_test(program.type(pattern.type))))
+    rows.add(Each(rows.code(f"{select}({source})", origin)))
+    lower_value(rows, pattern, slot_source(rows.width - 1))
+
+
+def lower_value(rows: Rows, pattern: Pattern, source: str, subject: Subject | None = None) -> None:
+    """Tests and binds what `source` gives, which is the object of `subject` if there is one."""
+    if pattern.windows and subject is None:
+        rows.base.error("a window cannot be put over `from`", pattern.windows[0])
+    constraints = Constraints(rows, subject, rows.java.type(pattern.type), source, searched=False)
+    constraints.add(_written_out(rows, pattern))
+    for test in constraints.tests:
+        rows.add(Check(test))
+
+
+def _written_out(rows: Rows, pattern: Pattern) -> Iterator[Binding | Expression]:
+    """The pattern's variable and its positional arguments as constraints, then the others.
+
+    It is lazy, since an argument binds or compares according to what is bound by then.
+    """
+    if pattern.variable:
+        this = Name(THIS.name, place=pattern.place)
+        yield Binding(pattern.variable, this, pattern.unify, place=pattern.place)
+    if pattern.positional:
+        kind = rows.java.classes[pattern.type.simple]
+        if len(pattern.positional) > len(kind.positional):
+            fix = "declare its fields" if kind.open else f"it has {len(kind.positional)} fields"
+            rows.base.error(f"{kind.name} cannot take these positional arguments; {fix}", pattern)
+        for name, argument in zip(kind.positional, pattern.positional, strict=False):
+            field = Member(THIS, name, place=argument.place)
+            if isinstance(argument, Name) and rows.is_free(argument.name):
+                yield Binding(argument.name, field, place=argument.place)
+            else:
+                yield Binary("==", field, argument, place=argument.place)
+        for argument in pattern.positional[len(kind.positional) :]:
+            if isinstance(argument, Name) and rows.is_free(argument.name):
+                yield Binding(argument.name, THIS, place=argument.place)
+    yield from pattern.constraints
+
+
+def _named_window(rows: Rows, pattern: Pattern) -> Pattern | None:
+    if not isinstance(pattern.source, NamedWindow):
+        return None
+    name, windows = pattern.source.name, rows.base.windows
+    if name not in windows:
+        rows.base.error(f"no window is named {name}; {suggestion(name, windows)}", pattern.source)
+        return None
+    return windows[name].pattern
+
+
+def _watched(rows: Rows, pattern: Pattern, name: str) -> Iterator[str]:
+    for note in pattern.annotations:
+        if note.name.lower() != "watch":
+            continue
+        kind = rows.java.classes[name]
+        for item in filter(None, "".join((note.argument or "").split()).split(",")):
+            field = item.strip('"{}').removeprefix("!")
+            if field != ALL and not kind.open and field not in kind.fields:
+                hint = suggestion(field, kind.fields)
+                rows.base.error(f"{name} has no field {field!r} to watch; {hint}", note)
+            yield item.strip('"{}')
+
+
+def _selector(is_instance: Callable[[object], bool]) -> Callable[[Any], list[Any]]:
+    def select(value: Any) -> list[Any]:
+        several = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+        if several and not hasattr(value, "_fields") and not hasattr(value, "model_fields_set"):
+            return [each for each in value if each is not None and is_instance(each)]
+        return [value] if value is not None and is_instance(value) else []
+
+    return select

@@ -1,0 +1,89 @@
+"""The type that a name, a class or an object of the user's stands for, in one program."""
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import cached_property
+from weakref import ref
+
+from fyke.ingress.catalogue import ANY_TYPE
+from fyke.io.records import Unpacked
+from fyke.languages.python import Definitions, record_of, type_name_of
+from fyke.model.dependencies import matched_types
+from fyke.model.errors import EvaluationError, UsageError, suggestion
+from fyke.model.rules import Program
+
+
+def name_of(definitions: Definitions, program: Program, kind: type | str) -> str:
+    """A class that Python rules do not declare is known to productions by its name, or a base's."""
+    try:
+        return type_name_of(definitions, kind)
+    except UsageError:
+        if program.objects is None or not isinstance(kind, type | str):
+            raise
+    names = [kind] if isinstance(kind, str) else [each.__name__ for each in kind.__mro__]
+    if found := next((each for each in names if each in program.types), None):
+        return found
+    if ANY_TYPE in program.types:
+        return names[0]
+    raise UsageError(f"the rules know no type {names[0]!r}; {suggestion(names[0], program.types)}")
+
+
+class Records:
+    """Unpacks the objects that one working memory is given."""
+
+    def __init__(self, definitions: Definitions, program: Program) -> None:
+        self._definitions, self._program = definitions, program
+        self._ids: dict[int, tuple[Callable[[], object], str]] = {}
+        self._count = 0
+
+    def of(self, item: object) -> tuple[str, Mapping[str, object]]:
+        """The name of the object's type, and a copy of the fields that ingress needs."""
+        program = self._program
+        if program.objects is None or isinstance(item, dict):
+            return record_of(self._definitions, item)
+        with suppress(UsageError):
+            name, declared = record_of(self._definitions, item)
+            return name, _unpacked(declared, item) if name in self._matched else declared
+        own = program.objects.type_of(item)
+        bases = (each.__name__ for each in type(item).__mro__)
+        name = self._best([own.name, *bases, *sorted(own.supertypes)]) or own.name
+        kind, fields = program.types.get(name), None
+        if kind and (kind.fields or kind.timing):
+            try:
+                fields = program.objects.export(item)
+            except EvaluationError as error:
+                raise UsageError(f"the {own.name} cannot be read: {error}") from None
+        record = _unpacked(fields if isinstance(fields, dict) else {}, item)
+        record.pop("@type", None)
+        record["@id"] = self._id_of(item, own.name, kind is not None and kind.is_event)
+        return name, record
+
+    @cached_property
+    def _matched(self) -> set[str]:
+        return matched_types(self._program)
+
+    def _best(self, names: Iterable[str]) -> str | None:
+        known = [each for each in names if each in self._program.types]
+        return next((each for each in known if self._program.types[each].entries), None) or next(
+            iter(known), None
+        )
+
+    def _id_of(self, item: object, name: str, is_event: bool) -> str:
+        """One object has one id, so that inserting it again is a redelivery."""
+        address, ids = id(item), self._ids
+        if (known := ids.get(address)) and known[0]() is item:
+            return known[1]
+        self._count += 1
+        made = f"{name}#{self._count}"
+        try:
+            ids[address] = ref(item, lambda _: ids.pop(address, None)), made
+        except TypeError:
+            if not is_event:  # A stream of these would be kept for ever.
+                ids[address] = lambda: item, made
+        return made
+
+
+def _unpacked(fields: Mapping[str, object], item: object) -> Unpacked:
+    record = Unpacked(fields)
+    record.subject = item
+    return record
