@@ -1,0 +1,61 @@
+"""The Java and mvel in DRL: its values, its library, and its translation to Python.
+
+| Java | is held as |
+| --- | --- |
+| int, long; float, double | int, within int64; float |
+| char, String; BigDecimal | str; Decimal, with its scale |
+| List and arrays; Map; Set | list; dict; `HashSet` and its like |
+| Date; LocalDateTime; LocalDate | datetime in UTC; naive datetime; date |
+| a declared type; any other | an `Instance`; a `Record`, or the host's own object |
+"""
+
+from fyke.languages.drl.java.conversion import export, snapshot
+from fyke.languages.drl.java.library.system import type_name
+from fyke.languages.drl.java.members import get
+from fyke.languages.drl.java.program import Inline, Program
+from fyke.languages.drl.java.translation.code import Code, Scope, Variable
+from fyke.languages.drl.java.types import (
+    BOOLEAN,
+    DOUBLE,
+    LONG,
+    OBJECT,
+    STRING,
+    JavaType,
+    Kind,
+    named,
+)
+from fyke.languages.drl.java.values.comparison import compare, equal, key
+from fyke.languages.drl.java.values.containers import HashSet, elements
+from fyke.languages.drl.java.values.instants import to_millis
+from fyke.languages.drl.java.values.objects import Class, Field
+
+identity = key
+
+__all__ = [
+    "BOOLEAN",
+    "DOUBLE",
+    "LONG",
+    "OBJECT",
+    "STRING",
+    "Class",
+    "Code",
+    "Field",
+    "HashSet",
+    "Inline",
+    "JavaType",
+    "Kind",
+    "Program",
+    "Scope",
+    "Variable",
+    "compare",
+    "elements",
+    "equal",
+    "export",
+    "get",
+    "identity",
+    "key",
+    "named",
+    "snapshot",
+    "to_millis",
+    "type_name",
+]

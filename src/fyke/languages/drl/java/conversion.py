@@ -1,0 +1,186 @@
+"""Values into the static types of fields and variables, and out again as the model's values."""
+
+import dataclasses
+from collections.abc import Callable, Collection, Mapping, Set
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from enum import Enum
+from functools import cache
+from numbers import Real
+from typing import Any
+
+from fyke.languages.drl.java.library import SHELVES, shelf_of
+from fyke.languages.drl.java.library.dates import CONVERSIONS
+from fyke.languages.drl.java.library.numbers import to_boolean, to_real, to_whole
+from fyke.languages.drl.java.library.shelves import ANYTHING
+from fyke.languages.drl.java.types import JavaType, Kind
+from fyke.languages.drl.java.values.containers import HashSet, elements
+from fyke.languages.drl.java.values.exceptions import Thrown, null_pointer
+from fyke.languages.drl.java.values.numbers import decimal, fit, number
+from fyke.languages.drl.java.values.objects import Constant, Instance, Record, fields_of
+from fyke.languages.drl.java.values.relations import truth
+from fyke.languages.drl.java.values.text import shown, text
+from fyke.model import types as t
+from fyke.model.values import convert
+
+Convert = Callable[[Any], Any]
+
+_HELD: dict[Kind, t.Type] = {
+    Kind.WHOLE: t.INT,
+    Kind.REAL: t.FLOAT,
+    Kind.DECIMAL: t.DECIMAL,
+    Kind.BOOLEAN: t.BOOL,
+    Kind.CHAR: t.STRING,
+    Kind.TEXT: t.STRING,
+}
+PYTHON_CLASSES: dict[Kind, type] = {
+    Kind.WHOLE: int,
+    Kind.REAL: float,
+    Kind.DECIMAL: Decimal,
+    Kind.BOOLEAN: bool,
+    Kind.CHAR: str,
+    Kind.TEXT: str,
+    Kind.ARRAY: list,
+}
+
+
+def held_type(of: JavaType) -> t.Type:
+    if of.kind is Kind.LIBRARY and of.name in CONVERSIONS:
+        return t.STRING if of.name in ("LocalDate", "LocalTime") else t.TIMESTAMP
+    return _HELD.get(of.kind, t.ANY)
+
+
+def mismatch(value: object, to: object) -> Thrown:
+    return Thrown("ClassCastException", f"{shown(value)} is not of type {to}")
+
+
+def _whole(value: object) -> int | None:
+    given = number(value)
+    return fit(int(given)) if given % 1 == 0 else None
+
+
+def _string(value: object) -> str | None:
+    return str.__str__(value) if isinstance(value, str) else None
+
+
+_STRICT: dict[Kind, Convert] = {
+    Kind.WHOLE: _whole,
+    Kind.REAL: lambda value: float(number(value)),
+    Kind.DECIMAL: decimal,
+    Kind.BOOLEAN: truth,
+    Kind.CHAR: lambda value: value if isinstance(value, str) and len(value) == 1 else None,
+    Kind.TEXT: _string,
+}
+_LENIENT = _STRICT | {
+    Kind.WHOLE: to_whole,
+    Kind.REAL: to_real,
+    Kind.BOOLEAN: lambda value: to_boolean(value) if isinstance(value, str) else truth(value),
+    Kind.TEXT: text,
+}
+
+
+@cache
+def scalar_converter(to: JavaType, lenient: bool = False) -> Convert:
+    """Checks and widens a value. If `lenient`, it also cuts, parses and prints, as mvel does."""
+    change = (_LENIENT if lenient else _STRICT)[to.kind]
+    ready = None if to.kind is Kind.CHAR else PYTHON_CLASSES[to.kind]
+
+    def converted(value: object) -> object:
+        if type(value) is ready:
+            return value
+        if value is None:
+            if to.primitive and to.kind is not Kind.BOOLEAN:
+                raise null_pointer(f"get a value of type {to} from")
+            return to.zero
+        if (result := change(value)) is None:
+            raise mismatch(value, to)
+        return result
+
+    return converted
+
+
+@cache
+def library_converter(to: JavaType) -> Convert:
+    shelf = SHELVES[to.name]
+
+    def converted(value: Any) -> object:
+        if value is None:
+            return None
+        if to.name in CONVERSIONS:
+            return CONVERSIONS[to.name](value)
+        if isinstance(value, shelf.held or object):
+            return value
+        if isinstance(value, str) and value in shelf.constants:
+            return shelf.constants[value]
+        if isinstance(value, list) and Set in shelf.held:
+            return HashSet(value)
+        if shelf_of(type(value)) is ANYTHING or (list in shelf.held and _is_sequence(value)):
+            return value  # A host's object may stand in for one of Java's.
+        raise mismatch(value, to)
+
+    return converted
+
+
+def _is_sequence(value: object) -> bool:
+    return isinstance(value, Collection) and not isinstance(value, str | Mapping | Set)
+
+
+def array_converter(to: JavaType, element: Convert) -> Convert:
+    def converted(value: Any) -> object:
+        if value is None:
+            return None
+        if not _is_sequence(value):
+            raise mismatch(value, to)
+        items = [element(each) for each in value]
+        unchanged = type(value) is list and all(a is b for a, b in zip(items, value, strict=True))
+        return value if unchanged else items
+
+    return converted
+
+
+def snapshot(value: object) -> dict[str, t.Value]:
+    """An object's fields as held values. A reference back to an enclosing object is null."""
+    found = export(value)
+    return found if isinstance(found, dict) else {"value": found}
+
+
+def export(value: object, enclosing: tuple[int, ...] = ()) -> t.Value:
+    """Any value as a held one, which shares nothing with it that can change."""
+    if value is None or type(value) in (str, float, bool):
+        return value
+    match value:
+        case Constant() | Enum():
+            return text(value)
+        case str() | bytes() | int() | float() | Decimal() | datetime() | timedelta():
+            return convert(value, t.ANY)
+        case Real():
+            return number(value)
+        case date() | time():
+            return text(value)
+    if id(value) in enclosing:
+        return None
+    inside = (*enclosing, id(value))
+    if isinstance(value, Mapping):
+        return {text(name): export(value[name], inside) for name in value}
+    if (fields := _fields(value)) is not None:
+        return {name: export(each, inside) for name, each in fields.items()}
+    if isinstance(value, Collection):
+        return [export(each, inside) for each in elements(value)]
+    return text(value)
+
+
+def _fields(value: Any) -> Mapping[str, object] | None:
+    """None if the value is not a record of some kind."""
+    if isinstance(value, Instance | Record):
+        return fields_of(value)
+    if type(value).__module__.startswith(__package__) or callable(value):
+        return None
+    if dataclasses.is_dataclass(value):
+        names = [each.name for each in dataclasses.fields(value)]
+    elif isinstance(value, Collection):
+        names = list(getattr(value, "_fields", ()))
+    else:
+        slots = (name for kind in type(value).__mro__ for name in vars(kind).get("__slots__", ()))
+        names = [*getattr(value, "__dict__", ()), *slots]
+    public = {name: getattr(value, name, None) for name in names if not name.startswith("_")}
+    return public or None

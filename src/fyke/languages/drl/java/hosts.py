@@ -1,0 +1,87 @@
+"""The names that a rule file leaves to its host, and the Python objects that are bound to them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from fyke.languages.drl.java.reflection import MISSING, admitted, attribute
+from fyke.languages.drl.java.values.exceptions import Thrown
+from fyke.languages.drl.java.values.names import snake_case
+from fyke.model.errors import Span
+
+
+class HostName:
+    """What generated code refers to. It finds its object when first used."""
+
+    def __init__(self, name: str, aliases: Sequence[str], bound: Mapping[str, object]) -> None:
+        self.name = name
+        self._aliases = (name, *aliases)
+        self._bound = bound
+
+    def find(self) -> Any:
+        """The object, or MISSING."""
+        return next(
+            (each for each in map(self._reach, self._aliases) if each is not MISSING), MISSING
+        )
+
+    def _reach(self, alias: str) -> Any:
+        for head, path in _splits(alias):
+            found = self._bound.get(head, MISSING)
+            for step in path if found is not MISSING else ():
+                if isinstance(found, Mapping):
+                    found = found.get(step, MISSING)
+                else:
+                    found = attribute(found, step, snake_case(step))
+            if found is not MISSING:
+                return found
+        return MISSING
+
+    @cached_property
+    def value(self) -> Any:
+        if (found := self.find()) is MISSING:
+            raise Thrown("IllegalStateException", f"the host name {self.name} is not bound")
+        return found
+
+    def forget(self) -> None:
+        vars(self).pop("value", None)
+
+    def __call__(self, *arguments: object) -> Any:
+        return admitted(self.value(*arguments))
+
+
+def _splits(name: str) -> Iterator[tuple[str, list[str]]]:
+    """Each name that could be bound, longest first, and the attributes that lead on from it."""
+    parts = name.split(".")
+    for end in range(len(parts), 0, -1):
+        yield ".".join(parts[:end]), parts[end:]
+
+
+class Hosts:
+    def __init__(self) -> None:
+        self.needed: dict[str, Span] = {}
+        """Each name that the rules use, and where they first do."""
+        self._names: dict[str, HostName] = {}
+        self._bound: dict[str, object] = {}
+
+    def need(self, name: str, span: Span, aliases: Sequence[str] = ()) -> HostName:
+        if name not in self._names:
+            self.needed[name] = span
+            self._names[name] = HostName(name, aliases, self._bound)
+        return self._names[name]
+
+    def bind(self, objects: Mapping[str, object]) -> None:
+        """`Status.OPEN` is met by an object of that name, or by one named `Status` that has it."""
+        self._bound.update(objects)
+        for name in self._names.values():
+            name.forget()
+
+    def unbound(self) -> dict[str, Span]:
+        return {n: span for n, span in self.needed.items() if self._names[n].find() is MISSING}
+
+    def get(self, name: str) -> object:
+        return self._bound.get(name)
+
+    def classes(self) -> dict[type, str]:
+        """The simple name to which each class is bound."""
+        bound = self._bound.items()
+        return {kind: name.rpartition(".")[2] for name, kind in bound if isinstance(kind, type)}

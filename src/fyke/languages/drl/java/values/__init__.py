@@ -1,0 +1,1 @@
+"""Java's values at run time: what generated code holds, and the operators that it calls."""

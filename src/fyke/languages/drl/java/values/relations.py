@@ -1,0 +1,68 @@
+"""DRL's own operators, and the truth of a condition. With null each is false, but `str[..]`."""
+
+from collections.abc import Callable, Collection
+from itertools import groupby
+from typing import Any
+
+from fyke.languages.drl.java.values import patterns
+from fyke.languages.drl.java.values.comparison import equal
+from fyke.languages.drl.java.values.exceptions import Thrown, null_pointer
+from fyke.languages.drl.java.values.text import shown, text
+
+_SOUNDS = dict(zip("ABCDEFGIJKLMNOPQRSTUVXYZ", "012301202245501262301202", strict=True))
+
+
+def truth(value: object) -> bool:
+    """A condition whose type is not known. A flag that a record lacks is false."""
+    if value is True or value is False or value is None:
+        return value is True
+    if type(value).__module__ == "numpy" and value in (True, False):
+        return bool(value)
+    raise Thrown("ClassCastException", f"{shown(value)} is not true or false")
+
+
+def contains(whole: object, part: object) -> bool:
+    if isinstance(whole, str):
+        return part is not None and text(part) in whole
+    if isinstance(whole, Collection):
+        if type(part) is str and part in whole:
+            return True
+        return any(equal(each, part) for each in whole)
+    if whole is None:
+        return False
+    raise Thrown("ClassCastException", f"{shown(whole)} is not a collection or a string")
+
+
+def _matches(value: object, pattern: object) -> bool:
+    return None not in (value, pattern) and patterns.matches(text(value), text(pattern))
+
+
+def soundex(word: str) -> str:
+    letters = [each for each in word.upper() if "A" <= each <= "Z"]
+    if not letters:
+        return ""
+    first, *others = letters
+    sounds = [_SOUNDS.get(first, "0"), *(_SOUNDS[each] for each in others if each in _SOUNDS)]
+    digits = "".join(digit for digit, _ in groupby(sounds))[1:].replace("0", "")
+    return (first + digits + "000")[:4]
+
+
+def _sounds_like(a: object, b: object) -> bool:
+    return None not in (a, b) and soundex(text(a)) == soundex(text(b))
+
+
+def _string(value: object) -> str:
+    if value is None:
+        raise null_pointer("apply str[..] to")
+    return text(value)
+
+
+RELATIONS: dict[str, Callable[[Any, Any], bool]] = {
+    "matches": _matches,
+    "contains": contains,
+    "memberOf": lambda part, whole: contains(whole, part),
+    "soundslike": _sounds_like,
+    "startsWith": lambda value, start: _string(value).startswith(_string(start)),
+    "endsWith": lambda value, end: _string(value).endswith(_string(end)),
+    "length": lambda value, length: len(_string(value)) == length,
+}
