@@ -18,7 +18,7 @@ def warnings(network: Network) -> list[str]:
     for node in sorted(nodes, key=lambda node: node.index):
         for name in unbounded_types(node, network.program):
             text = (
-                f"a {name} event can matter to it at any later time, so those that it matches are "
+                f"{name} events can matter to it at any later time, so those that it matches are "
                 "kept for ever and memory grows without limit; give the type an expiry, or the "
                 "pattern a window"
             )
