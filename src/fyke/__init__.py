@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 __all__ = [
     "Change",
     "FykeError",
+    "Query",
     "Results",
     "Rule",
     "RuleError",
@@ -44,7 +45,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from fyke.languages.python import Rule, Window
+    from fyke.languages.python import Query, Rule, Window
     from fyke.languages.python.operations import (
         casefold,
         ceil,

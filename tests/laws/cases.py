@@ -21,7 +21,7 @@ from tests.laws.formulas import draw_formulas
 from tests.laws.outcomes import by_reference, by_rete
 from tests.laws.rule_sets import draw_program
 from tests.laws.streams import draw_steps
-from tests.laws.worlds import World
+from tests.laws.worlds import AGENDA, World
 
 
 @dataclass(frozen=True, repr=False)
@@ -51,6 +51,13 @@ def rule_set_case(number):
     return _retracting_results(world.rng, case) if world.chance(0.3) else case
 
 
+def agenda_case(number):
+    """The agenda's controls keep rules off the columns, so most other cases do without them."""
+    rng = Random(number)
+    needed = rng.sample(AGENDA, rng.choice([1, 2, 2, 4])) + ["changes"] * (rng.random() < 0.5)
+    return _fertile(f"agenda_case({number})", World(rng, needed), lambda _: rng.choice([14, 22]))
+
+
 def _fertile(origin, world, length_for, judge=by_reference):
     """A case in which few rules fire is drawn again in the same world, with falling demands."""
     for enough in (3, 3, 1, 1, 0):
@@ -76,7 +83,7 @@ def _retracting_results(rng, case):
 def long_case(number):
     """Too long for the reference; long enough that tables grow and state is freed many times."""
     world = World(Random(number))
-    world.features -= {"recursion", "changes"}
+    world.features -= {"recursion", "changes", "loop guards"}
     world.palette.widen(world.rng.choice([3, 20, 200]))
     return _fertile(f"long_case({number})", world, _affordable_length, by_rete)
 

@@ -5,7 +5,7 @@ from math import prod
 
 from fyke.model.errors import RunError
 from fyke.planner import plan
-from fyke.runtime.protocol import Pending
+from fyke.runtime.protocol import LAPSED, Pending
 from fyke.runtime.reference import ReferenceRuntime
 from fyke.runtime.rete import ReteRuntime
 
@@ -33,7 +33,10 @@ class Outcome:
                 f"from {r.causes!r} id {r.id}"
                 for r in self.rows
             ),
-            *(f"fault of {each.rule} on {each.facts!r}" for each in self.faults),
+            *(
+                f"{'lapse' if each.message == LAPSED else 'fault'} of {each.rule} on {each.facts!r}"
+                for each in self.faults
+            ),
             *(
                 f"call {c.function.__name__}{c.arguments!r} by {c.rule} on {c.facts!r}"
                 for c in self.calls
@@ -71,12 +74,13 @@ class _Rationed(ReferenceRuntime):
 
     ration = 30_000
 
-    def _ready(self):
-        sizes = ([len(self._memory[each.type]) for each in rule.patterns] for rule in self._rules)
-        self.ration -= sum(map(prod, sizes)) + 10 * len(self._standing)
+    def _ready(self, wanted):
+        rules = [rule for rule in self._rules if wanted(rule.controls)]
+        sizes = ([len(self._memory[each.type]) for each in rule.patterns] for rule in rules)
+        self.ration -= sum(map(prod, sizes)) + 10 * len(self._standing) * bool(rules)
         if self.ration < 0:
             raise _Spent
-        return super()._ready()
+        return super()._ready(wanted)
 
 
 def by_reference(program, steps):

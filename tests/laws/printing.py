@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from fyke.model import expressions as e
 from fyke.model.dependencies import reads, writes
-from fyke.model.rules import Call, Retract, Update
+from fyke.model.rules import UNCONTROLLED, Call, Focus, Halt, Retract, Update
 from fyke.model.signatures import ARITHMETIC, COMPARISONS
 from fyke.model.steps import Retraction
 from fyke.model.times import DAWN, MICROSECOND, to_micros
@@ -82,6 +82,8 @@ def _type(kind, shown):
 def _rule(rule):
     joined = ", ".join(f"{each.var}: {each.type}" for each in rule.patterns)
     yield f"rule {rule.name}({joined})" + (f" salience={rule.salience}" if rule.salience else "")
+    if rule.controls != UNCONTROLLED:
+        yield f"    {rule.controls}"
     if rule.conditions:
         yield f"    where {_all(rule.conditions)}"
     for w in rule.windows:
@@ -98,8 +100,10 @@ def _rule(rule):
 
 def _consequence(consequence):
     match consequence:
-        case Retract(var):
-            return var
+        case Retract(name) | Focus(name):
+            return name
+        case Halt():
+            return ""
         case Call(function, values):
             return f"{function.__name__}({_all(values)})"
         case Update(target, names):

@@ -18,10 +18,14 @@ from fyke.model.expressions import (
     rewrite,
 )
 from fyke.model.rules import (
+    MAIN,
     MATCH,
     Call,
+    Controls,
     Deadline,
     Emit,
+    Focus,
+    Halt,
     Insert,
     Pattern,
     Program,
@@ -34,6 +38,8 @@ from fyke.model.rules import (
 from fyke.model.signatures import COMPARISONS, apply, cast, constant
 from tests.laws.domains import any_value
 from tests.laws.terms import Terms
+
+GROUPS = [MAIN, "g", "g", "h"]
 
 
 def notify(*values):
@@ -124,6 +130,13 @@ class _Draft:
             self._shuffled(quantifiers),
             tuple(windows),
             self.rng.choice([-1, 0, 1, 2]) if "salience" in self.world.features else 0,
+            controls=Controls(
+                self.rng.choice(GROUPS) if self.chance(0.75, "groups") else MAIN,
+                self.rng.choice("xxy") if self.chance(0.7, "activation groups") else None,
+                no_loop=self.chance(0.5, "loop guards"),
+                lock_on_active=self.chance(0.3, "loop guards"),
+                auto_focus=self.chance(0.45, "groups"),
+            ),
         )
 
     def _shuffled(self, items):
@@ -212,6 +225,10 @@ class _Draft:
         if not found or self.chance(0.3):
             values = [self._value() for _ in range(self.rng.randrange(3))]
             found.append(output(f"Out_{name}", values + self.summaries))
+        while self.chance(0.35, "groups"):
+            found.append(Focus(self.rng.choice(GROUPS)))
+        if self.chance(0.4, "halts"):
+            found.append(Halt())
         return found
 
     def _derivation(self):
@@ -235,7 +252,7 @@ class _Draft:
                 return Retract(var)
             case 2:
                 return self._fact(Insert, self.rng.choice("PKQ"))
-            case 3 if not self.standing:
+            case 3 if not self.standing or self.chance(0.5):
                 return Update(var, ("k",), (self.terms.field(var, "j"),))
         bumped = apply("add", self.terms.field(var, "n"), constant(1))
         if self.standing and self.chance(0.6):

@@ -1,12 +1,12 @@
 """Reduces a failing case: drops rules, steps and parts of rules for as long as it still fails."""
 
 import time
-from dataclasses import replace
+from dataclasses import fields, replace
 
 from fyke.model import types as t
 from fyke.model.dependencies import reads
 from fyke.model.expressions import Apply, Opaque, variables
-from fyke.model.rules import MATCH, Emit, Retract, Update
+from fyke.model.rules import MATCH, Controls, Emit, Retract, Update
 from fyke.model.steps import Fact
 from tests.laws.rule_sets import output
 
@@ -91,6 +91,9 @@ def _variants(rule):
         yield replace(rule, consequences=simpler)
     if rule.salience:
         yield replace(rule, salience=0)
+    for each in fields(Controls):
+        if getattr(rule.controls, each.name) != each.default:
+            yield replace(rule, controls=replace(rule.controls, **{each.name: each.default}))
 
 
 def _arguments(expr):

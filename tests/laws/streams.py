@@ -2,13 +2,14 @@
 
 from fyke.model import types as t
 from fyke.model.dependencies import reads
+from fyke.model.queries import queried_types
 from fyke.model.steps import Fact, Retraction, Step
 from fyke.model.times import DAWN, to_datetime
 
 
 def draw_steps(world, program, length):
     rng = world.rng
-    read = sorted({name for rule in program.rules for name in reads(rule)})
+    read = sorted({name for rule in program.rules for name in reads(rule)} | queried_types(program))
     names = [name for name in read if name in "ABPK" or world.chance(0.25)] or read
     events = [name for name in names if world.types[name].is_event]
     plain = [name for name in names if name not in events]

@@ -5,11 +5,12 @@ from collections import Counter
 import pytest
 
 from fyke.model import types as t
-from fyke.model.dependencies import emits, reads, recursive_types
+from fyke.model.dependencies import emits, listened_fields, reads, recursive_types, writes
 from fyke.model.expressions import Aggregate, Apply, Attr, Before, Gap, Opaque, walk
 from fyke.model.functions import FUNCTIONS, LAZY
-from fyke.runtime.protocol import Pending
-from tests.laws.cases import formula_case, rule_set_case
+from fyke.model.rules import MAIN, Update
+from fyke.runtime.protocol import LAPSED, Pending
+from tests.laws.cases import agenda_case, formula_case, rule_set_case
 from tests.laws.formulas import AGGREGATES
 from tests.laws.outcomes import Outcome, combined
 
@@ -29,6 +30,7 @@ def traits_of_rule(rule, program):
     yield from (each.function for each in parts if isinstance(each, Aggregate | Apply))
     joined = [program.types[each.type] for each in rule.patterns]
     derived = {name for other in program.rules for name in emits(other)} - set("ABPK")
+    written = {name for other in program.rules for name in writes(other)}
     conditions = [part for expr in rule.conditions for part in walk(expr)]
     traits = {
         "sequence": any(isinstance(each, Gap) for each in conditions),
@@ -43,8 +45,24 @@ def traits_of_rule(rule, program):
         "recursion": reads(rule) & emits(rule) & recursive_types(program),
         "salience": rule.salience,
         "family": "_" in rule.name,
+        "agenda group": rule.controls.group != MAIN and not rule.controls.auto_focus,
+        "auto-focus": rule.controls.group != MAIN and rule.controls.auto_focus,
+        "activation group": rule.controls.activation_group,
+        "no-loop": rule.controls.no_loop and reads(rule) & writes(rule),
+        "lock-on-active": rule.controls.lock_on_active and reads(rule) & written,
+        "ignored update": program.is_standing(rule) and _ignores_an_update(rule, program),
     }
     yield from (name for name, present in traits.items() if present)
+
+
+def _ignores_an_update(rule, program):
+    return any(
+        other.type_of(update.var) == pattern.type and listened.isdisjoint(update.fields)
+        for pattern, listened in zip(rule.patterns, listened_fields(rule) or (), strict=False)
+        for other in program.rules
+        for update in other.consequences
+        if isinstance(update, Update)
+    )
 
 
 def traits_of_case(case):
@@ -59,7 +77,8 @@ def traits_of_case(case):
         "ten steps": len(outcomes) >= 10,
         "withdrawal": withdrawn,
         "recursive withdrawal": withdrawn & recursive_types(case.program),
-        "fault": whole.faults,
+        "fault": any(each.message != LAPSED for each in whole.faults),
+        "lapse": any(each.message == LAPSED for each in whole.faults),
         "unknown retraction": whole.unknown,
         "redelivery": whole.redelivered,
         "pending": any(each.pending and each.pending.matches for each in outcomes),
@@ -88,6 +107,15 @@ def test_every_feature_fires_in_several_cases(census):
         *("count", *AGGREGATES, "emit", "insert", "update", "retract", "call", "salience"),
         *("fed by a rule", "recursion", "withdrawal", "recursive withdrawal", "firing limit"),
         *("fault", "unknown retraction", "redelivery", "pending"),
+    ]
+    assert {name: census[name] for name in wanted if census[name] < 3} == {}
+
+
+def test_every_control_of_the_agenda_fires_in_several_cases():
+    census = Counter(trait for n in range(120) for trait in traits_of_case(agenda_case(n)))
+    wanted = [
+        *("agenda group", "auto-focus", "activation group", "no-loop", "lock-on-active"),
+        *("focus", "halt", "lapse", "ignored update"),
     ]
     assert {name: census[name] for name in wanted if census[name] < 3} == {}
 

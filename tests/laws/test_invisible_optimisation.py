@@ -6,12 +6,17 @@ compared with the plan that does none, and with memories that forget as soon as 
 
 from unittest.mock import patch
 
-from tests.laws.cases import cases, for_all
+from tests.laws.cases import agenda_case, cases, for_all
 from tests.laws.checking import batch, check, rete
 
 
 @for_all(cases(), examples=140)
 def test_a_plain_plan_on_rete(case):
+    check(case, rete(optimise=False))
+
+
+@for_all(cases(agenda_case), examples=60)
+def test_a_plain_plan_with_an_agenda(case):
     check(case, rete(optimise=False))
 
 

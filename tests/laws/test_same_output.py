@@ -1,6 +1,6 @@
 """Law 1: every runtime, batch size and thread count gives what the reference gives."""
 
-from tests.laws.cases import cases, for_all, formula_case, long_case
+from tests.laws.cases import agenda_case, cases, for_all, formula_case, long_case
 from tests.laws.checking import batch, check, rete
 
 
@@ -11,6 +11,16 @@ def test_rule_sets_on_rete(case):
 
 @for_all(cases(), examples=150)
 def test_rule_sets_on_batch(case):
+    check(case, batch())
+
+
+@for_all(cases(agenda_case), examples=120)
+def test_agendas_on_rete(case):
+    check(case, rete())
+
+
+@for_all(cases(agenda_case), examples=60)
+def test_agendas_on_batch(case):
     check(case, batch())
 
 

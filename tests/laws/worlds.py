@@ -7,6 +7,7 @@ often seen alone or with one other, and is not drowned by the rest.
 from fyke.model import types as t
 from tests.laws.domains import Palette
 
+AGENDA = ["groups", "activation groups", "loop guards", "halts"]
 FEATURES = {
     "plain": 0.5,
     "standing": 0.3,
@@ -24,6 +25,7 @@ FEATURES = {
     "salience": 0.3,
     "families": 0.25,
     "packets": 0.4,
+    **dict.fromkeys(AGENDA, 0.05),
 }
 """How often each is on."""
 
@@ -44,9 +46,12 @@ class World:
     facts Q and R.
     """
 
-    def __init__(self, rng):
+    def __init__(self, rng, needed=()):
         self.rng = rng
         self.features = {name for name, share in FEATURES.items() if rng.random() < share}
+        self.features.update(needed)
+        if "loop guards" in self.features:
+            self.features.add(rng.choice(["changes", "changes", "recursion"]))
         if "recursion" in self.features:
             self.features.add("derived")
         if self.features & {"recursion", "changes"} and rng.random() < 0.5:

@@ -3,10 +3,10 @@
 A query's answers are a set of rows. A caller may bind any of its columns, and must bind its inputs.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from fyke.model.errors import NOWHERE, RuleError, Span
+from fyke.model.errors import NOWHERE, RuleError, Span, UsageError, suggestion
 from fyke.model.expressions import Expr
 from fyke.model.rules import Pattern, Program, Quantifier
 from fyke.model.types import Field
@@ -69,6 +69,35 @@ def queried_types(program: Program) -> frozenset[str]:
     )
 
 
+def by_column(
+    query: str,
+    names: Sequence[str],
+    inputs: Collection[str],
+    args: Sequence[object],
+    kwargs: Mapping[str, object],
+) -> dict[str, object]:
+    """The columns that a call binds, in their order. `...` leaves one open. Raises UsageError."""
+    if len(args) > len(names):
+        raise UsageError(
+            f"{query} is given {len(args)} values, but has only the columns ({', '.join(names)})"
+        )
+    given = dict(zip(names, args, strict=False))
+    for name, value in kwargs.items():
+        if name not in names:
+            raise UsageError(no_column(query, name, names))
+        if name in given:
+            raise UsageError(f"{query} is given {name} twice, by position and by name")
+        given[name] = value
+    bound = {name: given[name] for name in names if given.get(name, ...) is not ...}
+    if missing := [name for name in names if name in inputs and name not in bound]:
+        raise UsageError(f"{query} needs a value for its input {' and '.join(missing)}")
+    return bound
+
+
+def no_column(query: str, name: object, names: Iterable[str]) -> str:
+    return f"{query} has no column {name!r}; {suggestion(str(name), names)}"
+
+
 def reach(queries: Mapping[str, Query], name: str) -> frozenset[str]:
     """The query, and all that it asks, directly or not."""
     found, unvisited = {name}, [name]
@@ -86,7 +115,7 @@ def check_negations(queries: Sequence[Query]) -> None:
         for goal in query.goals():
             if goal.negated and query.name in reach(by_name, goal.query):
                 raise RuleError(
-                    f"query {query.name}: it requires that {goal.query} has no answer, yet is "
+                    f"{query.name} requires that {goal.query} has no answer, yet is "
                     f"itself needed to answer {goal.query}; negate a query that does not ask it",
                     goal.span,
                 )

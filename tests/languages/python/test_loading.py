@@ -96,3 +96,41 @@ def test_loading_imports_no_heavy_library():
     )
     example = Path(__file__).parents[3] / "examples/ssh/rules.py"
     assert subprocess.check_output([sys.executable, "-c", code, example], text=True) == "\n"
+
+
+SHARED = (
+    SCHEMA.format("Thing")
+    + """\
+import threading, fyke
+class Pager:
+    def __init__(self): self.lock, self.sent = threading.Lock(), []
+    def send(self, *what): ...
+def odd(n: int) -> bool: return n % 2
+@rules.rule
+def page(r, x: Thing):
+    r.where(fyke.opaque(odd, x.n))
+    r.call(Pager().send, x, [x.n, "ward"])
+    r.emit("Whole", it=x)
+@rules.query
+def odds(q, x: Thing):
+    q.where(fyke.opaque(odd, x.n))
+    q.answer(it=x)
+def add_note(text):
+    @rules.rule
+    def note(r, x: Thing): r.call(print, text, x)
+"""
+)
+
+
+def test_a_neighbours_definitions_count_once_though_they_call_functions(tmp_path):
+    write(tmp_path / "schema.py", SHARED)
+    texts = {"a": "same", "b": "same", "c": "other"}
+    a, b, c = (
+        load_file(write(tmp_path / f"{name}.py", f"from schema import *\nadd_note({text!r})"))
+        for name, text in texts.items()
+    )
+    merge(a, b)
+    assert names(a) == ["Thing", "page", "note"]
+    assert [len(each.clauses) for each in program_of(a).queries] == [1]
+    with pytest.raises(RuleError, match="rule note: a rule of this name is already defined"):
+        merge(a, c)

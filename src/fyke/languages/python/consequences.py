@@ -39,15 +39,16 @@ def converted(target: FactType, given: Mapping[str, Expr]) -> dict[str, Expr]:
 
 def filled(target: FactType, given: Mapping[str, Expr]) -> tuple[Expr, ...]:
     """A value for every field: the one given, else the match's time, else the default."""
+    fixed = (each for each in target.fields if each.optional and not each.factory)
     values = {
-        **{each.name: Const(each.default, each.type) for each in target.fields if each.optional},
+        **{each.name: Const(each.default, each.type) for each in fixed},
         **_times(target),
         **converted(target, given),
     }
     if missing := [each.name for each in target.fields if each.name not in values]:
         raise RuleError(
             f"{target.name} needs {', '.join(f'{name}=' for name in missing)}; "
-            "give each a value here, or a default in the class"
+            "give each a value here, or a default in the class; a rule calls no default_factory"
         )
     return tuple(values[each.name] for each in target.fields)
 
@@ -104,4 +105,4 @@ def linked(program: Program) -> Program:
         replace(rule, consequences=tuple(link(rule, each) for each in rule.consequences))
         for rule in program.rules
     )
-    return Program(program.types, tuple(rules))
+    return replace(program, rules=tuple(rules))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar, overload
 
+from fyke.languages.python.agenda import checked
 from fyke.languages.python.classes import plain
 from fyke.languages.python.consequences import linked
 from fyke.languages.python.declarations import (
@@ -14,10 +15,12 @@ from fyke.languages.python.declarations import (
     timing_of,
     undeclared,
 )
+from fyke.languages.python.likeness import alike
 from fyke.languages.python.places import at, caller, definition_of
-from fyke.languages.python.tracing import trace
-from fyke.model.errors import RuleError, UsageError, suggestion
-from fyke.model.rules import Program, Rule
+from fyke.languages.python.queries import Queries
+from fyke.languages.python.tracing import trace_clause, trace_rule
+from fyke.model.errors import RuleError, Span, UsageError, suggestion
+from fyke.model.rules import MAIN, Controls, Program, Rule
 
 C = TypeVar("C", bound=type)
 F = TypeVar("F", bound=Callable[..., object])
@@ -29,6 +32,7 @@ class Definitions:
     def __init__(self) -> None:
         self._types = Declarations()
         self._rules: dict[str, Rule] = {}
+        self._queries = Queries()
 
     @overload
     def event(self, cls: C, /) -> C: ...
@@ -105,7 +109,18 @@ class Definitions:
     @overload
     def rule(self, function: F, /) -> F: ...
     @overload
-    def rule(self, /, *, name: str | None = None, salience: int = 0) -> Callable[[F], F]: ...
+    def rule(
+        self,
+        /,
+        *,
+        name: str | None = None,
+        salience: int = 0,
+        group: str = MAIN,
+        activation_group: str | None = None,
+        no_loop: bool = False,
+        lock_on_active: bool = False,
+        auto_focus: bool = False,
+    ) -> Callable[[F], F]: ...
     def rule(
         self,
         function: Callable[..., object] | None = None,
@@ -113,22 +128,47 @@ class Definitions:
         *,
         name: str | None = None,
         salience: int = 0,
+        group: str = MAIN,
+        activation_group: str | None = None,
+        no_loop: bool = False,
+        lock_on_active: bool = False,
+        auto_focus: bool = False,
     ) -> Any:
-        """Defines a rule by running the function once. In a step, higher salience fires first."""
+        """Defines a rule by running the function once. In a step, higher salience fires first.
+
+        It fires only while its `group` has the focus, which `auto_focus` takes on a new match. A
+        firing cancels the waiting matches of its `activation_group`. With `no_loop` its own
+        firings give it no new match; with `lock_on_active`, no firing of its group does.
+        """
+        controls = Controls(group, activation_group, no_loop, lock_on_active, auto_focus)
 
         def define(function: F) -> F:
-            if not callable(function) or isinstance(function, type):
-                raise RuleError(
-                    f'@rules.rule takes a function, not {function!r}; name a rule with name="..."',
-                    caller(),
-                )
-            span = definition_of(function)
-            with at(span):
-                title = _rule_name(function, name)
+            title, span = _named(function, name, "rule")
             with at(span, title):
                 if type(salience) is not int:
                     raise RuleError(f"salience must be an int, not {salience!r}")
-                self._add(trace(function, self._types, title, salience, span))
+                draft = trace_rule(function, self._types, span)
+                self._add(draft.finish(title, salience, checked(controls), span))
+            return function
+
+        return define if function is None else define(function)
+
+    @overload
+    def query(self, function: F, /) -> F: ...
+    @overload
+    def query(self, /, *, name: str | None = None) -> Callable[[F], F]: ...
+    def query(
+        self, function: Callable[..., object] | None = None, /, *, name: str | None = None
+    ) -> Any:
+        """Defines a clause of a query for `Session.query`. Those of one name are alternatives."""
+
+        def define(function: F) -> F:
+            title, span = _named(function, name, "query")
+            try:
+                with at(span):
+                    trace_clause(function, self._types, self._queries, title, span)
+            except RuleError as error:
+                raise RuleError(f"query {title}: {error.message}", error.span) from error.__cause__
             return function
 
         return define if function is None else define(function)
@@ -154,26 +194,37 @@ class Definitions:
         self._rules[rule.name] = rule
 
 
-def _rule_name(function: object, given: str | None) -> str:
+def _named(function: object, given: str | None, kind: str) -> tuple[str, Span]:
+    if not callable(function) or isinstance(function, type):
+        raise RuleError(
+            f'@rules.{kind} takes a function, not {function!r}; name a {kind} with name="..."',
+            caller(),
+        )
     own = getattr(function, "__name__", "<lambda>")
-    if given is None and own == "<lambda>":
-        raise RuleError('this function has no name for its rule; give one with name="..."')
-    return check_name(own if given is None else given, "rule")
+    with at(span := definition_of(function)):
+        if given is None and own == "<lambda>":
+            raise RuleError(f'this function has no name for its {kind}; give one with name="..."')
+        return check_name(own if given is None else given, kind), span
 
 
 def program_of(definitions: Definitions) -> Program:
     """What has been defined so far. Later definitions do not change it."""
     types = {name: each.type for name, each in definitions._types.by_name.items()}
-    return linked(Program(types, tuple(definitions._rules.values())))
+    rules = tuple(definitions._rules.values())
+    return linked(Program(types, rules, queries=definitions._queries.assembled()))
 
 
 def merge(into: Definitions, other: Definitions) -> None:
     """Adds the other's types and rules. What both took from a file that they share counts once."""
     into._types.adopt(other._types)
+    into._queries.adopt(other._queries)
     for rule in other._rules.values():
-        earlier = into._rules.get(rule.name)
-        if earlier is None or (earlier, earlier.span) != (rule, rule.span):
+        if not alike(into._rules.get(rule.name), rule):
             into._add(rule)
+
+
+def query_name_of(definitions: Definitions, function_or_name: object) -> str:
+    return definitions._queries.name_of(function_or_name)
 
 
 def type_name_of(definitions: Definitions, class_or_name: type | str) -> str:

@@ -1,6 +1,6 @@
-"""A rule while its function runs. Which variables are joined is known only at the end.
+"""A rule or a clause while its function runs. Which variables are joined is known only at the end.
 
-So each statement keeps its place, and `finish` checks what it reads against what was claimed.
+So each statement keeps its place, and `close` checks what it reads against what was claimed.
 """
 
 from collections.abc import Iterable, Iterator
@@ -43,6 +43,8 @@ class Draft:
     windows: list[model.Window] = field(default_factory=list)
     sequenced: set[frozenset[str]] = field(default_factory=set)
     """Pairs that a sequence already keeps apart."""
+    others: set[str] = field(default_factory=set)
+    """In a query, the variables that bind no fact: its inputs, and the answers that it asks for."""
     _claims: dict[str, tuple[str, Span]] = field(default_factory=dict)
     _statements: list[_Statement] = field(default_factory=list)
     _finished: bool = False
@@ -78,7 +80,8 @@ class Draft:
         self._claims[var] = (by, caller())
         return model.Pattern(var, bound._type_.name)
 
-    def finish(self, name: str, salience: int, span: Span) -> model.Rule:
+    def close(self) -> tuple[tuple[model.Pattern, ...], tuple[Expr, ...]]:
+        """The joined variables, and the conditions with those that keep their facts apart."""
         self._finished = True
         joined = {var: each._type_ for var, each in self.facts.items() if var not in self._claims}
         standing = not any(each.is_event for each in joined.values())
@@ -87,7 +90,17 @@ class Draft:
                 self._check_reads(statement)
                 if standing and joined:
                     self._check_standing(statement)
-        if not joined:
+        apart = [
+            Distinct(a, b)
+            for a, b in combinations(joined, 2)
+            if joined[a] is joined[b] and frozenset((a, b)) not in self.sequenced
+        ]
+        patterns = tuple(model.Pattern(var, each.name) for var, each in joined.items())
+        return patterns, (*self.conditions, *apart)
+
+    def finish(self, name: str, salience: int, controls: model.Controls, span: Span) -> model.Rule:
+        patterns, conditions = self.close()
+        if not patterns:
             raise RuleError(
                 "it joins no fact, so nothing can make it fire; "
                 "add a parameter that no absent, exists or window claims"
@@ -97,20 +110,16 @@ class Draft:
             raise RuleError(
                 "it has no consequence; add r.emit, r.insert, r.update, r.retract or r.call"
             )
-        apart = [
-            Distinct(a, b)
-            for a, b in combinations(joined, 2)
-            if joined[a] is joined[b] and frozenset((a, b)) not in self.sequenced
-        ]
         return model.Rule(
             name,
-            tuple(model.Pattern(var, each.name) for var, each in joined.items()),
-            (*self.conditions, *apart),
+            patterns,
+            conditions,
             consequences,
             tuple(self.quantifiers),
             tuple(self.windows),
             salience,
             span,
+            controls,
         )
 
     def _check_reads(self, statement: _Statement) -> None:
@@ -120,7 +129,7 @@ class Draft:
             if isinstance(part, ResultId) and not isinstance(statement.consequence, model.Call):
                 raise RuleError("a result's id is made from its values; only r.call can read it")
             own = part.window if isinstance(part, Aggregate) else statement.claimed
-            for var in sorted(variables(part) - {model.MATCH}):
+            for var in sorted(variables(part) - {model.MATCH} - self.others):
                 self._check_visible(var, own)
 
     def _check_visible(self, var: str, own: str | None) -> None:

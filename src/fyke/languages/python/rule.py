@@ -7,7 +7,7 @@ from typing import Any
 
 from fyke.languages.python.callbacks import bind
 from fyke.languages.python.consequences import converted, filled, inferred_type
-from fyke.languages.python.declarations import undeclared
+from fyke.languages.python.declarations import check_name, undeclared
 from fyke.languages.python.draft import Draft
 from fyke.languages.python.places import caller
 from fyke.languages.python.standins import (
@@ -129,6 +129,14 @@ class Rule:
     def call(self, function: Callable[..., object], /, *args: object, **keywords: object) -> None:
         """Calls a function with the real values, once the step is complete."""
         self._then(model.Call(*bind(function, args, keywords)))
+
+    def focus(self, group: str) -> None:
+        """Gives an agenda group the focus, which it keeps until it has no match left to fire."""
+        self._then(model.Focus(check_name(group, "group")))
+
+    def halt(self) -> None:
+        """Ends the step once this firing is complete. Standing matches wait for the next one."""
+        self._then(model.Halt())
 
     def result_id(self) -> str:
         """For `call`: the id of the first fact that this firing makes, else of the call itself."""

@@ -136,23 +136,27 @@ def _record(cls: type, known: Mapping[str, type], inside: tuple[type, ...]) -> S
         try:
             annotation = resolve(member.annotation, member.owner, known)
             shape = shapes[member.name] = shape_of(annotation, known, inside)
-            default = convert(classes.plain(_default(member, shape)), shape.type)
+            default, factory = _default(member, shape)
+            default = convert(classes.plain(default), shape.type)
         except RuleError as error:
             raise RuleError(f"{cls.__name__}.{member.name}: {error.message}") from None
         except EvaluationError as error:
             raise RuleError(f"{cls.__name__}.{member.name}: its default {error}") from None
         optional = _is_optional(annotation, member.required)
-        fields.append(t.Field(member.name, shape.type, optional, default))
+        fields.append(
+            t.Field(member.name, shape.type, optional, default, factory=factory, alias=member.alias)
+        )
     return Shape(t.Record(tuple(fields)), cls, members=shapes)
 
 
-def _default(member: classes.Member, shape: Shape) -> object:
-    """A factory of scalars, such as `uuid4` or `datetime.now`, has no one value to give."""
-    factory: Callable[..., object] | None = member.factory
-    if factory is None:
-        return member.default
+def _default(member: classes.Member, shape: Shape) -> tuple[object, Callable[[], object] | None]:
+    """A value; or a factory, since one of scalars, such as `uuid4`, has no one value to give."""
+    if (factory := member.factory) is None:
+        return member.default, None
     is_scalar = isinstance(shape.type, t.Scalar) and shape.type is not t.ANY
-    return None if is_scalar and not isinstance(factory, type) else factory()
+    if is_scalar and not isinstance(factory, type):
+        return None, lambda: classes.plain(factory())
+    return factory(), None
 
 
 def _is_optional(annotation: Any, required: bool) -> bool:

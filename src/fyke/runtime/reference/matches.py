@@ -1,9 +1,10 @@
 """Combinations of facts: whether one holds, and whether this is the step that completes it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from itertools import product
 
+from fyke.model.dependencies import listened_fields
 from fyke.model.errors import EvaluationError
 from fyke.model.rules import Quantifier, Rule
 from fyke.runtime.reference.memory import Entry, Memory
@@ -32,6 +33,17 @@ class Match:
     def is_standing(self) -> bool:
         return all(each.fact.end is None for each in self.joined)
 
+    def succeeded(self, old: Entry, new: Entry) -> "Match":
+        return replace(self, joined=tuple(new if each is old else each for each in self.joined))
+
+    def ignores(self, old: Entry, fields: Iterable[str]) -> bool:
+        """Whether a standing match stays the same when an update sets these fields of a fact."""
+        listened = listened_fields(self.rule)
+        return listened is not None and all(
+            each is not old or own.isdisjoint(fields)
+            for each, own in zip(self.joined, listened, strict=True)
+        )
+
     def scope(self, memory: Memory) -> Scope:
         names = (each.var for each in self.rule.patterns)
         return Scope(memory, self.rule, dict(zip(names, self.joined, strict=True)))
@@ -42,7 +54,7 @@ class Match:
             return False
         scope = self.scope(memory)
         plain = every(map(scope.truth, self.rule.conditions))
-        return plain and every([plain, *(_met(each, scope) for each in self.rule.quantifiers)])
+        return plain and every([plain, *(is_met(each, scope) for each in self.rule.quantifiers)])
 
     def deadline(self, memory: Memory) -> int | None:
         """The instant of the timer that settles its last timed `absent`, if it has one."""
@@ -68,9 +80,9 @@ class Match:
         return max(steps) == memory.step
 
 
-def combinations(rules: tuple[Rule, ...], memory: Memory) -> Iterator[Match]:
-    """Every combination of live facts for every rule, in the order of firing."""
-    for rank, rule in enumerate(rules):
+def combinations(rules: Iterable[tuple[int, Rule]], memory: Memory) -> Iterator[Match]:
+    """Every combination of live facts for these rules, which come with their ranks."""
+    for rank, rule in rules:
         for joined in product(*(memory[each.type] for each in rule.patterns)):
             yield Match(rank, joined, rule)
 
@@ -85,7 +97,7 @@ def _witnesses(quantifier: Quantifier, scope: Scope) -> Iterator[tuple[Entry, Tr
     return scope.candidates(quantifier.pattern.var, facts, quantifier.conditions)
 
 
-def _met(quantifier: Quantifier, scope: Scope) -> Truth:
+def is_met(quantifier: Quantifier, scope: Scope) -> Truth:
     truths = (truth for _, truth in _witnesses(quantifier, scope))
     first_decides = quantifier.deadline and not quantifier.negated
     found = next(truths, False) if first_decides else some(truths)

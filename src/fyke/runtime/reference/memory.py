@@ -19,6 +19,8 @@ class Entry:
     order: int
     """Its place in stream order."""
     step: int
+    first: int
+    """The `order` of its first version."""
 
     def __getitem__(self, field: str) -> Value:
         return self.fact.values[self.type.position(field)]
@@ -48,9 +50,10 @@ class Memory:
     def __contains__(self, entry: Entry) -> bool:
         return entry in self._live[entry.fact.type]
 
-    def add(self, fact: Fact) -> Entry:
+    def add(self, fact: Fact, succeeds: Entry | None = None) -> Entry:
         self._entered += 1
-        entry = Entry(fact, self.types[fact.type], self._entered, self.step)
+        first = succeeds.first if succeeds else self._entered
+        entry = Entry(fact, self.types[fact.type], self._entered, self.step, first)
         self._live[fact.type] += (entry,)
         return entry
 

@@ -1,29 +1,46 @@
-"""Steps, firings and withdrawals. Between two steps no match is ready to fire."""
+"""Steps, firings and withdrawals. Between two steps no match may fire, unless a rule has halted."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from fyke.model.changes import ChangeRow, Fault, Output, PendingCall
 from fyke.model.dependencies import firing_order, looping_rules, recursive_types
 from fyke.model.errors import EvaluationError, RunError
-from fyke.model.rules import Call, Emit, Insert, Program, Retract, Update
+from fyke.model.rules import (
+    MAIN,
+    UNCONTROLLED,
+    Call,
+    Controls,
+    Emit,
+    Focus,
+    Halt,
+    Insert,
+    Program,
+    Retract,
+    Rule,
+    Update,
+)
 from fyke.model.steps import Fact, Retraction, Step
-from fyke.model.types import FactType
-from fyke.runtime.protocol import FIRING_LIMIT, Pending
+from fyke.model.types import FactType, Value
+from fyke.runtime.protocol import FIRING_LIMIT, LAPSED, Pending
+from fyke.runtime.reference.agenda import Agenda
 from fyke.runtime.reference.firing import Firing, prepare
 from fyke.runtime.reference.matches import Match, combinations
 from fyke.runtime.reference.memory import Entry, Memory
+from fyke.runtime.reference.queries import Row, answers
 from fyke.runtime.reference.results import Result, unfounded
 
 if TYPE_CHECKING:
     from fyke.columns.batches import Batch
 
+_Outcome: TypeAlias = Firing | EvaluationError
+
 
 class ReferenceRuntime:
-    """A `Runtime` that runs the rule model itself. Redelivered events never reach a runtime."""
+    """Runs a program's rules and queries, but no production. Redelivered events never reach it."""
 
     def __init__(self, program: Program, firing_limit: int = FIRING_LIMIT) -> None:
         self._rules = firing_order(program)
@@ -31,8 +48,11 @@ class ReferenceRuntime:
         self._looping = looping_rules(program)
         self._firing_limit = firing_limit
         self._memory = Memory(program.types)
+        self._agenda = Agenda(program.rules)
+        self._queries = program.queries
         self._timers: set[int] = set()
         self._occurred: set[Match] = set()  # have had their turn in this step
+        self._noticed: set[Match] = set()  # have been ready in this step
         self._standing: dict[Match, bool] = {}  # True if it fired, False if it failed
         self._results: list[Result] = []
         self._serial = count()
@@ -52,39 +72,77 @@ class ReferenceRuntime:
     def pending(self) -> Pending:
         deadlines = [
             deadline
-            for match in combinations(self._rules, self._memory)
+            for match in combinations(enumerate(self._rules), self._memory)
             if (deadline := match.deadline(self._memory)) is not None
             and deadline >= self._memory.clock
             and match.holds(self._memory) is not False
         ]
         return Pending(len(deadlines), max(deadlines, default=None))
 
+    def answers(self, name: str, given: Mapping[str, Value]) -> list[Row]:
+        """Of one of `Program.queries`, with these columns bound."""
+        return answers(self._queries, self._memory, name, given)
+
     def close(self) -> None:
         """There are no threads to end."""
 
     def _take(self, step: Step, *, timer: bool) -> None:
+        agenda = self._agenda
         self._memory.begin_step(step.clock, timer=timer)
-        self._occurred.clear()
+        self._occurred, self._noticed = set(), set()
+        if timer and all(match.is_standing for match, _ in self._ready(lambda _: True)):
+            return  # An instant that completes no match is no step, and does not end a halt.
+        agenda.halted = False
         self._withdraw([lost for change in step.changes for lost in self._change(change)])
+        self._look(None)
         looped: Counter[str] = Counter()
-        while best := next(self._ready(), None):
-            match, outcome = best
+        while not agenda.halted:
+            if best := next(self._ready(lambda controls: controls.group == agenda.group), None):
+                self._take_turn(*best, looped)
+            elif not agenda.pop():
+                break
+        self._output.faults += (
+            Fault(match.rule.name, LAPSED, match.ids)
+            for match, _ in self._ready(lambda controls: agenda.halted or controls.group != MAIN)
+            if not match.is_standing
+        )
+
+    def _take_turn(self, match: Match, outcome: _Outcome, looped: Counter[str]) -> None:
+        self._pass([(match, outcome)])
+        if isinstance(outcome, EvaluationError):
+            self._output.faults.append(Fault(match.rule.name, str(outcome), match.ids))
+            return
+        looped.update({match.rule.name} & self._looping)
+        if looped.total() > self._firing_limit:
+            raise RunError(
+                f"the rules {', '.join(sorted(looped))} fired more than "
+                f"{self._firing_limit:,} times in one step; add a condition that ends their "
+                "loop, or raise the firing limit"
+            )
+        if (group := match.rule.controls.activation_group) is not None:
+            self._pass(list(self._ready(lambda controls: controls.activation_group == group)))
+            self._occurred |= {
+                m for m in self._noticed if m.rule.controls.activation_group == group
+            }
+        self._fire(outcome)
+        self._withdraw([])
+        self._look(match.rule)
+
+    def _pass(self, turns: list[tuple[Match, _Outcome]]) -> None:
+        """Notes that these matches have had their turn."""
+        self._agenda.forget(match for match, _ in turns)
+        for match, outcome in turns:
             if match.is_standing:
                 self._standing[match] = isinstance(outcome, Firing)
             else:
                 self._occurred.add(match)
-            if isinstance(outcome, EvaluationError):
-                self._output.faults.append(Fault(match.rule.name, str(outcome), match.ids))
-                continue
-            looped.update({match.rule.name} & self._looping)
-            if looped.total() > self._firing_limit:
-                raise RunError(
-                    f"the rules {', '.join(sorted(looped))} fired more than "
-                    f"{self._firing_limit:,} times in one step; add a condition that ends their "
-                    "loop, or raise the firing limit"
-                )
-            self._fire(outcome)
-            self._withdraw([])
+
+    def _look(self, firer: Rule | None) -> None:
+        """Finds the new matches. Only for a rule with controls does it matter that one is new."""
+        ready = dict(self._ready(lambda controls: controls != UNCONTROLLED))
+        blocked = self._agenda.look(list(ready), self._noticed, firer)
+        self._pass([(match, ready[match]) for match in blocked])
+        self._noticed.update(match for match in ready if not match.is_standing)
 
     def _change(self, change: Fact | Retraction) -> list[Result]:
         """Applies one change from input, and gives the results that it took away."""
@@ -105,9 +163,10 @@ class ReferenceRuntime:
             self._output.unknown.append(change)
         return [lost for entry in found for lost in self._remove(entry)]
 
-    def _ready(self) -> Iterator[tuple[Match, Firing | EvaluationError]]:
-        """The matches that wait for their turn to fire or to be reported, best first."""
-        for match in combinations(self._rules, self._memory):
+    def _ready(self, wanted: Callable[[Controls], bool]) -> Iterator[tuple[Match, _Outcome]]:
+        """The matches of some rules that wait for their turn to fire or be reported, best first."""
+        rules = [(rank, rule) for rank, rule in enumerate(self._rules) if wanted(rule.controls)]
+        for match in combinations(rules, self._memory):
             if match.is_standing:
                 waits = match not in self._standing
             else:
@@ -131,6 +190,15 @@ class ReferenceRuntime:
                     fact = replace(old.fact, values=merged, version=old.fact.version + 1)
                     self._rows += [lost.withdrawal for lost in self._remove(old)]
                     self._make(firing, number, old.type, fact, succeeds=old)
+                    new = self._memory[fact.type][-1]
+                    self._standing = {
+                        (m.succeeded(old, new) if fired and m.ignores(old, fields) else m): fired
+                        for m, fired in self._standing.items()
+                    }
+                case Focus(group):
+                    self._agenda.focus(group)
+                case Halt():
+                    self._agenda.halted = True
                 case Retract(var) if (old := bound[var]) in self._memory:
                     self._rows += [lost.withdrawal for lost in self._remove(old)]
                 case Call(function):
@@ -164,13 +232,11 @@ class ReferenceRuntime:
         """Makes the fact live. Also gives the result that its key replaced, if there was one."""
         replaced = self._memory.with_key_of(fact)
         lost = self._remove(replaced) if replaced else []
-        entry = self._memory.add(fact)
+        entry = self._memory.add(fact, succeeds)
         # An occurrence fires once, so what has had its turn has had it with the successor too.
-        self._occurred |= {
-            replace(match, joined=tuple(entry if each is old else each for each in match.joined))
-            for old in filter(None, (replaced, succeeds))
-            for match in self._occurred
-        }
+        olds = [*filter(None, (replaced, succeeds))]
+        for known in (self._occurred, self._noticed):
+            known |= {match.succeeded(old, entry) for old in olds for match in known}
         self._timers |= {
             entry.edge("end") + each.deadline.within
             for rule in self._rules

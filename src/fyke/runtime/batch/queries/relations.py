@@ -1,0 +1,107 @@
+"""What a query reads on columns: the live facts of a type, and the sets that last for one call."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fyke.columns.arrays import Ints
+from fyke.model.types import STRING
+from fyke.network.dress import DState, DStream
+from fyke.network.nodes import Lifetime
+from fyke.runtime.batch.column import Column, column_from
+from fyke.runtime.batch.facts import GIVEN, TIE, Columns, Facts, Table
+from fyke.runtime.batch.keys import KeyTable, keys_of
+from fyke.runtime.batch.memory import Departures, Memory
+from fyke.runtime.batch.moments import Moments
+from fyke.runtime.queries.plan import IDENTITY, Relation
+from fyke.runtime.queries.watching import watch
+from fyke.runtime.rete.entries import FACT, ORDER, VALUES, Entry
+from fyke.runtime.rete.facts import WorkingMemory
+
+
+class Stored(Memory):
+    """A memory that no rule has, and that keeps every field."""
+
+    def __init__(self, relation: Relation) -> None:
+        names = tuple(each.name for each in relation.fields)
+        super().__init__(DState(-1, DStream(-1, relation), Lifetime(None), names))
+        self.relation = relation
+
+    def identified(self, rows: Ints) -> Facts:
+        return Facts(_Identified(self.facts().table), len(rows), rows)
+
+    def change(self, facts: Facts | None, departures: Departures | None) -> None:
+        if facts:
+            self.add(facts)
+        if departures:
+            self.depart(departures)
+            self.forget(0)
+
+    def catch_up(self) -> None:
+        """Called before each query that reads it."""
+
+
+class Mirrored(Stored):
+    """The facts of a type that rules write on the RETE runtime, copied over when they are read."""
+
+    def __init__(self, relation: Relation, memory: WorkingMemory) -> None:
+        super().__init__(relation)
+        self._come: dict[int, Entry] = {}
+        self._gone: list[int] = []
+        watch(memory, relation, self._arrived, self._departed)
+
+    def catch_up(self) -> None:
+        if self._come or self._gone:
+            entries, gone = self._come.values(), np.array(self._gone, np.int64)
+            columns = {
+                each.name: column_from([entry[VALUES][at] for entry in entries], each.type)
+                for at, each in enumerate(self.relation.fields)
+            }
+            columns[GIVEN] = column_from([entry[FACT].id for entry in entries], STRING)
+            columns[TIE] = Column(np.array(list(self._come), np.int64))
+            moments = Moments(np.zeros_like(gone), gone)
+            self.change(Facts(Columns(columns), len(entries)), Departures(moments, moments))
+            self._come, self._gone = {}, []
+
+    def _arrived(self, entry: Entry) -> None:
+        self._come[entry[ORDER]] = entry
+
+    def _departed(self, entry: Entry) -> None:
+        if self._come.pop(entry[ORDER], None) is None:
+            self._gone.append(entry[ORDER])
+
+
+class Temporary(Stored):
+    """A set that only grows."""
+
+    def __init__(self, relation: Relation) -> None:
+        super().__init__(relation)
+        self._seen = KeyTable()
+
+    def update(self, columns: Sequence[Column], size: int) -> None:
+        fields = self.relation.fields
+        rows = np.arange(min(size, 1) - len(self))
+        if fields:
+            parts = [(column, each.type) for column, each in zip(columns, fields, strict=True)]
+            codes = self._seen.codes(keys_of(parts, nulls_equal=True), add=True)
+            # Codes count up, so a new row is one whose code is above all before it.
+            highest = np.maximum.accumulate(np.concatenate([[len(self) - 1], codes]))
+            rows = np.flatnonzero(codes > highest[:-1])
+        if len(rows):
+            named = {each.name: column for each, column in zip(fields, columns, strict=True)}
+            self.add(Facts(Columns(named), len(rows), None if len(rows) == size else rows))
+
+
+@dataclass(frozen=True, slots=True)
+class _Identified:
+    """No row moves during a call, so its number can be its identity."""
+
+    table: Table
+
+    @property
+    def labels(self) -> Sequence[str]:
+        return self.table.labels
+
+    def gather(self, name: str, rows: Ints | None) -> Column | None:
+        return Column(rows) if name == IDENTITY else self.table.gather(name, rows)
