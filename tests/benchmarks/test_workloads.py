@@ -1,6 +1,5 @@
 """Both engines find, on each benchmark stream, what SQL finds."""
 
-import os
 from dataclasses import replace
 from functools import cache
 
@@ -10,8 +9,10 @@ import pytest
 import fyke
 from benchmarks import drools, engine, memory, streams
 from benchmarks.command import main
+from benchmarks.rows import IN_DRL
 from benchmarks.trials import BenchmarkError
 from benchmarks.workloads import RESULT, WORKLOADS
+from fyke.session.ruleset import plan_of
 
 EVENTS = 140_003  # 25 minutes: longer than every window, and no whole number of batches
 
@@ -54,13 +55,6 @@ def expected(workload):
     return found
 
 
-@pytest.fixture
-def java():
-    if missing := drools.missing_tools():
-        stop = pytest.fail if os.environ.get("FYKE_REQUIRE_SERVERS") else pytest.skip
-        stop(f"Drools needs a JDK and Maven; not found: {', '.join(missing)}")
-
-
 @each_workload
 def test_drools_counts_the_matches_on_every_run(workload, java):
     with drools.trial(workload, tables(workload)) as run:
@@ -74,9 +68,14 @@ def test_drools_that_fails_is_an_error(java, capfd):
     assert "Nothing" in capfd.readouterr().err
 
 
-@each_workload
-def test_fyke_finds_the_matches_with_ids_and_causes(workload):
-    found = fyke.load(workload.python_rules).run(tables(workload), runtime="batch").table(RESULT)
+@pytest.mark.parametrize(
+    ("name", "in_drl"), [*((name, False) for name in WORKLOADS), *((name, True) for name in IN_DRL)]
+)
+def test_fyke_finds_the_matches_with_ids_and_causes(name, in_drl):
+    workload = WORKLOADS[name]
+    rules = engine.load_drl(workload.fyke_drl) if in_drl else fyke.load(workload.python_rules)
+    assert not plan_of(rules).program.productions
+    found = rules.run(tables(workload), runtime="batch").table(RESULT)
     wanted = expected(workload)
     order = [(name, "ascending") for name in wanted.column_names]
     values = found.select(wanted.column_names).cast(wanted.schema)
@@ -87,7 +86,7 @@ def test_fyke_finds_the_matches_with_ids_and_causes(workload):
 
 def test_the_timed_run_counts_the_matches():
     workload = WORKLOADS["velocity"]
-    run = engine.trial(workload, tables(workload), threads=2)
+    run = engine.trial(fyke.load(workload.python_rules), tables(workload), threads=2)
     assert run().matches == len(expected(workload))
 
 

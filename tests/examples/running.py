@@ -46,3 +46,13 @@ def run(example, runtime, *options, stdin=None):
 
 def of_type(results, name):
     return [(end, fields) for type, end, fields in results if type == name]
+
+
+def piped(example, generator, runtime, option):
+    """The records that a DRL example's generator prints, and those that its rules then output."""
+    folder = ROOT / "examples" / example
+    given = subprocess.check_output([sys.executable, *generator], cwd=folder, text=True)
+    command = [FYKE, "run", "rules.drl", "--runtime", runtime, option, "-"]
+    done = subprocess.run(command, cwd=folder, input=given, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return [list(map(json.loads, text.splitlines())) for text in (given, done.stdout)]

@@ -124,6 +124,8 @@ def _fitted(term: Term, java: JavaType, held: t.Type) -> Term:
         raise Unfit
     if term.type != held and not term.is_null and (term.type, held) != (t.INT, t.FLOAT):
         raise Unfit
+    if java.primitive and held is t.BOOL and term.nullable:
+        raise Unfit  # It is not unboxed as a number is: null reads as false.
     if java.primitive:
         return Term(cast(term.present(), held))
     return term._replace(expr=cast(term.expr, held))
