@@ -59,8 +59,8 @@ class Effects:
     halts: bool = True
     unannounced: bool = True
     """Whether it may change what some condition reads (a field, a collection, a global) with no
-    `modify` that the condition listens to. If no production does, a rule's later matches are not
-    even joined until its earlier ones have fired."""
+    `modify` that the condition listens to. Until such a consequence runs, a rule's later matches
+    need not even be joined."""
 
 
 class Actions(Protocol):

@@ -31,11 +31,10 @@ class Productions:
             wiring.alphas[inlet].arrivals.append(store.arrive)
             wiring.alphas[inlet].departures.append(store.depart)
         self._plans, firing = Plans(store, program.production_queries), Firing(store)
-        announced = not any(each.effects.unannounced for each in program.productions)
         self._rules = []
         for node in (each for component in components for each in component.productions):
             rule = Rule(store, firing, node.production, len(program.rules) + node.index)
-            _Chain(rule, node, self._plans, announced)
+            _Chain(rule, node, self._plans)
             rule.wake()
             self._rules.append(rule)
 
@@ -74,11 +73,11 @@ class Productions:
 class _Chain:
     """Makes a production's nodes, from the last to the first."""
 
-    def __init__(self, rule: Rule, node: ProductionNode, plans: Plans, announced: bool) -> None:
+    def __init__(self, rule: Rule, node: ProductionNode, plans: Plans) -> None:
         production = node.production
         self._rule, self._plans = rule, plans
         self._horizons = list(node.horizons)
-        self._lazy = set(_lazy_joins(production)) if announced else set()
+        self._lazy = set(_lazy_joins(production))
         rule.first = self._sequence(production.elements, rule, nested=False)
         rule.readers.reverse()
 
@@ -124,7 +123,7 @@ class _Chain:
 def _lazy_joins(production: Production) -> Iterator[int]:
     """The positions of the patterns whose joins can wait, since the salience is known by then."""
     asks = (each for each in p.walk(production.elements) if isinstance(each, p.Ask))
-    if is_watched(production) or not all(each.follows for each in asks):
+    if is_watched(production) or production.effects.unannounced or not all(a.follows for a in asks):
         return
     salience, width = production.salience, 0
     needed = max(salience.width, 1) if isinstance(salience, p.Salience) else 1

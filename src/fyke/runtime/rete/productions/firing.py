@@ -7,6 +7,7 @@ id whenever the same facts lead to it.
 
 from collections import Counter
 from functools import cache, lru_cache
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from fyke.model.changes import ChangeRow
@@ -17,11 +18,14 @@ from fyke.model.steps import Fact
 from fyke.model.types import FactType, Value
 from fyke.runtime.rete.facts import Origin
 from fyke.runtime.rete.productions.handles import Handle, message_of
+from fyke.runtime.rete.productions.join import join_all
 from fyke.runtime.rete.productions.store import Store
 from fyke.runtime.rete.productions.tokens import Token
 
 if TYPE_CHECKING:
     from fyke.runtime.rete.productions.rule import Rule
+
+_ORDER = attrgetter("order")
 
 
 class Firing:
@@ -34,7 +38,7 @@ class Firing:
         self._inserted: Counter[str] = Counter()
         self._tag, self._origin = cache(consequence_tag), lru_cache(4096)(self._origin_at)
         self._priority = 0
-        self._causes: list[Fact] = []
+        self._causes: list[Fact] | None = None
         self._ids: tuple[str, ...] = ()
         self._start: int | None = None
         self._kept: dict[Handle, None] = {}
@@ -48,13 +52,13 @@ class Firing:
         if rule.controls.activation_group is not None:
             self._agenda.cancel_rivals(rule)
         self._context.limit.count(rule.name, self._memory.step)
-        self._rule, self._match, self._priority = rule, match, priority
-        handles = match.handles()
-        self._note(handles)
+        if store.deferred and production.effects.unannounced:
+            join_all(store.deferred)
+        self._rule, self._match, self._priority, self._causes = rule, match, priority, None
         try:
             production.consequence(match.row, self)
         except Exception as error:
-            rule.report(message_of(error), handles)
+            rule.report(message_of(error), match.handles())
         if self._kept or rule.supporters:
             self._support()
         if self._memory.broken or self._context.support.threats:
@@ -92,6 +96,7 @@ class Firing:
                 f"the {self._kind(item).name} to be modified is not a fact: it was never "
                 "inserted, or has been deleted"
             )
+        self._note()
         kind, row = handle.kind, None
         if kind.snapshot:
             interval = (handle.start, handle.end) if kind.is_event else None
@@ -114,15 +119,19 @@ class Firing:
     def halt(self) -> None:
         self._agenda.halt()
 
-    def _note(self, handles: list[Handle]) -> None:
-        """Keeps the causes as they are before the consequence changes them."""
+    def _note(self) -> list[Fact]:
+        """Keeps and gives the causes, as they are before the consequence modifies any."""
+        if self._causes is not None:
+            return self._causes
+        handles = self._match.handles()
         self._causes, self._start = [each.fact for each in handles], None
         if len(handles) > 1:
-            handles = sorted(set(handles), key=lambda handle: handle.order)
+            handles = sorted(set(handles), key=_ORDER)
         self._ids = tuple([each.fact.id for each in handles])
         for handle in handles:
             if handle.kind.is_event and (self._start is None or handle.start < self._start):
                 self._start = handle.start
+        return self._causes
 
     def _kind(self, item: Any) -> ObjectType:
         if item is None:
@@ -130,16 +139,16 @@ class Firing:
         return self._store.model.type_of(item)
 
     def _make(self, item: Any, kind: ObjectType, entry: str, logical: bool) -> Handle:
-        name, interval = self._rule.name, None
+        name, interval, causes = self._rule.name, None, self._note()
         shape, values = kind.snapshot(item) if kind.snapshot else (None, ())
         if kind.is_event:
             now = self._store.now
             interval = kind.interval(item, now) if kind.interval else (now, now)
         tag = self._tag(name, len(self._kept) if logical else 0, kind.name)
         if logical:
-            id = self._memory.free_id(kind.name, tag, self._causes, values)
+            id = self._memory.free_id(kind.name, tag, causes, values)
         else:
-            id = derived_id(tag, self._causes, (*values, self._inserted[name]))
+            id = derived_id(tag, causes, (*values, self._inserted[name]))
             self._inserted[name] += 1
         fact = Fact(kind.name, id, values, *(interval or (None, None)))
         row = self._row(shape, values, id, interval) if shape else None

@@ -1,10 +1,11 @@
 """Join nodes: a token has one child for each fact of its bucket that passes the tests.
 
-Where nothing can change unannounced, a token waits in its rule's queue, and is joined only when no
-match could go before those that it would make (as in Batory's LEAPS). A firing that ends all its
-rule's matches, as each of Miss Manners' does, has then cost only the joins that led to it.
+A token can wait in its rule's queue, and be joined only when no match could go before those that it
+would make (as in Batory's LEAPS). A firing that ends all its rule's matches, as each of Miss
+Manners' does, has then cost only the joins that led to it.
 """
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from fyke.model.errors import EvaluationError
@@ -29,7 +30,10 @@ class Seeker(Reader):
             token.state.forget(self, token)
             token.state = None
         token.ticket = 0
-        Node.release(self, token)
+        if token.children:
+            for child in token.children.values():
+                self._next.release(child)
+        token.children = None
 
     def _seek(self, token: Token) -> Bucket | None:
         probe, old = self._probe, token.state
@@ -48,19 +52,18 @@ class Join(Seeker):
     _may_start = False
     """Whether a fact's going can give the rule a match."""
 
-    def take(self, token: Token) -> None:
-        self.extend(token)
-
     def extend(self, token: Token) -> None:
         if not (bucket := self._seek(token)):
             return
-        if token.children is None:
-            token.children = {}
-        else:
+        if token.children:
             for handle in [each for each in token.children if each not in bucket.facts]:
                 self._hold_back(token, handle)
-        for handle in bucket.facts:
-            self._pair(token, handle)
+        else:
+            token.children = {}
+        self._pair(token, bucket.facts)
+
+    def take(self, token: Token) -> None:
+        self.extend(token)
 
     def notice(self, bucket: Bucket, handle: Handle, gone: bool) -> None:
         self.staged.append((bucket, handle, gone))
@@ -71,29 +74,31 @@ class Join(Seeker):
         for bucket, handle, gone in staged:
             if gone:
                 for token in bucket.readers.get(self, ()):
-                    self._hold_back(token, handle)
+                    if token.children and handle in token.children:
+                        self._next.release(token.children.pop(handle))
             elif handle in bucket.facts:
                 for token in bucket.readers.get(self, ()):
-                    self._pair(token, handle)
+                    self._pair(token, (handle,))
 
-    def _pair(self, token: Token, handle: Handle) -> None:
-        try:
-            row = self._probe.extended(token.row, handle)
-        except EvaluationError as error:
-            self._rule.report(str(error), (*token.handles(), handle))
-            row = None
-        children = token.children
+    def _pair(self, token: Token, handles: Iterable[Handle]) -> None:
+        children, after, extended = token.children, self._next, self._probe.extended
         assert children is not None
-        if row is None:
-            if handle in children:
-                self._next.release(children.pop(handle))
-            return
-        order = token.order + handle.order
-        if child := children.get(handle):
-            child.row, child.order = row, order
-        else:
-            child = children[handle] = Token(self._next, token, row, order, handle)
-        self._next.take(child)
+        for handle in handles:
+            try:
+                row = extended(token.row, handle)
+            except EvaluationError as error:
+                self._rule.report(str(error), (*token.handles(), handle))
+                row = None
+            if row is None:
+                if handle in children:
+                    after.release(children.pop(handle))
+            elif child := children.get(handle):
+                child.row, child.order = row, token.order + handle.order
+                after.take(child)
+            else:
+                order = token.order + handle.order
+                child = children[handle] = Token(after, token, row, order, handle)
+                after.take(child)
 
 
 class NestedJoin(Join):
@@ -101,8 +106,33 @@ class NestedJoin(Join):
 
 
 class LazyJoin(Join):
+    def __init__(self, rule: "Rule", after: Node, probe: Probe) -> None:
+        super().__init__(rule, after, probe)
+        self._deferred = rule.store.deferred
+
     def take(self, token: Token) -> None:
         if token.children is None:
+            self._deferred[token] = self._rule
             self._rule.enqueue(token)
         else:
             self.extend(token)
+
+    def release(self, token: Token) -> None:
+        self._deferred.pop(token, None)
+        super().release(token)
+
+    def resume(self, token: Token) -> None:
+        """Joins a token that has been waiting."""
+        del self._deferred[token]
+        token.ticket = 0
+        self.extend(token)
+
+
+def join_all(deferred: "dict[Token, Rule]") -> None:
+    """For before a consequence that may change, unannounced, what the joins would read."""
+    for rule in dict.fromkeys(deferred.values()):
+        rule.catch_up()
+    while deferred:
+        token = next(reversed(deferred))
+        assert isinstance(token.node, LazyJoin)
+        token.node.resume(token)

@@ -13,7 +13,7 @@ from fyke.model.productions import Production, Salience
 from fyke.model.rules import MAIN, Controls
 from fyke.runtime.rete.agenda import Seat
 from fyke.runtime.rete.productions.handles import Handle, message_of
-from fyke.runtime.rete.productions.join import Join
+from fyke.runtime.rete.productions.join import LazyJoin
 from fyke.runtime.rete.productions.schedule import Schedule
 from fyke.runtime.rete.productions.tokens import Node, Reader, Token
 
@@ -71,11 +71,11 @@ class Rule(Seat, Node):
             return
         self._post(self._priority)
         if self.controls.group != MAIN:  # Or what it has staged could grow without end.
-            agenda.later(self._catch_up)
+            agenda.later(self.catch_up)
 
     def look(self, blocked: bool) -> bool:
         self._is_blocked = blocked
-        self._catch_up()
+        self.catch_up()
         self._is_blocked = False
         if self._queue:
             self._post_best()
@@ -87,7 +87,7 @@ class Rule(Seat, Node):
         agenda, due, queue = self._agenda, self._due, self._queue
         while not agenda.interrupted and (not due or due[0] >= priority):
             if self._is_behind:
-                self._catch_up()
+                self.catch_up()
                 continue
             if not queue or queue[0][0] != priority:
                 break
@@ -99,27 +99,29 @@ class Rule(Seat, Node):
                     if self._is_behind and self.supporters:
                         agenda.stir(self)
                 else:
-                    assert isinstance(token.node, Join)
-                    token.node.extend(token)
+                    assert isinstance(token.node, LazyJoin)
+                    token.node.resume(token)
         if self._is_behind and not self._dynamic:
             self._post(priority)
         elif queue:
             self._post_best()
 
     def cancel(self) -> None:
-        self._catch_up()
+        self.catch_up()
         queue = self._queue
         while queue:
             _, _, ticket, token = heappop(queue)
             if token.ticket == ticket:
                 token.ticket = 0
-                if isinstance(token.node, Join):
-                    token.node.extend(token)
+                if isinstance(token.node, LazyJoin):
+                    token.node.resume(token)
 
     def take(self, token: Token) -> None:
         if self._is_blocked and not token.ticket:
             return
-        if not self.schedule or self.schedule.admits(token):
+        if not self._is_eager:
+            self.enqueue(token)
+        elif not self.schedule or self.schedule.admits(token):
             self.activate(token)
 
     def release(self, token: Token) -> None:
@@ -161,7 +163,7 @@ class Rule(Seat, Node):
     def report(self, message: str, handles: Iterable[Handle]) -> None:
         self.store.report(self.name, message, handles)
 
-    def _catch_up(self) -> None:
+    def catch_up(self) -> None:
         if not self._is_behind:
             return
         self._is_behind = False

@@ -7,7 +7,7 @@ what a consequence does here is done there, which is also how it is output.
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fyke.model.changes import ChangeRow, Fault
 from fyke.model.dependencies import ObjectFlows
@@ -24,6 +24,10 @@ from fyke.runtime.rete.productions.logic import Logic
 from fyke.runtime.rete.productions.sieve import Sieve
 from fyke.runtime.rete.timers import Timers
 
+if TYPE_CHECKING:
+    from fyke.runtime.rete.productions.rule import Rule
+    from fyke.runtime.rete.productions.tokens import Token
+
 _LEAST_ROOM = 256
 
 
@@ -35,6 +39,8 @@ class Store:
         self.handles: dict[int, Handle] = {}
         """By the `id` of the object."""
         self.logic = Logic(self)
+        self.deferred: dict[Token, Rule] = {}
+        """The tokens that wait to be joined."""
         self._memory, self._dawn = context.memory, now
         self._plain: dict[int, Handle] = {}
         """By the stream order of the newest version."""
