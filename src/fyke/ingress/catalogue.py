@@ -25,7 +25,10 @@ class Catalogue:
             for each in rule.consequences
             if isinstance(each, Emit | Insert) and each.type.key
         }
-        self.read |= matched_types(program) | queried_types(program)
+        matched = matched_types(program)
+        self.read |= matched | queried_types(program)
+        self.exact = {n for n in matched if any(f.type is t.DECIMAL for f in self.types[n].fields)}
+        """The types whose decimals productions see, and with them how many places each has."""
         self.open = {name for name in self.read if self.types[name].open}
         timings = {name: self.types[name].timing for name in self.read}
         self.clocked = {name for name, timing in timings.items() if timing and timing.clocked}

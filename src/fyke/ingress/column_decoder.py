@@ -140,7 +140,8 @@ def _decode(
     kind = catalogue.types.get(name or "")
     is_read, is_event = name in catalogue.read, kind is not None and kind.is_event
     is_open = catalogue.reads_any if kind is None else kind.open and (is_read or is_event)
-    if name is None or not size or is_open or (is_event and decoder.reference):
+    by_rows = is_open or name in catalogue.exact
+    if name is None or not size or by_rows or (is_event and decoder.reference):
         return None, rows.among_all(np.arange(size))
     if not (is_read or is_event):
         decoder.setting.counts.skipped[name] += size

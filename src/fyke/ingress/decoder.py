@@ -122,7 +122,13 @@ class Decoder:
         """For a declared type. Raises UsageError if a table lacks one of its columns."""
         if (form := self._forms.get((name, keys))) is None:
             kind = self.setting.catalogue.types[name]
-            form = Form(kind, keys, self._spelling, timing_only=name not in self._read)
+            form = Form(
+                kind,
+                keys,
+                self._spelling,
+                name not in self._read,
+                name in self.setting.catalogue.exact,
+            )
             if self.reader.header is not None and name in self._read:
                 check_header(kind, self.reader.header, self.name)
             if self.reader.delimiter and len(keys) < len(self.reader.header or ()):
@@ -230,7 +236,9 @@ class Decoder:
     def clock_time(self, value: object, position: int) -> int:
         if value is None:
             raise Invalid("a clock line needs a @time; add one")
-        # A number is in the unit that all the event types share, if they do.
-        units = {k.timing.unit for k in self.setting.catalogue.types.values() if k.timing}
+        # A number is in the unit that all the event types share, if they do. DRL counts in ms.
+        catalogue = self.setting.catalogue
+        units = {kind.timing.unit for kind in catalogue.types.values() if kind.timing}
+        units = units or {1_000 if catalogue.takes_objects else 1_000_000}
         context = Context(self._spelling, "@time", units.pop() if len(units) == 1 else 1_000_000)
         return read_instant(value, context, position)

@@ -187,7 +187,7 @@ class Ingress:
         self._take((None, (retraction,), ORDINARY), self._position, None, self._decoder)
 
     def advance(self, when: object) -> None:
-        """Moves the clock to a datetime, an ISO 8601 text or a number of seconds, if that is later.
+        """Moves the clock to a datetime, an ISO 8601 text or a number of units, if that is later.
 
         Held events up to then are released, and earlier ones are late from now on.
         """

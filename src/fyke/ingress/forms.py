@@ -11,7 +11,7 @@ from fyke.ingress.catalogue import columns_for, columns_named
 from fyke.ingress.instants import Context, read_instant, scaled
 from fyke.ingress.rejects import Invalid, shown
 from fyke.ingress.spelling import Spelling
-from fyke.ingress.values import Read, default_of, natural_reader, reader_of
+from fyke.ingress.values import Read, default_of, natural_reader, reader_of, spelled_decimal
 from fyke.io.records import ENVELOPE, Unpacked
 from fyke.model import types as t
 from fyke.model.steps import Fact
@@ -23,9 +23,18 @@ _LONGEST = 2**62
 
 class Form:
     def __init__(
-        self, kind: FactType, keys: Sequence[str], spelling: Spelling, timing_only: bool
+        self,
+        kind: FactType,
+        keys: Sequence[str],
+        spelling: Spelling,
+        timing_only: bool,
+        exact: bool = False,
     ) -> None:
-        """With `timing_only`, only the fields that give an event's interval are read."""
+        """With `timing_only`, only the fields that give an event's interval are read.
+
+        With `exact`, a fact's subject has its fields again, the decimals with their written places.
+        """
+        self.exact = exact
         timing = kind.timing or t.Timing()
         edges = [name for name in (timing.time, timing.end) if name]
         if kind.open:
@@ -89,6 +98,8 @@ class Form:
             fact.subject = record.subject
         elif self._others is not None:
             fact.subject = self._all_fields(record, position)
+        elif self.exact:
+            fact.subject = dict(self._as_written(record, values))
         if self._others is not None:
             fact.values = ()
         return fact
@@ -101,6 +112,17 @@ class Form:
             except Invalid as error:
                 raise Invalid(f"{name}: {error}") from None
         return fields
+
+    def _as_written(
+        self, record: Mapping[Any, object], values: list[Value]
+    ) -> Iterator[tuple[str, Value]]:
+        """A default that was taken for a decimal is left out, to be made anew with its places."""
+        members = zip(self.kind.fields, self.columns, self.contexts, values, strict=True)
+        for field, column, context, value in members:
+            if field.type is not t.DECIMAL or value is None:
+                yield field.name, value
+            elif (given := record.get(column)) is not None:
+                yield field.name, spelled_decimal(given, context)
 
     def _length(self, values: list[Value], index: int) -> int:
         value = values[index] or 0

@@ -29,7 +29,13 @@ _IS_HELD: dict[t.Type, str] = {
 def shortcut_of(form: Form, prefix: str) -> Shortcut | None:
     """`form` is for the type's own field names. An id is `prefix` and the position."""
     kind, timing = form.kind, form.kind.timing
-    if kind.id or kind.open or kind.entry or form.columns != [each.name for each in kind.fields]:
+    if (
+        kind.id
+        or kind.open
+        or kind.entry
+        or form.exact
+        or form.columns != [each.name for each in kind.fields]
+    ):
         return None
     names: dict[str, Any] = {"name": kind.name, "prefix": prefix, "Fact": Fact, "Invalid": Invalid}
     names |= {"datetime": datetime, "UTC": UTC, "EPOCH": EPOCH, "MICROSECOND": MICROSECOND}

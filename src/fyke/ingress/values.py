@@ -82,8 +82,14 @@ def reader_of(kind: Type, context: Context, optional: bool = False) -> Read:
     return quick.get(kind, read)
 
 
+def spelled_decimal(value: object, context: Context) -> Decimal:
+    """With the places that it was written with, for a value that reads as a decimal."""
+    number = _number(value.strip() if isinstance(value, str) else value, t.DECIMAL, context)
+    return Decimal(str(number))
+
+
 def natural_reader(context: Context) -> Read:
-    """For a field of an open type: as `any`, and a cell that says true or false is a bool."""
+    """For a field of an open type: as `any`, but a cell can be a bool, and decimals keep places."""
     read = reader_of(t.ANY, context)
 
     def read_cell(value: object, position: int) -> Value:
@@ -91,7 +97,11 @@ def natural_reader(context: Context) -> Read:
             return value.lower() == "true"
         return read(value, position)
 
-    return read_cell if context.spelling.textual else read
+    def read_value(value: object, position: int) -> Value:
+        held = read(value, position)
+        return value if type(value) is Decimal else held
+
+    return read_cell if context.spelling.textual else read_value
 
 
 def default_of(field: t.Field, read: Read, position: int) -> Value:

@@ -127,7 +127,10 @@ class Session:
             self._take(self._ingress.release())
 
     def advance(self, when: datetime | str | float) -> None:
-        """Moves the clock forward to a datetime, an ISO 8601 text or a number of seconds."""
+        """Moves the clock forward to a datetime, an ISO 8601 text or a number.
+
+        A number is in the unit of the event types: seconds unless they say, milliseconds for DRL.
+        """
         with self._lock:
             self._check_open()
             self._ingress.advance(when)

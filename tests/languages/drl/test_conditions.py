@@ -141,3 +141,29 @@ def test_files_see_each_other():
     rule same when then insert(new Hit(1)); end"""
     results = load(first, second).run(facts=[fact("In", n=4)])
     assert [(c.rule, c.data["n"]) for c in results] == [("child", 8), ("same", 0), ("two.same", 1)]
+
+
+def test_a_changed_result_is_the_same_match_and_keeps_its_support():
+    rules = f"""{SHOP} declare Busy n : int @key end
+    rule busy when Number(intValue > 0) from accumulate(Sale(), count())
+    then insertLogical(new Busy(0)); end
+    rule told when Busy() then log("busy"); end"""
+    assert logged(rules, [fact("Sale"), fact("Sale")]) == ["busy"]
+
+
+def test_positional_arguments_follow_an_open_records_own_order():
+    rule = 'rule r when Place($x, "desk";) then log($x); end'
+    places = [fact("Place", thing="key", on="desk"), fact("Place", thing="desk", on="floor")]
+    assert logged(rule, facts=places) == ["key"]
+
+
+def test_a_null_safe_binding_does_not_match_null():
+    rule = "rule r when Home($n : city!.name) then log($n); end"
+    assert logged(rule, facts=[fact("Home"), fact("Home", city={"name": "Oslo"})]) == ["Oslo"]
+
+
+def test_text_that_looks_like_generated_code_stays_text():
+    rule = f'{SHOP} rule r when Shop(name matches "row_[0]" || name == "row_[7]") then log(1); end'
+    assert (
+        logged(rule, facts=[fact("Shop", name="row_0"), fact("Shop", name="row_[7]")]) == ["1"] * 2
+    )

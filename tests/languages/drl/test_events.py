@@ -37,8 +37,6 @@ def test_parameters():
     assert holds("after", (8, 16), (0, 10), (-2, 0))
     assert holds("during", (1, 6), (0, 10), (1, 2, 4, 5))
     assert not holds("during", (1, 8), (0, 10), (1, 2, 4, 5))
-    with pytest.raises(ValueError, match="meets takes 1"):
-        limits("meets", (1, 2))
 
 
 @pytest.mark.parametrize(

@@ -177,3 +177,27 @@ def test_the_steps_before_a_loop_are_still_output(runtime):
     assert done.returncode == 1
     assert "spin" in done.stderr
     assert [each["n"] for each in command.records(done.stdout)] == [1]
+
+
+@pytest.mark.parametrize("source", ["p.csv", "p.jsonl", [{"cost": "10.00"}]])
+def test_a_decimal_keeps_the_places_that_it_came_with(source):
+    Path("p.csv").write_text("cost\n10.00\n")
+    Path("p.jsonl").write_text('{"cost": 10.00}\n')
+    rules = load("""import java.math.*;
+    declare P cost : BigDecimal end declare Out text : String end
+    rule r when P($c : cost) then
+        insert(new Out($c + " " + $c.divide(new BigDecimal(3), RoundingMode.HALF_UP)));
+    end""")
+    assert [each.data["text"] for each in rules.run({"P": source})] == ["10.00 3.33"]
+
+
+def test_a_string_is_a_fact_in_and_out():
+    rules = load('rule r when $s : String(this == "go") then insert($s + "ne"); end')
+    [result] = rules.run([fact("String", value="go"), fact("String", value="stop")])
+    assert (result.type, result.data) == ("String", {"value": "gone"})
+
+
+def test_nested_types_are_output():
+    rules = load("rule r when $z : Zoo(open != true) then modify($z) { setOpen(true) } end")
+    [result] = rules.run([fact("Zoo", animals=[fact("Cat", name="tom"), {"n": 1}])])
+    assert result.data == {"animals": [fact("Cat", name="tom"), {"n": 1}], "open": True}

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Sequence
 from decimal import Decimal
+from difflib import get_close_matches
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -23,7 +24,7 @@ from fyke.languages.drl.syntax import conditions as syntax
 from fyke.languages.drl.syntax.expressions import Name
 from fyke.languages.drl.syntax.source import Node
 from fyke.model.errors import suggestion
-from fyke.model.productions import Accumulate, Accumulator, Branch, Code, Each
+from fyke.model.productions import Accumulate, Accumulator, Branch, Code
 
 _VALUES = "values_"
 _FUNCTIONS = (
@@ -83,28 +84,35 @@ def lower_result(
     pattern: syntax.Pattern,
     node: syntax.Accumulate | syntax.InlineAccumulate | syntax.Collect,
     inner: Sequence[Rows],
-) -> None:
-    """After `from`. The last slot then holds the result, as the type that the pattern names."""
+) -> str:
+    """After `from`. Gives the source of the result, as the type that the pattern names."""
     kind = rows.java.type(pattern.type)
     if isinstance(node, syntax.Collect):
         finish = java.HashSet if kind.name.endswith("Set") else list
         _add(rows, node, inner, [slot_source(rows.width)], lambda _: Gathered(finish), True)
-        return
+        return slot_source(rows.width - 1)
     if isinstance(node, syntax.InlineAccumulate):
         _inline(rows, node, inner)
     else:
         if len(node.aggregates) > 1:
             rows.base.error("after `from`, an accumulate has one function", node.aggregates[1])
         lower_accumulate(rows, node, inner)
-    fitted = partial(_fitted, rows.java.instance_test(kind), kind.name)
-    rows.add(Each(rows.code(f"{rows.java.constant(fitted)}({slot_source(rows.width - 1)})", node)))
+    source = slot_source(rows.width - 1)
+    if kind.name in _WIDER:
+        source = f"{rows.java.constant(_WIDER[kind.name])}({source})"
+    rows.check(f"{rows.java.constant(rows.java.instance_test(kind))}({source})", pattern.type)
+    return source
 
 
-def _fitted(is_instance: Callable[[object], bool], name: str, result: Any) -> list[Any]:
-    """Drools picks the function by the pattern's type, so `Double()` takes a sum of ints too."""
-    if type(result) is int and name in ("Double", "Float", "BigDecimal"):
-        result = Decimal(result) if name == "BigDecimal" else float(result)
-    return [result] if result is not None and is_instance(result) else []
+def _widened(to: Callable[[int], object], result: object) -> object:
+    return to(result) if type(result) is int else result
+
+
+_WIDER = {
+    name: partial(_widened, Decimal if name == "BigDecimal" else float)
+    for name in ("Double", "Float", "BigDecimal")
+}
+"""Drools picks the function by the pattern's type, so `Double()` takes a sum of ints too."""
 
 
 def _add(
@@ -129,16 +137,22 @@ def _argument(inner: Rows, call: syntax.Aggregate) -> java.Code:
     inner.hand_over(each.name for each in call.arguments if isinstance(each, Name))
     if len(codes) == 1:
         return codes[0]
-    if call.function not in inner.base.accumulators and (codes or call.function != "count"):
+    if not _is_hosts(inner, call.function) and (codes or call.function != "count"):
         inner.base.error(f"{call.function} takes one argument", call)
     return java.Code(f"[{', '.join(code.source for code in codes)}]", java.OBJECT)
 
 
+def _is_hosts(rows: Rows, name: str) -> bool:
+    """A function can be registered outside the file, but one that is nearly built in is a slip."""
+    near = get_close_matches(name.lower(), [*map(str.lower, _FUNCTIONS), "avg"], cutoff=0.8)
+    return name in rows.base.accumulators or not (near or name in _TYPED_SPELLINGS)
+
+
 def _function(rows: Rows, call: syntax.Aggregate, argument: java.JavaType) -> _Function:
     name = call.function
-    if name in rows.base.accumulators:
-        host = rows.java.hosts.need(name, call.span, [rows.base.accumulators[name]])
-        return _Function(partial(Gathered, host.call), java.OBJECT, ordered=True)
+    if _is_hosts(rows, name):
+        host = rows.java.hosts.need(name, call.span, [rows.base.accumulators.get(name, name)])
+        return _Function(partial(Gathered, host), java.OBJECT, ordered=True)
     match _TYPED_SPELLINGS.get(name, name):
         case "count":
             return _Function(Count, java.LONG)

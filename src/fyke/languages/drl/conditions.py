@@ -77,8 +77,7 @@ def _pattern(rows: Rows, pattern: Pattern) -> None:
         lower_each(rows, pattern, source)
     elif isinstance(source, Accumulate | InlineAccumulate | Collect):
         inner = source.pattern if isinstance(source, Collect) else source.condition
-        lower_result(rows, pattern, source, _alternatives(rows, inner))
-        lower_value(rows, pattern, slot_source(rows.width - 1))
+        lower_value(rows, pattern, lower_result(rows, pattern, source, _alternatives(rows, inner)))
     else:
         lower_match(rows, pattern)
 

@@ -83,6 +83,8 @@ class Constraints:
             return
         code = self._java.binding(value, self._scope())
         rows.bind(name, code.type, rows.listen(code, self._subject), binding)
+        if code.guard:
+            self._keep(code.guard, binding)
         if value == THIS and self._subject:
             rows.subjects[name] = self._subject
 
@@ -95,12 +97,17 @@ class Constraints:
             return
         if isinstance(node, Call) and node.target is None and node.name == "eval":
             node = node.arguments[0] if len(node.arguments) == 1 else node
-        source = rows.listen(self._java.test(node, self._scope()), self._subject)
-        if subject and self.before_window and slots_of(source) <= {subject.slot}:
-            self._filters.append(rows.item_code(source, node))
+        if self._keep(rows.listen(self._java.test(node, self._scope()), self._subject), node):
             self._note_threshold(node)
-        else:
-            self.tests.append(rows.code(source, node))
+
+    def _keep(self, source: str, node: Node) -> bool:
+        """Adds a test, and says whether it is a filter."""
+        subject = self._searched
+        if subject and self.before_window and slots_of(source) <= {subject.slot}:
+            self._filters.append(self._rows.item_code(source, node))
+            return True
+        self.tests.append(self._rows.code(source, node))
+        return False
 
     def _hashed(self, node: Binary) -> bool:
         """Takes an equality as a constant or as a key, if it can be one."""

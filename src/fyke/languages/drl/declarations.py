@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from fyke.languages.drl import java
 from fyke.languages.drl.syntax import milliseconds
 from fyke.languages.drl.syntax.conditions import Annotation, Pattern
 from fyke.languages.drl.syntax.declarations import Declare, Field
-from fyke.languages.drl.syntax.expressions import Name, Temporal, TypeName
+from fyke.languages.drl.syntax.expressions import Literal, Name, Temporal, TypeName
 from fyke.languages.drl.temporal import MILLISECOND
 from fyke.model import types as t
 from fyke.model.errors import NOWHERE, suggestion
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 ANY_OBJECT = "Object"
 
 _ACCESSOR = re.compile(r"(?:get|set|is)([^a-z].*)")
+_MILLIS_OF = re.compile(r"(\(\))?(\.time|\.getTime\(\))?$")
 _JAVA_NAMES: dict[t.Type, str] = {
     t.BOOL: "Boolean",
     t.INT: "Long",
@@ -108,7 +110,7 @@ def _argument(note: Annotation) -> str:
 def _field(base: "RuleBase", name: str, note: Annotation | None) -> str | None:
     if note is None:
         return None
-    kind, field = base.java.classes[name], _argument(note).removesuffix("()")
+    kind, field = base.java.classes[name], _MILLIS_OF.sub("", _argument(note))
     field = field if field in kind.fields else field_of(field)
     if not field.isidentifier():
         base.error(f"@{note.name} takes the name of one field", note)
@@ -191,10 +193,15 @@ def _fields(base: "RuleBase", name: str, role: Role | None) -> Iterator[t.Field]
         if each.name.rpartition(".")[2] in own.lineage
         for field in each.fields
     }
-    blank = java.snapshot(own.build({})) if any(written.values()) else {}
     for field in own.fields.values():
+        held = t.Field(field.name, field.held, True, nullable=not field.type.primitive)
         if role and field.name == role.timing.time:
             yield t.Field(field.name, field.held)
+        elif isinstance(written.get(field.name), Literal | None):
+            yield replace(held, default=_default(field))
         else:
-            default = blank.get(field.name, field.type.zero)
-            yield t.Field(field.name, field.held, True, default, not field.type.primitive)
+            yield replace(held, default=field.type.zero, factory=partial(_default, field))
+
+
+def _default(field: java.Field) -> t.Value:
+    return java.export(field.default())

@@ -33,10 +33,10 @@ def lower(
     productions = tuple(written)
     queries = Queries(base).lower()
     _check_names(base, rules, others)
-    types = fact_types(base)
     if base.java.errors:
         raise RuleErrors(base.java.errors)
 
+    types = fact_types(base)
     base.java.hosts.bind(bind)
     own = iter(rules.names)
     program = replace(

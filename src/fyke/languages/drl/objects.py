@@ -15,6 +15,8 @@ from fyke.model.steps import Fact
 from fyke.model.types import FactType, Timing, Value
 from fyke.model.values import convert
 
+_RECORDS = (java.Kind.CLASS, java.Kind.UNKNOWN)
+
 
 class Objects:
     def __init__(self, base: RuleBase, types: Mapping[str, FactType]) -> None:
@@ -71,7 +73,12 @@ class Objects:
             }
         elif type(fields) is not dict:
             return fields
-        return self._java.classes[fields.get("@type", kind.name)].build(fields)
+        name = fields.get("@type", kind.name)
+        if not kind.open or (of := self._java.type(name)).kind in _RECORDS:
+            return self._java.classes[name].build(fields)
+        # One of Java's own, such as a String, comes as it is output.
+        value = fields["value"] if fields.keys() - {"@type"} == {"value"} else fields
+        return self._java.classes.converter(of)(self._java.classes.received(value))
 
     def _open_record(self, name: str, item: object) -> tuple[FactType, tuple[Value, ...]]:
         fields = java.snapshot(item)

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
+from fyke.languages.drl import java
 from fyke.languages.drl.constraints import THIS, Constraints
 from fyke.languages.drl.rows import ALL, Rows, Subject, slot_source
 from fyke.languages.drl.syntax.conditions import Binding, EntryPoint, From, NamedWindow, Pattern
 from fyke.languages.drl.syntax.expressions import Binary, Expression, Member, Name
 from fyke.languages.drl.temporal import MILLISECOND
-from fyke.model.errors import suggestion
+from fyke.model.errors import EvaluationError, suggestion
 from fyke.model.objects import DEFAULT_ENTRY
 from fyke.model.productions import Check, Each, Match
 
@@ -42,7 +43,9 @@ def lower_match(rows: Rows, pattern: Pattern) -> None:
     if window:
         constraints.add(each for each in window.constraints if not isinstance(each, Binding))
         constraints.before_window = False
-    constraints.add(_written_out(rows, pattern))
+    constraints.add(_written_out(rows, pattern, slot_source(subject.slot)))
+    if pattern.positional and not rows.java.classes[kind.name].positional:
+        subject.reads.add(ALL)
     rows.add(constraints.fill(match), subject)
 
 
@@ -59,12 +62,12 @@ def lower_value(rows: Rows, pattern: Pattern, source: str, subject: Subject | No
     if pattern.windows and subject is None:
         rows.base.error("a window cannot be put over `from`", pattern.windows[0])
     constraints = Constraints(rows, subject, rows.java.type(pattern.type), source, searched=False)
-    constraints.add(_written_out(rows, pattern))
+    constraints.add(_written_out(rows, pattern, source))
     for test in constraints.tests:
         rows.add(Check(test))
 
 
-def _written_out(rows: Rows, pattern: Pattern) -> Iterator[Binding | Expression]:
+def _written_out(rows: Rows, pattern: Pattern, source: str) -> Iterator[Binding | Expression]:
     """The pattern's variable and its positional arguments as constraints, then the others.
 
     It is lazy, since an argument binds or compares according to what is bound by then.
@@ -72,21 +75,37 @@ def _written_out(rows: Rows, pattern: Pattern) -> Iterator[Binding | Expression]
     if pattern.variable:
         this = Name(THIS.name, place=pattern.place)
         yield Binding(pattern.variable, this, pattern.unify, place=pattern.place)
-    if pattern.positional:
-        kind = rows.java.classes[pattern.type.simple]
-        if len(pattern.positional) > len(kind.positional):
-            fix = "declare its fields" if kind.open else f"it has {len(kind.positional)} fields"
-            rows.base.error(f"{kind.name} cannot take these positional arguments; {fix}", pattern)
-        for name, argument in zip(kind.positional, pattern.positional, strict=False):
-            field = Member(THIS, name, place=argument.place)
-            if isinstance(argument, Name) and rows.is_free(argument.name):
-                yield Binding(argument.name, field, place=argument.place)
-            else:
-                yield Binary("==", field, argument, place=argument.place)
-        for argument in pattern.positional[len(kind.positional) :]:
-            if isinstance(argument, Name) and rows.is_free(argument.name):
-                yield Binding(argument.name, THIS, place=argument.place)
+    for argument, field in zip(pattern.positional, _positions(rows, pattern, source), strict=True):
+        if isinstance(argument, Name) and rows.is_free(argument.name):
+            yield Binding(argument.name, field, place=argument.place)
+        else:
+            yield Binary("==", field, argument, place=argument.place)
     yield from pattern.constraints
+
+
+def _positions(rows: Rows, pattern: Pattern, source: str) -> Iterator[Expression]:
+    """What each positional argument stands for. An open object has its own order of fields."""
+    if not pattern.positional:
+        return
+    kind = rows.java.classes[pattern.type.simple]
+    if len(pattern.positional) > len(kind.positional) and (kind.positional or not kind.open):
+        count = len(kind.positional)
+        rows.base.error(f"{kind.name} has {count} fields, too few for these arguments", pattern)
+    for place, argument in enumerate(pattern.positional):
+        if place < len(kind.positional):
+            yield Member(THIS, kind.positional[place], place=argument.place)
+        else:
+            name = f"${source} field {place}"
+            read = f"{rows.java.constant(_nth_field)}({source}, {place})"
+            rows.scope.declare(name, java.OBJECT, read)
+            yield Name(name, place=argument.place)
+
+
+def _nth_field(item: object, place: int) -> object:
+    names = getattr(type(item), "__match_args__", None) or list(java.snapshot(item))
+    if place >= len(names):
+        raise EvaluationError(f"{item!r} has too few fields for {place + 1} positional arguments")
+    return java.get(item, names[place])
 
 
 def _named_window(rows: Rows, pattern: Pattern) -> Pattern | None:

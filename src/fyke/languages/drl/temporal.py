@@ -26,19 +26,11 @@ _INVERSES = {
     "startedby": "starts",
     "finishedby": "finishes",
 }
-_COUNTS = {"after": (1, 2), "during": (1, 2, 4), "overlaps": (1, 2), "coincides": (1, 2)}
 
 
 def limits(operator: str, bounds: Sequence[float]) -> list[Limit]:
-    """All hold just where the operator does. `bounds` are milliseconds, as written.
-
-    Raises ValueError if the operator cannot take them.
-    """
+    """All hold just where the operator does. `bounds` are milliseconds, as written."""
     base = _INVERSES.get(operator, operator)
-    counts = _COUNTS.get(base, (1,))
-    if bounds and len(bounds) not in counts:
-        allowed = " or ".join(map(str, counts))
-        raise ValueError(f"{operator} takes {allowed} parameters or none, not {len(bounds)}")
     a, b = (0, 1) if base == operator else (1, 0)
     found = []
     for left, right, low, high in _ranges(base, [each * MILLISECOND for each in bounds], a, b):

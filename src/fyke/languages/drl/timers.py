@@ -1,7 +1,9 @@
 """Lowers a rule's timer to the instants at which a match fires, and reads the dates of rules."""
 
+import re
 from collections.abc import Callable
-from datetime import UTC, datetime
+from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 from fyke.languages.drl import java
@@ -15,6 +17,7 @@ from fyke.model.errors import EvaluationError
 from fyke.model.productions import Row, Timer
 from fyke.model.times import to_micros
 
+_MONTH = re.compile(r"(-[a-z]{3})[a-z]+", re.IGNORECASE)
 _Read = Callable[[Row], Any]
 
 
@@ -88,11 +91,10 @@ def _length(value: Any) -> int | None:
 def _instant(value: Any) -> int | None:
     if not isinstance(value, str):
         return None if value is None else java.to_millis(value) * MILLISECOND
-    for layout in ("%d-%b-%Y", "%d-%B-%Y", "%d-%b-%Y %H:%M", "%d-%b-%Y %H:%M:%S"):
-        try:
-            return to_micros(datetime.strptime(value.strip(), layout).replace(tzinfo=UTC))
-        except ValueError:
-            continue
+    short = _MONTH.sub(r"\1", value.strip())
+    for layout in ("%d-%b-%Y", "%d-%b-%Y %H:%M", "%d-%b-%Y %H:%M:%S"):
+        with suppress(ValueError):
+            return to_micros(datetime.strptime(short, layout))
     try:
         return to_micros(datetime.fromisoformat(value.strip()))
     except ValueError:

@@ -34,23 +34,16 @@ class TemporalTests:
         slots = left.slot, right.slot
         return [
             TimeBound((slots[a], a_side), (slots[b], b_side), micros)
-            for (a, a_side), (b, b_side), micros in self._limits(node)
+            for (a, a_side), (b, b_side), micros in limits(node.operator, node.bounds)
         ]
 
     def hook(self, node: Temporal, scope: java.Scope) -> java.Code:
         left, right = (self._interval(side, scope) for side in (node.left, node.right))
-        test = self._rows.java.constant(_test(tuple(self._limits(node))))
+        test = self._rows.java.constant(_test(tuple(limits(node.operator, node.bounds))))
         source = f"({'not ' * node.negated}{test}({left.source}, {right.source}))"
         return java.Code(
             source, java.BOOLEAN, left.variables | right.variables, left.reads | right.reads
         )
-
-    def _limits(self, node: Temporal) -> list[Limit]:
-        try:
-            return limits(node.operator, node.bounds)
-        except ValueError as error:
-            self._rows.base.error(str(error), node)
-            return []
 
     def _event(self, node: Expression) -> Subject | None:
         if not isinstance(node, Name):
