@@ -29,8 +29,6 @@ from fyke.languages.drl.java.values.containers import HashSet, elements
 from fyke.languages.drl.java.values.instants import to_millis
 from fyke.languages.drl.java.values.objects import Class, Field
 
-identity = key
-
 __all__ = [
     "BOOLEAN",
     "DOUBLE",
@@ -52,7 +50,6 @@ __all__ = [
     "equal",
     "export",
     "get",
-    "identity",
     "key",
     "named",
     "snapshot",

@@ -31,6 +31,8 @@ class Classes:
         """The full name of each class that is imported by name."""
         self.packages: set[str] = set()
         """Those that are imported whole."""
+        self.shadowed: set[str] = set()
+        """Names of the library's classes that have turned out to mean the user's own."""
         self._hosts = hosts
         self._all: dict[str, Class] = {}
 
@@ -58,7 +60,7 @@ class Classes:
         full = self.imported.get(first, first) + dot + others
         package, _, simple = full.rpartition(".")
         javas = not package or full.startswith(_JAVAS) or package == "Map"
-        if javas and (package or simple not in self.declared):
+        if javas and (package or not (simple in self.declared or simple in self.shadowed)):
             if simple in SCALARS:
                 return SCALARS[simple]
             shelf = SHELVES.get(simple)
@@ -92,7 +94,7 @@ class Classes:
     def _above(self, kind: object) -> list[str]:
         if not isinstance(kind, type):
             return []
-        names = self._hosts.classes()
+        names = self._hosts.classes
         return [names.get(each, each.__name__) for each in kind.__mro__[:-1]]
 
     def instance_test(self, of: JavaType) -> Callable[[object], bool]:

@@ -21,10 +21,11 @@ from fyke.languages.drl.java.values.objects import Constant, Instance, Record, f
 from fyke.languages.drl.java.values.relations import truth
 from fyke.languages.drl.java.values.text import shown, text
 from fyke.model import types as t
-from fyke.model.values import convert
+from fyke.model.values import MAX_INT, MIN_INT, convert
 
 Convert = Callable[[Any], Any]
 
+_HELD_AS_IT_IS = frozenset({str, float, bool, type(None)})
 _HELD: dict[Kind, t.Type] = {
     Kind.WHOLE: t.INT,
     Kind.REAL: t.FLOAT,
@@ -146,8 +147,10 @@ def snapshot(value: object) -> dict[str, t.Value]:
 
 def export(value: object, enclosing: tuple[int, ...] = ()) -> t.Value:
     """Any value as a held one, which shares nothing with it that can change."""
-    if value is None or type(value) in (str, float, bool):
+    if type(value) in _HELD_AS_IT_IS or (type(value) is int and MIN_INT <= value <= MAX_INT):
         return value
+    if isinstance(value, Instance | Record) and not isinstance(value, Constant):
+        return _export_fields(value, fields_of(value), enclosing)
     match value:
         case Constant() | Enum():
             return text(value)
@@ -157,22 +160,27 @@ def export(value: object, enclosing: tuple[int, ...] = ()) -> t.Value:
             return number(value)
         case date() | time():
             return text(value)
-    if id(value) in enclosing:
-        return None
-    inside = (*enclosing, id(value))
     if isinstance(value, Mapping):
-        return {text(name): export(value[name], inside) for name in value}
+        return _export_fields(value, {text(name): value[name] for name in value}, enclosing)
     if (fields := _fields(value)) is not None:
-        return {name: export(each, inside) for name, each in fields.items()}
-    if isinstance(value, Collection):
-        return [export(each, inside) for each in elements(value)]
-    return text(value)
+        return _export_fields(value, fields, enclosing)
+    if not isinstance(value, Collection):
+        return text(value)
+    inside = (*enclosing, id(value))
+    return None if id(value) in enclosing else [export(each, inside) for each in elements(value)]
+
+
+def _export_fields(
+    owner: object, fields: Mapping[str, object], enclosing: tuple[int, ...]
+) -> t.Value:
+    if id(owner) in enclosing:
+        return None
+    inside = (*enclosing, id(owner))
+    return {name: export(each, inside) for name, each in fields.items()}
 
 
 def _fields(value: Any) -> Mapping[str, object] | None:
-    """None if the value is not a record of some kind."""
-    if isinstance(value, Instance | Record):
-        return fields_of(value)
+    """None unless the value is a host's object that has fields."""
     if type(value).__module__.startswith(__package__) or callable(value):
         return None
     if dataclasses.is_dataclass(value):

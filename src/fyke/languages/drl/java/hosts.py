@@ -60,6 +60,8 @@ class Hosts:
     def __init__(self) -> None:
         self.needed: dict[str, Span] = {}
         """Each name that the rules use, and where they first do."""
+        self.classes: dict[type, str] = {}
+        """The simple name to which each class is bound."""
         self._names: dict[str, HostName] = {}
         self._bound: dict[str, object] = {}
 
@@ -72,6 +74,9 @@ class Hosts:
     def bind(self, objects: Mapping[str, object]) -> None:
         """`Status.OPEN` is met by an object of that name, or by one named `Status` that has it."""
         self._bound.update(objects)
+        for given, kind in objects.items():
+            if isinstance(kind, type):
+                self.classes[kind] = given.rpartition(".")[2]
         for name in self._names.values():
             name.forget()
 
@@ -80,8 +85,3 @@ class Hosts:
 
     def get(self, name: str) -> object:
         return self._bound.get(name)
-
-    def classes(self) -> dict[type, str]:
-        """The simple name to which each class is bound."""
-        bound = self._bound.items()
-        return {kind: name.rpartition(".")[2] for name, kind in bound if isinstance(kind, type)}

@@ -17,9 +17,10 @@ from fyke.languages.drl.java.translation.coercions import condition
 from fyke.languages.drl.java.translation.context import Context, Environment, Signature
 from fyke.languages.drl.java.translation.statements import write, write_all
 from fyke.languages.drl.java.translation.writer import Writer
-from fyke.languages.drl.java.types import OBJECT, VOID, JavaType
+from fyke.languages.drl.java.types import OBJECT, VOID, JavaType, Kind
 from fyke.languages.drl.java.values.containers import LinkedHashSet
 from fyke.languages.drl.java.values.exceptions import Thrown, exhausted
+from fyke.languages.drl.syntax.conditions import EntryPoint, Pattern
 from fyke.languages.drl.syntax.declarations import Declare, Function, Global, Import
 from fyke.languages.drl.syntax.expressions import Binary, Expression, TypeName
 from fyke.languages.drl.syntax.source import Node
@@ -102,6 +103,17 @@ class Program(Environment):
 
     def type(self, given: TypeName | str) -> JavaType:
         return self.classes.type(given)
+
+    def pattern_type(self, node: Pattern) -> JavaType:
+        """A `Character` in the working memory, or a `Date(year > 0, open)`, is the user's own."""
+        of = self.type(node.type)
+        implied = node.type.name == of.name and of.name not in self.classes.imported
+        library = of.kind in (Kind.LIBRARY, Kind.CHAR)
+        if implied and library and (not node.source or isinstance(node.source, EntryPoint)):
+            cx = Context(self, Scope().within(of, ""))
+            if of.kind is Kind.CHAR or any(names.is_foreign(cx, each) for each in node.constraints):
+                self.classes.shadowed.add(of.name)
+        return self.type(node.type)
 
     def instance_test(self, of: JavaType) -> Callable[[object], bool]:
         """`instanceof`."""

@@ -169,7 +169,7 @@ LIST = Shelf("List", Sequence, extends=COLLECTION)
 LIST.held = (list, tuple)
 LIST.has(INT, indexOf=_index, lastIndexOf=_last_index)
 LIST.has(LIST.type, subList=_sub_list)
-LIST.has(BOOLEAN, offer=_add)
+LIST.has(BOOLEAN, offer=_add, offerLast=_add, offerFirst=lambda values, v: _add(values, 0, v))
 LIST.has(VOID, sort=_sort, addLast=_add, addFirst=lambda values, value: values.insert(0, value))
 LIST.has(
     OBJECT,
@@ -180,8 +180,10 @@ LIST.has(
     getLast=lambda values: _end(values, -1),
     removeFirst=lambda values: _take(values, 0),
     removeLast=lambda values: _take(values, -1),
-    peek=lambda values: values[0] if values else None,
-    poll=lambda values: values.pop(0) if values else None,
+    **dict.fromkeys(("peek", "peekFirst"), lambda values: values[0] if values else None),
+    **dict.fromkeys(("poll", "pollFirst"), lambda values: values.pop(0) if values else None),
+    peekLast=lambda values: values[-1] if values else None,
+    pollLast=lambda values: values.pop() if values else None,
     push=lambda values, value: values.insert(0, value),
     pop=lambda values: _take(values, 0),
     send=_add,  # A list may be bound as a channel.

@@ -32,7 +32,7 @@ from fyke.languages.drl.java.translation.names import (
 from fyke.languages.drl.java.translation.operators import promoted
 from fyke.languages.drl.java.types import CHAR, INT, OBJECT, STRING, JavaType, Kind
 from fyke.languages.drl.java.values.exceptions import spend
-from fyke.languages.drl.java.values.names import accessor, capitalised
+from fyke.languages.drl.java.values.names import accessor, capitalised, snake_case
 from fyke.languages.drl.syntax.expressions import Call, Cast, Name
 from fyke.model.errors import suggestion
 
@@ -49,6 +49,7 @@ _USUAL_RESULTS = {
     ("toString", 0): STRING,
 }
 _REGULAR = ("matches", "split", "replaceAll", "replaceFirst")
+_SESSIONS = ("KieRuntime", "KieSession", "RuleContext", "KnowledgeHelper")
 _PRINTING_ROUNDS = 20
 
 
@@ -183,6 +184,11 @@ def _method(cx: Context, target: Code, node: Call, *, statement: bool) -> Code:
     if name == "remove" and count == 1:
         name = _overload(cx, arguments[0], node)
     method = shelf.methods.get(name) if shelf else None
+    if not method and target.type.name in _SESSIONS:
+        # Such as jBPM's, which the host may supply.
+        lend(cx, arguments)
+        host = host_name(cx, ["KieRuntime", name], node, name, snake_case(name))
+        return Code(cx.call(host, *(each.source for each in arguments)), OBJECT)
     if shelf and not (method and method.takes(1 + count)):
         return _no_method(cx, target.type, shelf, node)
     if node.name in _REGULAR and count and target.type is STRING:

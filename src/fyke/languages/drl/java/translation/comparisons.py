@@ -80,7 +80,9 @@ def _coerced(cx: Context, value: object, to: JavaType) -> tuple[object, JavaType
 def _sides(cx: Context, left: Expression, right: Expression) -> tuple[Code, Code]:
     a, b = _left(cx, left, right), cx.value(right)
     b = _beside(cx, right, b, a.type)
-    return a if isinstance(right, Literal) else _beside(cx, left, a, b.type), b
+    if isinstance(right, Literal) and cx.mvel:
+        return numeric(cx, a) if b.type.kind in NUMBERS else a, b
+    return _beside(cx, left, a, b.type), b
 
 
 def _undecided(cx: Context, code: Code, literal: Expression) -> bool:

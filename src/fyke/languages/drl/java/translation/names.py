@@ -14,7 +14,9 @@ from fyke.languages.drl.java.translation.context import Context, translates
 from fyke.languages.drl.java.types import BOOLEAN, DOUBLE, INT, LONG, OBJECT, JavaType, Kind
 from fyke.languages.drl.java.values.containers import item
 from fyke.languages.drl.java.values.names import property_name, snake_case
+from fyke.languages.drl.syntax.conditions import Binding
 from fyke.languages.drl.syntax.expressions import (
+    Binary,
     Call,
     ClassLiteral,
     Expression,
@@ -22,6 +24,7 @@ from fyke.languages.drl.syntax.expressions import (
     Literal,
     Member,
     Name,
+    Relation,
 )
 from fyke.languages.drl.syntax.source import Node
 from fyke.model.errors import Span, suggestion
@@ -65,6 +68,18 @@ def _has_field(cx: Context, name: str) -> bool | None:
     )
 
 
+def is_foreign(cx: Context, constraint: Binding | Expression) -> bool:
+    """Whether the constraint begins with a field that `this` cannot have."""
+    node = constraint.value if isinstance(constraint, Binding) else constraint
+    while isinstance(node, Binary | Relation):
+        node = node.left
+    return (
+        isinstance(node, Name)
+        and not is_value(cx, node.name)
+        and _has_field(cx, node.name) is False
+    )
+
+
 def field_first(cx: Context, node: Expression) -> Code:
     """In `id : id` and `id == id`, the first `id` is the field though a variable has its name."""
     this = cx.scope.this
@@ -97,7 +112,10 @@ def _name(cx: Context, node: Name) -> Code:
     if this and name[0] != "$":
         return read(cx, cx.use(this), name, node)
     known = dict.fromkeys([*cx.scope, *environment.globals])
-    return cx.refuse(node, f"the variable {name} is not bound; {suggestion(name, known)}")
+    hint = suggestion(name, known)
+    if name[0] != "$" and not hint.startswith("did you"):
+        hint = "declare it, or if it is a global of another file, load that file too"
+    return cx.refuse(node, f"the variable {name} is not bound; {hint}")
 
 
 def session(cx: Context) -> Code:

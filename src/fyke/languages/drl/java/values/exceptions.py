@@ -76,8 +76,8 @@ def failure(error: Exception) -> Exception:
             return Thrown("ArithmeticException", DIVISION_BY_ZERO)
         case OverflowError() | DecimalException():
             return Thrown("ArithmeticException", OVERFLOW)
-        case AttributeError(obj=None, name=str(name)) if "'NoneType'" in str(error):
-            return null_pointer(f"use {name!r} of")
+        case AttributeError() if str(error).startswith("'NoneType'"):
+            return null_pointer(f"use the field {str(error).split()[-1]} of")
         case TypeError() if "NoneType" in str(error) or "not None" in str(error):
             return null_pointer("compute with")
         case IndexError():

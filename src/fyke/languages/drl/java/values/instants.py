@@ -25,9 +25,9 @@ class Instant(datetime):
 
 
 def month_number(name: str) -> int:
-    """Raises ValueError unless it is a month's English name, whole or in three letters."""
+    """Raises ValueError unless it is a month's English name, or three letters or more of it."""
     for number, month in enumerate(MONTHS, 1):
-        if name.capitalize() in (month, month[:3]):
+        if len(name) >= 3 and month.startswith(name.capitalize()):
             return number
     raise ValueError(f"{name!r} is not a month")
 
