@@ -59,17 +59,23 @@ class ObjectFlows:
 
     def reads(self, reader: Production | ProductionQuery) -> frozenset[str]:
         """Through the queries that it calls, too."""
-        elements, called = list(walk(elements_of(reader))), set()
-        for element in elements:  # It grows meanwhile.
-            if isinstance(element, Ask) and element.query not in called:
-                called.add(element.query)
-                elements += walk(elements_of(self._queries[element.query]))
-        return self.family(each.type for each in elements if isinstance(each, Match))
+        return self.family(e.type for e in self._reached(reader) if isinstance(e, Match))
+
+    def is_recursive(self, query: ProductionQuery) -> bool:
+        return any(isinstance(e, Ask) and e.query == query.name for e in self._reached(query))
 
     def writes(self, production: Production) -> frozenset[str]:
         effects = production.effects
         parts = map(self.family, (effects.inserts, effects.modifies, effects.deletes))
         return frozenset().union(*parts)
+
+    def _reached(self, reader: Production | ProductionQuery) -> list[Element]:
+        elements, called = list(walk(elements_of(reader))), set()
+        for element in elements:  # It grows meanwhile.
+            if isinstance(element, Ask) and element.query not in called:
+                called.add(element.query)
+                elements += walk(elements_of(self._queries[element.query]))
+        return elements
 
 
 def elements_of(reader: Production | ProductionQuery) -> tuple[Element, ...]:

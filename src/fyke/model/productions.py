@@ -252,7 +252,7 @@ class Production:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class ProductionQuery:
-    """Its answers are a set, by `ObjectModel.key`, so recursion ends on cyclic data."""
+    """It has an answer for each match. If it is recursive, equal ones are one, so that it ends."""
 
     name: str
     parameters: tuple[str, ...]

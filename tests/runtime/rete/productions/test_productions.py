@@ -284,3 +284,13 @@ def test_the_plan_says_how_long_events_are_kept_and_check_warns_of_for_ever():
     assert "match E; kept for 10us\n    not\n      match F; by key k; kept for 10us" in text
     [warning] = warnings(network)
     assert warning.startswith("rule ever: E events can matter")
+
+
+def test_a_query_that_is_not_recursive_has_an_answer_for_each_match():
+    branches = (Branch((Match("A"),), Code(lambda row: (row[1].k,))),)
+    query = p.ProductionQuery("keys", ("k",), lambda bound: branches)
+    ask = Ask("keys", (False,), Code(lambda row: (None,)))
+    run = Run(logging("each", ask), production_queries=(query,))
+    assert run.step(fact("A", 1, 7), fact("A", 2, 7)) == ["each", "each"]
+    assert run.step(fact("A", 3, 7)) == ["each"]
+    assert run.runtime.query("keys", [{}]) == [[(7,)] * 3]

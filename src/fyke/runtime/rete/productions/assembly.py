@@ -1,6 +1,6 @@
 """Gives the productions and queries of some components their nodes, and answers for them all."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from fyke.model import productions as p
 from fyke.model.errors import FykeError, RunError, UsageError, suggestion
@@ -63,11 +63,14 @@ class Productions:
             receive(number, given[name]) if name in given else None
             for number, name in enumerate(names)
         )
-        answers: dict[Hashable, p.Row] = {}
-        for branch in self._plans.body(query.name, tuple(name in given for name in names)):
-            for answer in map(branch.value.function, solver.rows(branch.elements, (arguments,))):
-                answers.setdefault(tuple(map(model.key, answer)), answer)
-        return [tuple(map(model.export, answer)) for answer in answers.values()]
+        answers = [
+            branch.value.function(row)
+            for branch in self._plans.body(query.name, tuple(name in given for name in names))
+            for row in solver.rows(branch.elements, (arguments,))
+        ]
+        if query.name in self._plans.recursive:
+            answers = list({tuple(map(model.key, each)): each for each in answers}.values())
+        return [tuple(map(model.export, each)) for each in answers]
 
 
 class _Chain:

@@ -5,12 +5,13 @@ than solving it again, so recursion ends on cyclic data, and uses no stack (as i
 OLDT resolution). What a `not` or an accumulate asks is solved to the end first.
 """
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from fyke.model import productions as p
+from fyke.model.dependencies import ObjectFlows
 from fyke.model.productions import Element, ProductionQuery, Row
 from fyke.runtime.rete.productions.alphas import Index
 from fyke.runtime.rete.productions.handles import Handle
@@ -29,6 +30,8 @@ class Plans:
 
     def __init__(self, store: "Store", queries: Sequence[ProductionQuery]) -> None:
         self.queries = {each.name: each for each in queries}
+        flows = ObjectFlows(store.context.network.program)
+        self.recursive = {each.name for each in queries if flows.is_recursive(each)}
         self.key = store.model.key
         self.probes: dict[int, Probe] = {}
         """By the `id` of the pattern, which `_bodies` keeps alive."""
@@ -49,7 +52,9 @@ class Plans:
 class _Table(NamedTuple):
     arguments: Row
     answers: dict[Hashable, Row]
-    """By the keys of the parameters."""
+    """By the keys of the parameters, and which repeat of them it is."""
+    repeats: Counter[Hashable] | None
+    """None for a recursive query, which has none."""
     callers: list[_Sink]
 
 
@@ -92,7 +97,8 @@ class Solver:
         goal = (name, bound, *map(self._plans.key, arguments))
         table = self._done.get(goal) or self._open.get(goal)
         if table is None:
-            table = self._open[goal] = _Table(arguments, {}, [])
+            repeats = None if name in self._plans.recursive else Counter[Hashable]()
+            table = self._open[goal] = _Table(arguments, {}, repeats, [])
             for branch in self._plans.body(name, bound):
                 sink = partial(self._answer, table, branch.value.function)
                 self._work.append((partial(self._match, branch.elements, 0, sink), (arguments,)))
@@ -100,7 +106,11 @@ class Solver:
 
     def _answer(self, table: _Table, value: Callable[[Row], Row], row: Row) -> None:
         answer = value(row)[: len(table.arguments)]
-        if (key := tuple(map(self._plans.key, answer))) not in table.answers:
+        key = tuple(map(self._plans.key, answer))
+        if table.repeats is not None:
+            table.repeats[key] += 1
+            key = (key, table.repeats[key])
+        if key not in table.answers:
             table.answers[key] = answer
             self._work.extend((caller, answer) for caller in table.callers)
 
