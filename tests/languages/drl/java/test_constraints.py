@@ -133,3 +133,11 @@ def test_equal_constraints_share_one_function(of):
     program = program_of(TYPES)
     one, two = (constraint(program, of, 'n > 1 && s matches "a"').source for _ in range(2))
     assert program.function("it", one) is program.function("it", two)
+
+
+def test_the_key_of_nan_equals_no_key(of):
+    program = program_of(TYPES)
+    scope = scope_of(program, ["double $v"]).within(program.type(of), "it")
+    own, _ = program.equality(parse_expression("x == $v", "constraint"), scope)
+    key, item = program.function("it", own.source), program.classes[of].build({"x": float("nan")})
+    assert key(item) not in {key(item)}

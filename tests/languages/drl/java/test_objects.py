@@ -50,7 +50,8 @@ def test_declared_types_and_records(code, expected):
 
 
 def test_mvel_reads_assigns_and_converts():
-    code = """Box b = new Box(); b.weight = "2"; b.id += 2.7; with (b) { label = 5, items.add("x") };
+    code = """Box b = new Box(); b.weight = "2"; b.id += 2.7;
+        with (b) { label = 5, items.add("x") };
         m = ["k": [1, 2]]; m["j"] = b.?next; => b.label + b.weight + b.id + b.items + m"""
     assert printed(code, program_of(TYPES), dialect="mvel") == "52.02[x]{k=[1, 2], j=null}"
 
@@ -87,7 +88,13 @@ def test_a_snapshot_holds_plain_values_and_cuts_cycles():
         l.add(LocalDate.of(2020, 1, 2)); l.add(new BigDecimal("1.50"));
         l.add(Set.of(new Note("n"))); insert(b);"""
     [(_, box)] = run(code, program_of(TYPES))
-    items = [None, datetime(1970, 1, 1, tzinfo=UTC), "2020-01-02", Decimal("1.5"), [{"text": "n"}]]
+    items = [
+        None,
+        datetime(1970, 1, 1, tzinfo=UTC),
+        "2020-01-02",
+        Decimal("1.5"),
+        [{"@type": "Note", "text": "n"}],
+    ]
     expected = {"id": 0, "label": "none", "weight": 1.0, "size": "SMALL", "items": items}
     assert snapshot(box) == expected | {"next": None}
 
@@ -121,3 +128,9 @@ def test_text_and_numbers_in_a_record_take_on_the_methods_of_dates_and_decimals(
 def test_a_pattern_may_show_that_a_name_of_the_library_is_the_users_own(pattern, own):
     [rule] = parse(f"rule r when {pattern} then end", "rules.drl").rules
     assert (program_of().pattern_type(rule.when.items[0]).kind is Kind.CLASS) is own
+
+
+def test_a_nested_object_says_its_type_unless_its_field_does():
+    build = program_of(TYPES).classes["Box"].build
+    assert "@type" not in snapshot(build({"next": {}}))["next"]
+    assert snapshot(build({"next": {"@type": "Crate"}}))["next"]["@type"] == "Crate"

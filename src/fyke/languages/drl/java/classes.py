@@ -137,7 +137,12 @@ class Classes:
     def _build(self, of: Class, record: Mapping[str, Any]) -> Any:
         if of.constants:
             raise EvaluationError(f"{of.name} is an enum; give the name of one of its constants")
-        values = [self._field(of, each, record) for each in of.fields.values()]
+        values = [
+            given
+            if type(given := record.get(name)) is each.ready
+            else self._field(of, each, record)
+            for name, each in of.fields.items()
+        ]
         if not of.open:
             return of.python(*values)
         fields = {name: self.received(v) for name, v in record.items() if not name.startswith("@")}

@@ -146,11 +146,14 @@ def snapshot(value: object) -> dict[str, t.Value]:
 
 
 def export(value: object, enclosing: tuple[int, ...] = ()) -> t.Value:
-    """Any value as a held one, which shares nothing with it that can change."""
+    """Any value as a held one, which shares nothing with it that can change.
+
+    A nested object says its `@type`, unless that is the declared type of its field.
+    """
     if type(value) in _HELD_AS_IT_IS or (type(value) is int and MIN_INT <= value <= MAX_INT):
         return value
     if isinstance(value, Instance | Record) and not isinstance(value, Constant):
-        return _export_fields(value, fields_of(value), enclosing)
+        return _export_object(value, enclosing)
     match value:
         case Constant() | Enum():
             return text(value)
@@ -170,13 +173,26 @@ def export(value: object, enclosing: tuple[int, ...] = ()) -> t.Value:
     return None if id(value) in enclosing else [export(each, inside) for each in elements(value)]
 
 
+def _export_object(value: Instance | Record, enclosing: tuple[int, ...]) -> t.Value:
+    fields = _export_fields(value, fields_of(value), enclosing)
+    if fields is None:
+        return None
+    for name, each in value._class.fields.items():
+        if type(nested := fields.get(name)) is dict and nested.get("@type") == each.type.name:
+            del nested["@type"]
+    return {"@type": value._class.name, **fields} if enclosing else fields
+
+
 def _export_fields(
     owner: object, fields: Mapping[str, object], enclosing: tuple[int, ...]
 ) -> t.Value:
     if id(owner) in enclosing:
         return None
     inside = (*enclosing, id(owner))
-    return {name: export(each, inside) for name, each in fields.items()}
+    return {
+        name: each if type(each) in _HELD_AS_IT_IS else export(each, inside)
+        for name, each in fields.items()
+    }
 
 
 def _fields(value: Any) -> Mapping[str, object] | None:

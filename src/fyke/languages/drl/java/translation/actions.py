@@ -57,7 +57,7 @@ def _note(cx: Context, kind: str, item: Code, place: Node) -> None:
 
 
 def effects(traces: Traces) -> Effects:
-    if traces.unbounded:
+    if traces.sessions:
         return Effects()
 
     def types(*kinds: str) -> frozenset[str] | None:

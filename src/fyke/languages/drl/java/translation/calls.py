@@ -24,7 +24,6 @@ from fyke.languages.drl.java.translation.names import (
     imported_host_name,
     known_class,
     read,
-    session,
     shelf_for,
     static_owners,
     through,
@@ -50,6 +49,10 @@ _USUAL_RESULTS = {
 }
 _REGULAR = ("matches", "split", "replaceAll", "replaceFirst")
 _SESSIONS = ("KieRuntime", "KieSession", "RuleContext", "KnowledgeHelper")
+_INERT = (*_SESSIONS, "PrintStream", "AgendaGroup", "Rule")
+"""Classes whose methods change no object."""
+_HARMLESS = ("getRule", "setFocus", "getCurrentTime")
+"""A chain of calls from `drools` that leads to one of these does nothing to facts."""
 _PRINTING_ROUNDS = 20
 
 
@@ -58,15 +61,23 @@ def call(cx: Context, node: Call, *, statement: bool = False) -> Code:
     target = node.target
     if target is None:
         return _bare_call(cx, node, statement=statement)
-    if isinstance(target, Name) and target.name in SESSION_NAMES and cx.actions:
-        if node.name in ACTIONS:
-            return _action(cx, node, statement=statement)
-        if node.name in ("getRule", "setFocus") and not cx.scope.get(target.name):
-            return _method(cx, session(cx), node, statement=False)
+    if (
+        isinstance(target, Name)
+        and target.name in SESSION_NAMES
+        and node.name in ACTIONS
+        and cx.actions
+    ):
+        return _action(cx, node, statement=statement)
     if path := class_path(cx, target):
         return _static_call(cx, ".".join(path), node) or _host_call(cx, path, node)
-    direct = statement and not node.null_safe
-    return through(cx, node, lambda code: _method(cx, code, node, statement=direct))
+    direct, sessions = statement and not node.null_safe, cx.traces.sessions
+
+    def use(receiver: Code) -> Code:
+        if node.name in _HARMLESS and receiver.type.name in _INERT and not receiver.root:
+            cx.traces.sessions = sessions
+        return _method(cx, receiver, node, statement=direct)
+
+    return through(cx, node, use)
 
 
 def _action(cx: Context, node: Call, *, statement: bool) -> Code:
@@ -229,7 +240,7 @@ def _note(
         return None
     if target.root:
         cx.reads.add((target.root, ALL_FIELDS))
-    inert = target.type.kind in SCALARS or target.type.name in ("PrintStream", "KieRuntime", "Rule")
+    inert = target.type.kind in SCALARS or target.type.name in _INERT
     if not inert and node.name not in _READERS and not (field and not arguments):
         cx.changes(target, ALL_FIELDS)
     return None

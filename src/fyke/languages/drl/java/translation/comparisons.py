@@ -15,7 +15,7 @@ from fyke.languages.drl.java.values.comparison import (
     JAVA_ORDERS,
     Coercible,
     equal,
-    key,
+    join_key,
     same,
 )
 from fyke.languages.drl.java.values.exceptions import Thrown
@@ -31,7 +31,8 @@ _NATIVE = (Kind.WHOLE, Kind.REAL)
 
 
 def key_of(cx: Context, code: Code) -> Code:
-    return code if code.type.kind in _OWN_KEYS else Code(cx.call(key, code.source), OBJECT)
+    plain = code.type.kind in _OWN_KEYS and (code.type.kind is not Kind.REAL or code.present)
+    return code if plain else Code(cx.call(join_key, code.source), OBJECT)
 
 
 def _left(cx: Context, node: Expression, other: Expression) -> Code:

@@ -76,8 +76,8 @@ class Traces:
     """Variables whose changes no update has announced; None for a change by some other way."""
     fresh: set[str] = field(default_factory=set)
     """Variables that hold a new object, which nothing else has seen."""
-    unbounded: bool = False
-    """Whether it has the whole session in hand."""
+    sessions: int = 0
+    """How often it takes the whole session in hand, with which it could do anything."""
 
 
 class Context:

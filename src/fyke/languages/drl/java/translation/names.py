@@ -105,8 +105,7 @@ def _name(cx: Context, node: Name) -> Code:
         if name in environment.globals:
             return _global(cx, name)
         if name in SESSION_NAMES and cx.actions:
-            cx.traces.unbounded = True
-            return session(cx)
+            return _session(cx)
         if found := _imported_constant(cx, node, sure=has_field is False):
             return found
     if this and name[0] != "$":
@@ -118,7 +117,8 @@ def _name(cx: Context, node: Name) -> Code:
     return cx.refuse(node, f"the variable {name} is not bound; {hint}")
 
 
-def session(cx: Context) -> Code:
+def _session(cx: Context) -> Code:
+    cx.traces.sessions += 1
     entry, package = cx.literal(DEFAULT_ENTRY), cx.literal(cx.environment.package)
     return Code(cx.call(Session, str(cx.actions), entry, package), shelf_of(Session).type)
 

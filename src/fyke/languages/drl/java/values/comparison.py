@@ -57,6 +57,13 @@ def key(value: Any) -> Hashable:
     return _Unhashable(type(value), value)
 
 
+def join_key(value: Any) -> Hashable:
+    """A dict finds the very same NaN again, but `==` does not."""
+    if type(value) in _PLAIN:
+        return value if value == value else object()
+    return key(value)
+
+
 def equal(a: object, b: object) -> bool:
     """`==` in a constraint and in mvel."""
     if type(a) in _PLAIN and type(b) in _PLAIN:

@@ -9,12 +9,14 @@ from enum import Enum
 from functools import partial
 from typing import Any, ClassVar
 
-from fyke.languages.drl.java.types import JavaType
+from fyke.languages.drl.java.types import JavaType, Kind
 from fyke.languages.drl.java.values.exceptions import Thrown
 from fyke.languages.drl.java.values.names import attribute_name, capitalised, spellings
 from fyke.languages.drl.java.values.text import shown, text
 from fyke.model import types as t
 from fyke.model.errors import suggestion
+
+_READY = {Kind.WHOLE: int, Kind.REAL: float, Kind.BOOLEAN: bool, Kind.TEXT: str}
 
 
 @dataclass(slots=True)
@@ -28,9 +30,12 @@ class Field:
     """Any value as one of the field's type. Raises Thrown if it is none."""
     default: Callable[[], Any]
     attribute: str = field(init=False)
+    ready: type | None = field(init=False)
+    """The class of the values that need no conversion, if that is a scalar."""
 
     def __post_init__(self) -> None:
         self.attribute = attribute_name(self.name)
+        self.ready = _READY.get(self.type.kind)
 
 
 class Class:
