@@ -46,6 +46,12 @@ class Catalogue:
         if name is not None and name not in self.types and not self.reads_any:
             raise UsageError(f"no type is declared as {name!r}; {suggestion(name, self.types)}")
 
+    def known_as(self, name: str) -> str:
+        """Productions know a type without its package."""
+        simple = name.rpartition(".")[2]
+        qualified = self.takes_objects and name not in self.types and simple in self.types
+        return simple if qualified else name
+
     def wanted(self, name: str | None) -> Wanted:
         """For a source of this type, or of any."""
         kinds = [self.types[name]] if name in self.types else list(self.types.values())

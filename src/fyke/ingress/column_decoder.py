@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fyke.columns.arrays import Array, Ints, Mask, to_array
+from fyke.columns.arrays import Array, Ints, Mask, to_array, to_values
 from fyke.columns.batches import Batch, Ids, Inserts
 from fyke.ingress.casts import TEXT, cast, plain
 from fyke.ingress.catalogue import columns_named
@@ -23,6 +23,7 @@ from fyke.ingress.time_casts import either, instants_of
 from fyke.io.lines import mask_of
 from fyke.io.records import Columns, Piece
 from fyke.model import types as t
+from fyke.model.errors import EvaluationError
 from fyke.model.steps import Step
 from fyke.model.times import DAWN, LATEST
 
@@ -140,7 +141,7 @@ def _decode(
     kind = catalogue.types.get(name or "")
     is_read, is_event = name in catalogue.read, kind is not None and kind.is_event
     is_open = catalogue.reads_any if kind is None else kind.open and (is_read or is_event)
-    by_rows = is_open or name in catalogue.exact
+    by_rows = is_open or name in catalogue.exact or catalogue.known_as(name or "") != name
     if name is None or not size or by_rows or (is_event and decoder.reference):
         return None, rows.among_all(np.arange(size))
     if not (is_read or is_event):
@@ -176,6 +177,8 @@ def _fields(form: Form, rows: _Rows, textual: bool) -> tuple[list[Array], Mask |
                 doubt = either(doubt, mask_of(raw.is_null()) & rows.spelling(r":\s*null"))
         if field.factory and raw.null_count:
             doubt = either(doubt, mask_of(raw.is_null()))
+        if field.check:
+            doubt = either(doubt, _refused(array, field.type, field.check))
         if not field.nullable and array.null_count:
             array = array.fill_null(to_array([field.default], field.type)[0])
         if rows.is_json:
@@ -186,6 +189,16 @@ def _fields(form: Form, rows: _Rows, textual: bool) -> tuple[list[Array], Mask |
         arrays.append(array)
         doubts = either(doubts, doubt)
     return arrays, doubts
+
+
+def _refused(array: Array, kind: t.Type, check: Callable[[t.Value], object]) -> Mask:
+    distinct, refused = pc.unique(array), []
+    for place, value in enumerate(to_values(distinct, kind)):
+        try:
+            check(value)
+        except EvaluationError:
+            refused.append(place)
+    return mask_of(pc.is_in(array, distinct.take(np.array(refused, np.int64))))
 
 
 def _elsewhere(form: Form, rows: _Rows) -> Mask | None:

@@ -169,16 +169,19 @@ class Decoder:
         if not isinstance(name, str) or not name:
             problem = "the record has no type" if not name else f"{shown(name)} names no type"
             raise Invalid(f"{problem}; give it a @type, or name one for the source: TYPE=PATH")
-        catalogue, own = self.setting.catalogue, name
-        if catalogue.reads_any and name not in catalogue.types:
-            name = ANY_TYPE
+        own = name
         if name not in self._read:
-            return self._skip(name, keys, fields, position)
+            catalogue = self.setting.catalogue
+            own = name = catalogue.known_as(name)
+            if catalogue.reads_any and name not in catalogue.types:
+                name = ANY_TYPE
+            if name not in self._read:
+                return self._skip(name, keys, fields, position)
         form = self._forms.get((name, keys)) or self.form(name, keys)
         fact = form.fact(fields, position)
         if own != name and type(fact.subject) is dict:
             fact.subject["@type"] = own
-        if self.reference and fact.end is not None:
+        if self.reference and fact.start is not None:
             raise Invalid(f"{name} is an event, not a reference fact; give it as input instead")
         if form.kind.entries and (entry := fields.get("@entry", self.entry)) is not None:
             if not isinstance(entry, str):
@@ -216,6 +219,7 @@ class Decoder:
         if op not in ("-", "~"):
             raise Invalid(f'@op: {shown(op)} is no operation; write "+", "-", "~" or "clock"')
         own = fields.get("@type")
+        own = self.setting.catalogue.known_as(own) if isinstance(own, str) else own
         if isinstance(own, str) and own not in self._read and not self.setting.catalogue.reads_any:
             self.setting.counts.skipped[own] += 1
             return None

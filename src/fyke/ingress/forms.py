@@ -14,6 +14,7 @@ from fyke.ingress.spelling import Spelling
 from fyke.ingress.values import Read, default_of, natural_reader, reader_of, spelled_decimal
 from fyke.io.records import ENVELOPE, Unpacked
 from fyke.model import types as t
+from fyke.model.errors import EvaluationError
 from fyke.model.steps import Fact
 from fyke.model.times import EPOCH, LATEST, MICROSECOND, format_instant, to_micros
 from fyke.model.types import FactType, Field, Value
@@ -63,7 +64,7 @@ class Form:
         self._is_event, self._clocked, self._entry = kind.is_event, timing.clocked, kind.entry
         self._others = _open_members(kind, keys, spelling) if kind.open else None
         self.readers = [
-            reader_of(field.type, context, field.optional)
+            _reader(field, context)
             for field, context in zip(kind.fields, self.contexts, strict=True)
         ]
         self._blanks = [None if field.nullable else field.default for field in kind.fields]
@@ -173,6 +174,21 @@ class Form:
                 f"{format_instant(start)}; mend one of them"
             )
         return start, end
+
+
+def _reader(field: Field, context: Context) -> Read:
+    if (check := field.check) is None:
+        return reader_of(field.type, context, field.optional)
+    read = natural_reader(context) if field.type is t.ANY else reader_of(field.type, context)
+
+    def checked(given: object, position: int) -> Value:
+        try:
+            check(value := read(given, position))
+        except EvaluationError as error:
+            raise Invalid(str(error)) from None
+        return value
+
+    return checked
 
 
 def _defaults(field: Field, column: str | None, spelling: Spelling) -> bool:

@@ -31,7 +31,7 @@ class Opener:
         for source in sources:
             catalogue.check(source.type)
             kind = catalogue.types.get(source.type or "")
-            if reference and kind and kind.is_event:
+            if reference and kind and kind.timing and not kind.timing.clocked:
                 raise UsageError(
                     f"{source.type} is an event type, and reference facts have no time; give it "
                     "as input (-i) instead"

@@ -42,7 +42,7 @@ def shortcut_of(form: Form, prefix: str) -> Shortcut | None:
     body = [f"if len(record) != {len(kind.fields)} or type(record) is not dict: return None"]
     for n, (field, read) in enumerate(zip(kind.fields, form.readers, strict=True)):
         names |= {f"key{n}": field.name, f"read{n}": read}
-        held = _IS_HELD.get(field.type, "False").format(f"v{n}")
+        held = "False" if field.check else _IS_HELD.get(field.type, "False").format(f"v{n}")
         body += [
             f"v{n} = record[key{n}]",
             f"if not ({held}):",

@@ -1,8 +1,10 @@
 """Reads one raw value as a held value. This is the authority; `casts` only takes short cuts."""
 
 import base64
+import json
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from enum import Enum
@@ -89,12 +91,15 @@ def spelled_decimal(value: object, context: Context) -> Decimal:
 
 
 def natural_reader(context: Context) -> Read:
-    """For a field of an open type: as `any`, but a cell can be a bool, and decimals keep places."""
+    """As for `any`, but a cell can be a bool or JSON too, and a decimal keeps its places."""
     read = reader_of(t.ANY, context)
 
     def read_cell(value: object, position: int) -> Value:
         if isinstance(value, str) and value.lower() in ("true", "false"):
             return value.lower() == "true"
+        if isinstance(value, str) and value.startswith(("[", "{")):
+            with suppress(ValueError, RecursionError):
+                value = json.loads(value)
         return read(value, position)
 
     def read_value(value: object, position: int) -> Value:

@@ -56,6 +56,8 @@ class Field:
     """If not, input that gives it null gets the default too."""
     factory: Callable[[], object] | None = field(default=None, compare=False)
     """Gives each record that does not mention the field a value of its own, read as input is."""
+    check: Callable[[Value], object] | None = field(default=None, compare=False)
+    """Raises EvaluationError for input that is of the type, yet is no value of the field."""
     alias: str | None = field(default=None, compare=False)
     """In a nested record, a name that input may use instead."""
 

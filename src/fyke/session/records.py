@@ -6,11 +6,13 @@ from functools import cached_property
 from weakref import ref
 
 from fyke.ingress.catalogue import ANY_TYPE
-from fyke.io.records import Unpacked
+from fyke.io.records import Unpacked, plain_name
 from fyke.languages.python import Definitions, record_of, type_name_of
 from fyke.model.dependencies import matched_types
 from fyke.model.errors import EvaluationError, UsageError, suggestion
+from fyke.model.objects import ObjectModel
 from fyke.model.rules import Program
+from fyke.model.types import FactType, Timing
 
 
 def name_of(definitions: Definitions, program: Program, kind: type | str) -> str:
@@ -47,13 +49,13 @@ class Records:
         own = program.objects.type_of(item)
         bases = (each.__name__ for each in type(item).__mro__)
         name = self._best([own.name, *bases, *sorted(own.supertypes)]) or own.name
-        kind, fields = program.types.get(name), None
+        kind, fields = program.types.get(name), {}
         if kind and (kind.fields or kind.timing):
             try:
-                fields = program.objects.export(item)
+                fields = _fields_of(item, kind, program.objects)
             except EvaluationError as error:
                 raise UsageError(f"the {own.name} cannot be read: {error}") from None
-        record = _unpacked(fields if isinstance(fields, dict) else {}, item)
+        record = _unpacked(fields, item)
         record.pop("@type", None)
         record["@id"] = self._id_of(item, own.name, kind is not None and kind.is_event)
         return name, record
@@ -64,9 +66,8 @@ class Records:
 
     def _best(self, names: Iterable[str]) -> str | None:
         known = [each for each in names if each in self._program.types]
-        return next((each for each in known if self._program.types[each].entries), None) or next(
-            iter(known), None
-        )
+        read = [each for each in known if self._program.types[each].entries]
+        return next(iter(read or known), None)
 
     def _id_of(self, item: object, name: str, is_event: bool) -> str:
         """One object has one id, so that inserting it again is a redelivery."""
@@ -81,6 +82,19 @@ class Records:
             if not is_event:  # A stream of these would be kept for ever.
                 ids[address] = lambda: item, made
         return made
+
+
+def _fields_of(item: object, kind: FactType, objects: ObjectModel) -> dict[str, object]:
+    """Those that it holds, and the properties that fill one of the type's."""
+    fields = objects.export(item)
+    fields = fields if isinstance(fields, dict) else {}
+    timing = kind.timing or Timing()
+    wanted = (*(each.name for each in kind.fields), timing.time, timing.duration)
+    if missing := {plain_name(name) for name in wanted if name and name not in fields}:
+        for name in dir(type(item)):
+            if not name.startswith("_") and name not in fields and plain_name(name) in missing:
+                fields[name] = objects.export(getattr(item, name, None))
+    return fields
 
 
 def _unpacked(fields: Mapping[str, object], item: object) -> Unpacked:

@@ -167,3 +167,10 @@ def test_text_that_looks_like_generated_code_stays_text():
     assert (
         logged(rule, facts=[fact("Shop", name="row_0"), fact("Shop", name="row_[7]")]) == ["1"] * 2
     )
+
+
+def test_a_class_reactive_type_is_matched_again_on_any_change():
+    rules = """declare P @classReactive n : int  m : int end
+    rule watch salience 1 when P(n == 0) then log("seen"); end
+    rule change when $p : P(m == 0) then modify($p) { setM(1) } end"""
+    assert logged(rules, facts=[fact("P")]) == ["seen", "seen"]

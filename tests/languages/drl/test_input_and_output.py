@@ -1,5 +1,6 @@
 import csv
 from dataclasses import dataclass
+from enum import Enum
 from pathlib import Path
 
 import pyarrow as pa
@@ -201,3 +202,59 @@ def test_nested_types_are_output():
     rules = load("rule r when $z : Zoo(open != true) then modify($z) { setOpen(true) } end")
     [result] = rules.run([fact("Zoo", animals=[fact("Cat", name="tom"), {"n": 1}])])
     assert result.data == {"animals": [fact("Cat", name="tom"), {"n": 1}], "open": True}
+
+
+@RUNTIMES
+def test_an_object_need_not_spell_or_type_its_fields_as_they_are_declared(runtime):
+    Size = Enum("Size", "SMALL LARGE")
+
+    @dataclass
+    class Parcel:
+        home_town: str
+        weight: int
+        size: Size
+
+        @property
+        def insured(self):
+            return True
+
+    rules = load("""declare enum Size SMALL, LARGE; end
+    declare Parcel homeTown : String  weight : double  size : Size  insured : boolean end
+    rule r when $p : Parcel(insured, size == Size.SMALL) then
+        modify($p) { setHomeTown($p.getHomeTown() + $p.getWeight()), setSize(Size.LARGE) }
+    end""")
+    [result] = rules.run(facts=[parcel := Parcel("x", 2, Size.SMALL)], runtime=runtime)
+    assert parcel == Parcel("x2.0", 2, Size.LARGE)
+    assert result.data == {"homeTown": "x2.0", "weight": 2.0, "size": "LARGE", "insured": True}
+
+
+@pytest.mark.parametrize("form", [list, pa.Table.from_pylist])
+@pytest.mark.parametrize(
+    ("field", "good", "bad"),
+    [("size", "S", "XL"), ("day", "2026-01-31", "soon"), ("box", {"n": 1}, {"n": 1.5})],
+)
+def test_a_value_that_its_field_cannot_take_is_invalid(form, field, good, bad):
+    rules = load("""declare enum Size S, M; end declare Box n : int end
+    declare P size : Size  day : java.time.LocalDate  box : Box end
+    rule r when P() then insert(new Seen()); end""")
+    results = rules.run({"P": form([{field: good}, {field: bad}, {field: None}])})
+    assert len(results) == 2
+    assert [(each.reason, each.position) for each in results.rejects] == [("invalid", 2)]
+
+
+@pytest.mark.parametrize("form", [list, pa.Table.from_pylist])
+def test_a_record_may_name_its_type_with_the_package(form):
+    rules = load("package shop; declare P n : int end rule r when P() then insert(new Seen()); end")
+    assert len(rules.run(form([fact("shop.P", n=1), fact("P", n=2), fact("shop.Q", n=3)]))) == 2
+
+
+def test_an_event_that_takes_the_clocks_time_can_be_among_the_facts():
+    assert logged("declare E @role(event) end rule r when E() then log(1); end", [], [fact("E")])
+
+
+@pytest.mark.parametrize("declared", ["", "declare P tags : java.util.List end"])
+def test_a_cell_can_hold_a_list(declared):
+    Path("p.csv").write_text('@type,tags\nP,"[1, 2]"\n')
+    assert logged(f"{declared} rule r when P($n : tags.size()) then log($n); end", ["p.csv"]) == [
+        "2"
+    ]

@@ -86,7 +86,7 @@ def lower_result(
     inner: Sequence[Rows],
 ) -> str:
     """After `from`. Gives the source of the result, as the type that the pattern names."""
-    kind = rows.java.type(pattern.type)
+    kind = rows.java.pattern_type(pattern)
     if isinstance(node, syntax.Collect):
         finish = java.HashSet if kind.name.endswith("Set") else list
         _add(rows, node, inner, [slot_source(rows.width)], lambda _: Gathered(finish), True)

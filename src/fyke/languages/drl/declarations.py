@@ -195,12 +195,26 @@ def _fields(base: "RuleBase", name: str, role: Role | None) -> Iterator[t.Field]
     }
     for field in own.fields.values():
         held = t.Field(field.name, field.held, True, nullable=not field.type.primitive)
+        if _is_narrower(base, field):
+            held = replace(held, check=partial(_check, base.java, field))
         if role and field.name == role.timing.time:
             yield t.Field(field.name, field.held)
         elif isinstance(written.get(field.name), Literal | None):
             yield replace(held, default=_default(field))
         else:
             yield replace(held, default=field.type.zero, factory=partial(_default, field))
+
+
+def _is_narrower(base: "RuleBase", field: java.Field) -> bool:
+    """Whether the field takes only some values of the type that it is held as."""
+    if field.type.kind in (java.Kind.LIBRARY, java.Kind.ARRAY, java.Kind.CHAR):
+        return field.held is not t.TIMESTAMP
+    return base.java.classes.closed(field.type) is not None
+
+
+def _check(program: java.Program, field: java.Field, value: t.Value) -> None:
+    if value is not None:
+        field.convert(program.classes.received(value))
 
 
 def _default(field: java.Field) -> t.Value:

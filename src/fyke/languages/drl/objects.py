@@ -1,11 +1,14 @@
 """Tells the engine how DRL's objects come from input facts, and become output records."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from functools import partial
+from operator import attrgetter
 from typing import Any
 
 from fyke.languages.drl import java
+from fyke.languages.drl.adapters import Adapters
 from fyke.languages.drl.declarations import ANY_OBJECT
+from fyke.languages.drl.java.values.objects import Instance, Record
 from fyke.languages.drl.rulebase import RuleBase
 from fyke.languages.drl.temporal import MILLISECOND
 from fyke.model import types as t
@@ -15,12 +18,14 @@ from fyke.model.steps import Fact
 from fyke.model.types import FactType, Timing, Value
 from fyke.model.values import convert
 
+_HELD_AS_IS = (java.Kind.WHOLE, java.Kind.REAL, java.Kind.BOOLEAN, java.Kind.TEXT)
 _RECORDS = (java.Kind.CLASS, java.Kind.UNKNOWN)
 
 
 class Objects:
     def __init__(self, base: RuleBase, types: Mapping[str, FactType]) -> None:
         self._base, self._java, self._types = base, base.java, types
+        self._adapters = Adapters(base.java)
         self._shapes: dict[tuple[str, ...], FactType] = {}
         self._by_lineage: dict[tuple[str, ...], ObjectType] = {}
         self._by_class: dict[Hashable, ObjectType] = {}
@@ -30,9 +35,10 @@ class Objects:
         return ObjectModel(types, self._type_of, java.key, java.export)
 
     def _type_of(self, item: object) -> ObjectType:
-        name = java.type_name(item)
-        if (found := self._by_class.get((type(item), name))) is None:
-            found = self._by_class[type(item), name] = self._type(self._lineage(item))
+        kind = type(item)
+        key = java.type_name(item) if kind is Record else kind
+        if (found := self._by_class.get(key)) is None:
+            found = self._by_class[key] = self._type(self._lineage(item))
         return found
 
     def _lineage(self, item: object) -> tuple[str, ...]:
@@ -55,15 +61,37 @@ class Objects:
         found = self._by_lineage[lineage] = ObjectType(
             name,
             frozenset((*lineage[1:], ANY_OBJECT)) - {name},
-            make=kind and partial(self._object, kind),
-            snapshot=partial(_record, kind)
-            if kind and closed
-            else partial(self._open_record, name),
+            make=kind and self._maker(kind),
+            snapshot=self._recorder(kind) if kind and closed else partial(self._open_record, name),
             is_event=role is not None,
             interval=role and partial(interval_of, role.timing),
             expires=None if role is None or role.expires is None else role.expires + MILLISECOND,
         )
         return found
+
+    def _is_flat(self, kind: FactType) -> bool:
+        """Whether its objects hold just what its facts do."""
+        of = self._java.classes[kind.name]
+        return not of.open and all(each.type.kind in _HELD_AS_IS for each in of.fields.values())
+
+    def _maker(self, kind: FactType) -> Callable[[Fact], Any]:
+        general, make = partial(self._object, kind), self._java.classes[kind.name].python
+        if not self._is_flat(kind):
+            return general
+        return lambda fact: make(*fact.values) if fact.subject is None else general(fact)
+
+    def _recorder(self, kind: FactType) -> Callable[[Any], tuple[FactType, tuple[Value, ...]]]:
+        of, flat = self._java.classes[kind.name], self._is_flat(kind)
+        readers = [attrgetter(each.attribute) for each in of.fields.values()]
+
+        def record(item: object) -> tuple[FactType, tuple[Value, ...]]:
+            if flat and isinstance(item, Instance):
+                return kind, tuple([read(item) for read in readers])
+            own = isinstance(item, Instance)
+            fields = java.snapshot(item if own else self._adapters.adapter(item, of))
+            return kind, tuple([convert(fields.get(f.name), f.type) for f in kind.fields])
+
+        return record
 
     def _object(self, kind: FactType, fact: Fact) -> Any:
         fields = fact.subject
@@ -72,7 +100,11 @@ class Objects:
                 each.name: value for each, value in zip(kind.fields, fact.values, strict=True)
             }
         elif type(fields) is not dict:
-            return fields
+            return (
+                fields
+                if kind.open
+                else self._adapters.fitted(fields, self._java.classes[kind.name])
+            )
         name = fields.get("@type", kind.name)
         if not kind.open or (of := self._java.type(name)).kind in _RECORDS:
             return self._java.classes[name].build(fields)
@@ -87,11 +119,6 @@ class Objects:
             members = tuple(t.Field(each, t.ANY) for each in fields)
             shape = self._shapes[name, *fields] = FactType(name, members, declared=False)
         return shape, tuple(fields.values())
-
-
-def _record(kind: FactType, item: object) -> tuple[FactType, tuple[Value, ...]]:
-    fields = java.snapshot(item)
-    return kind, tuple([convert(fields.get(each.name), each.type) for each in kind.fields])
 
 
 def interval_of(timing: Timing, event: object, clock: int) -> tuple[int, int]:

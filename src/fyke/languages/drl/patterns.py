@@ -15,7 +15,7 @@ from fyke.model.productions import Check, Each, Match
 
 
 def lower_match(rows: Rows, pattern: Pattern) -> None:
-    base, kind = rows.base, rows.java.type(pattern.type)
+    base, kind = rows.base, rows.java.pattern_type(pattern)
     window = _named_window(rows, pattern)
     shape = window or pattern
     subject = Subject(rows.width, kind.name, kind.name in base.roles)
@@ -52,7 +52,7 @@ def lower_match(rows: Rows, pattern: Pattern) -> None:
 def lower_each(rows: Rows, pattern: Pattern, origin: From) -> None:
     program = rows.java
     source = rows.listen(program.expression(origin.expression, rows.scope, mvel=True))
-    select = program.constant(_selector(program.instance_test(program.type(pattern.type))))
+    select = program.constant(_selector(program.instance_test(program.pattern_type(pattern))))
     rows.add(Each(rows.code(f"{select}({source})", origin)))
     lower_value(rows, pattern, slot_source(rows.width - 1))
 
@@ -61,7 +61,9 @@ def lower_value(rows: Rows, pattern: Pattern, source: str, subject: Subject | No
     """Tests and binds what `source` gives, which is the object of `subject` if there is one."""
     if pattern.windows and subject is None:
         rows.base.error("a window cannot be put over `from`", pattern.windows[0])
-    constraints = Constraints(rows, subject, rows.java.type(pattern.type), source, searched=False)
+    constraints = Constraints(
+        rows, subject, rows.java.pattern_type(pattern), source, searched=False
+    )
     constraints.add(_written_out(rows, pattern, source))
     for test in constraints.tests:
         rows.add(Check(test))
@@ -119,6 +121,8 @@ def _named_window(rows: Rows, pattern: Pattern) -> Pattern | None:
 
 
 def _watched(rows: Rows, pattern: Pattern, name: str) -> Iterator[str]:
+    if not rows.base.class_reactive.isdisjoint(rows.java.classes[name].lineage):
+        yield ALL
     for note in pattern.annotations:
         if note.name.lower() != "watch":
             continue

@@ -39,6 +39,12 @@ class RuleBase:
         }
         self.roles: dict[str, Role] = roles_of(self)
         """Of the event types."""
+        self.class_reactive = {
+            each.name.rpartition(".")[2]
+            for each in self.declares
+            if any(note.name.lower() == "classreactive" for note in each.annotations)
+        }
+        """The types whose patterns listen to every field."""
         self.entries: dict[str, set[str]] = defaultdict(set)
         """For each type that a pattern names, the entry points that it is read from."""
         self.matched: set[java.JavaType] = set()
