@@ -141,3 +141,14 @@ def test_the_key_of_nan_equals_no_key(of):
     own, _ = program.equality(parse_expression("x == $v", "constraint"), scope)
     key, item = program.function("it", own.source), program.classes[of].build({"x": float("nan")})
     assert key(item) not in {key(item)}
+
+
+def test_constraints_that_differ_in_their_literals_keep_their_own(of):
+    program = program_of(TYPES)
+    codes = ('n > 1 && s != "(1)"', 'n > 9 && s != "(1)"', 'n > 1 && s != "10"')
+    assert [holds(program, of, code, THING) for code in codes] == [True, False, False]
+
+
+@pytest.mark.parametrize(("other", "alike"), [("Carl", True), ("Kaarll", True), ("Earl", False)])
+def test_soundslike_codes_the_first_letter_too(other, alike):
+    assert holds(program_of(), "Open", f'name soundslike "{other}"', {"name": "Karl"}) is alike

@@ -28,6 +28,7 @@ declare Odd class_ : int  from : int  lambda : int  _x : int  größe : int end
         ("new Box().getItems().add(1); => new Box().getItems()", "[]"),
         ('new Crate(1, "a", 2, Size.LARGE, null, null, 9).getWeight()', "2.0"),
         ("new Crate()", "Crate( nails=0 )"),
+        ("Any a = new Any(); a.setX(1.5); a.setX(3); => a.getX() / 2", "1.5"),
         ("new Box(1).equals(new Box(1)) && new Box(1) != new Box(1)", "true"),
         ('new Note("a").equals(new Note("a")) || new Box(1).equals(new Crate(1))', "false"),
         ("new HashSet(Arrays.asList(new Box(1), new Box(1), new Box(2))).size()", "2"),

@@ -15,7 +15,7 @@ from fyke.languages.drl.java.library.system import type_name
 from fyke.languages.drl.java.reflection import MISSING, admitted, attribute, is_reachable
 from fyke.languages.drl.java.values.exceptions import Thrown, null_pointer
 from fyke.languages.drl.java.values.names import accessor, capitalised, snake_case, spellings
-from fyke.languages.drl.java.values.objects import Instance, Record, spelled
+from fyke.languages.drl.java.values.objects import Instance, Record, spelled, widened
 
 Run = Callable[..., Any]
 
@@ -84,7 +84,10 @@ def _refusal(what: str, name: str) -> Run:
         if owner is None:
             raise null_pointer(f"use the {what} {name!r} of")
         kind = f"NoSuch{what.title()}Exception"
-        raise Thrown(kind, f"{type_name(owner)} has no {what} {name!r} that a rule can use so")
+        message = f"{type_name(owner)} has no {what} {name!r} that a rule can use so"
+        if isinstance(owner, Record):
+            message += "; a record has only getters and setters, so bind a class to its name"
+        raise Thrown(kind, message)
 
     return refuse
 
@@ -161,7 +164,7 @@ def _writer(name: str, kind: type) -> Run:
         if callable(method):
             method(value)
         elif found := next((n for n in spellings(name) if attribute(owner, n) is not MISSING), ""):
-            setattr(owner, found, value)
+            setattr(owner, found, widened(value, getattr(owner, found)))
         else:
             otherwise(owner, value)
 

@@ -78,8 +78,9 @@ def _coerced(cx: Context, value: object, to: JavaType) -> tuple[object, JavaType
     return value, None
 
 
-def _sides(cx: Context, left: Expression, right: Expression) -> tuple[Code, Code]:
-    a, b = _left(cx, left, right), cx.value(right)
+def _aligned(
+    cx: Context, left: Expression, a: Code, right: Expression, b: Code
+) -> tuple[Code, Code]:
     b = _beside(cx, right, b, a.type)
     if isinstance(right, Literal) and cx.mvel:
         return numeric(cx, a) if b.type.kind in NUMBERS else a, b
@@ -103,7 +104,7 @@ def _literal_test(sign: str, value: object, kind: type) -> Callable[[Any], bool]
 def comparison(cx: Context, sign: str, left: Expression, right: Expression) -> Code:
     if isinstance(left, Literal) and not isinstance(right, Literal):
         sign, left, right = COMPARISONS[sign], right, left
-    a, b = _sides(cx, left, right)
+    a, b = _aligned(cx, left, _left(cx, left, right), right, cx.value(right))
     negation = "not " if sign == "!=" else ""
     if _undecided(cx, a, right):
         assert isinstance(right, Literal)
@@ -137,15 +138,11 @@ def _ordering(cx: Context, sign: str, a: Code, b: Code, place: Expression) -> st
 
 def equality(cx: Context, left: Expression, right: Expression) -> tuple[Code, Code] | None:
     """The keys of both sides of `==`, each with what it uses; None if no keys can decide it."""
-    a, b = _sides(cx, left, right)
-    if cx.guards or _undecided(cx, a, right) or _undecided(cx, b, left):
+    other = Context(cx.environment, cx.scope)
+    a, b = _aligned(cx, left, _left(cx, left, right), right, other.value(right))
+    if cx.guards or other.guards or _undecided(cx, a, right) or _undecided(cx, b, left):
         return None
-    keys = []
-    for code, node in ((a, left), (b, right)):
-        alone = Context(cx.environment, cx.scope)
-        _left(alone, left, right) if node is left else alone.value(node)
-        keys.append(alone.finished(key_of(cx, code)))
-    return keys[0], keys[1]
+    return cx.finished(key_of(cx, a)), other.finished(key_of(cx, b))
 
 
 @translates(In)

@@ -61,6 +61,8 @@ def _has_field(cx: Context, name: str) -> bool | None:
         return False
     of = cx.scope.this.type
     shelf, closed = shelf_for(cx, of), cx.classes.closed(of)
+    if closed and name in closed.fields:
+        return True
     if not shelf or "containsKey" in shelf.methods:
         return None
     return bool(closed and closed.find(name)) or not {*members.getters_of(name)}.isdisjoint(

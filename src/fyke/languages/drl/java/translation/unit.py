@@ -1,10 +1,14 @@
 """The namespace of a rule set's generated code. It has no built-ins: only what is put into it."""
 
 import math
+import re
 from collections.abc import Callable, Iterable
+from types import CodeType, FunctionType
 from typing import Any
 
 from fyke.languages.drl.java.values.exceptions import failure
+
+_LITERAL = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\(-?\d[\d.e+-]*\)""")
 
 
 class Unit:
@@ -15,8 +19,10 @@ class Unit:
             "_failure": failure,
         }
         self._names: dict[int, str] = {}
+        self._literals: dict[str, object] = {}
         self._made: dict[tuple[object, ...], Any] = {}
-        self._functions: dict[str, Callable[..., Any]] = {}
+        self._functions: dict[tuple[str, str], Callable[..., Any]] = {}
+        self._shapes: dict[tuple[str, str], CodeType] = {}
 
     def constant(self, value: object) -> str:
         """Source that gives this very object."""
@@ -28,10 +34,12 @@ class Unit:
 
     def literal(self, value: object) -> str:
         """Source that gives an equal value, the same for the same value."""
-        if value is None or type(value) in (str, bool):
-            return ascii(value)
-        if type(value) is int or (type(value) is float and math.isfinite(value)):
-            return f"({value!r})"
+        if value is None or type(value) is bool:
+            return repr(value)
+        if type(value) in (str, int) or (type(value) is float and math.isfinite(value)):
+            source = ascii(value) if type(value) is str else f"({value!r})"
+            self._literals[source] = value
+            return source
         return self.constant(self._made.setdefault((type(value), repr(value)), value))
 
     def once(self, make: Callable[..., Any], *arguments: object) -> Any:
@@ -43,15 +51,30 @@ class Unit:
 
     def function(self, parameters: str, body: Iterable[str]) -> Callable[..., Any]:
         """A function that raises only EvaluationError. Equal source gives the same function."""
-        inside = "\n  ".join(body)
-        source = (
-            f"def _rule({parameters}):\n try:\n  {inside}\n"
-            " except _Exception as _e:\n  raise _failure(_e)"
-        )
-        if source not in self._functions:
-            self.run(source)
-            self._functions[source] = self._namespace["_rule"]
-        return self._functions[source]
+        key = (parameters, "\n  ".join(body))
+        if key not in self._functions:
+            self._functions[key] = self._new_function(*key)
+        return self._functions[key]
+
+    def _new_function(self, parameters: str, body: str) -> Callable[..., Any]:
+        """Literals become default arguments, so rules that differ only in them compile once."""
+        values: list[object] = []
+
+        def lifted(found: re.Match[str]) -> str:
+            if found[0] not in self._literals:
+                return found[0]
+            values.append(self._literals[found[0]])
+            return f"(_k{len(values)})"
+
+        shape = (parameters, _LITERAL.sub(lifted, body))
+        if shape not in self._shapes:
+            names = [parameters, *(f"_k{at}" for at in range(1, len(values) + 1))]
+            self.run(
+                f"def _rule({', '.join(filter(None, names))}):\n try:\n  {shape[1]}\n"
+                " except _Exception as _e:\n  raise _failure(_e)"
+            )
+            self._shapes[shape] = self._namespace.pop("_rule").__code__
+        return FunctionType(self._shapes[shape], self._namespace, argdefs=tuple(values))
 
     def run(self, source: str) -> None:
         exec(compile(source, "<rule>", "exec"), self._namespace)

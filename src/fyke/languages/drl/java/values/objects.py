@@ -30,7 +30,7 @@ class Field:
     """Any value as one of the field's type. Raises Thrown if it is none."""
     default: Callable[[], Any]
     attribute: str = field(init=False)
-    ready: type | None = field(init=False)
+    ready: object = field(init=False)
     """The class of the values that need no conversion, if that is a scalar."""
 
     def __post_init__(self) -> None:
@@ -137,14 +137,20 @@ class Record:
         return self._fields.get(spelled(self._fields, name))
 
     def __setattr__(self, name: str, value: object) -> None:
-        known = self._class.fields.get(name)
-        self._fields[spelled(self._fields, name)] = known.convert(value) if known else value
+        fields, known = self._fields, self._class.fields.get(name)
+        name = name if name in fields else spelled(fields, name)
+        fields[name] = known.convert(value) if known else widened(value, fields.get(name))
 
     def __repr__(self) -> str:
         return _described(self)
 
 
 _set_class, _set_fields = (vars(Record)[slot].__set__ for slot in Record.__slots__)
+
+
+def widened(value: object, old: object) -> object:
+    """A field that holds a double is one, so a whole number that is put there becomes a double."""
+    return float(value) if type(value) is int and type(old) is float else value
 
 
 def spelled(fields: dict[str, Any], name: str) -> str:

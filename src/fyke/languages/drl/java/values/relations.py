@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from itertools import groupby
+from string import ascii_uppercase
 from typing import Any
 
 from fyke.languages.drl.java.values import patterns
@@ -9,7 +10,7 @@ from fyke.languages.drl.java.values.comparison import equal
 from fyke.languages.drl.java.values.exceptions import Thrown, null_pointer
 from fyke.languages.drl.java.values.text import shown, text
 
-_SOUNDS = dict(zip("ABCDEFGIJKLMNOPQRSTUVXYZ", "012301202245501262301202", strict=True))
+_SOUNDS = dict(zip(ascii_uppercase, "01230120022455012623010202", strict=True))
 
 
 def truth(value: object) -> bool:
@@ -38,17 +39,13 @@ def _matches(value: object, pattern: object) -> bool:
 
 
 def soundex(word: str) -> str:
-    letters = [each for each in word.upper() if "A" <= each <= "Z"]
-    if not letters:
-        return ""
-    first, *others = letters
-    sounds = [_SOUNDS.get(first, "0"), *(_SOUNDS[each] for each in others if each in _SOUNDS)]
-    digits = "".join(digit for digit, _ in groupby(sounds))[1:].replace("0", "")
-    return (first + digits + "000")[:4]
+    """Drools' variant: the first letter is coded too, and only a doubled letter counts once."""
+    letters = (each for each in word.upper().partition(",")[0] if each in _SOUNDS)
+    return "".join(_SOUNDS[letter] for letter, _ in groupby(letters)).replace("0", "")[:4]
 
 
 def _sounds_like(a: object, b: object) -> bool:
-    return None not in (a, b) and soundex(text(a)) == soundex(text(b))
+    return None not in (a, b) and "" != soundex(text(a)) == soundex(text(b))
 
 
 def _string(value: object) -> str:
