@@ -2,6 +2,7 @@
 
 from collections import Counter
 from contextlib import closing
+from unittest.mock import patch
 
 from hypothesis import strategies as st
 
@@ -98,9 +99,18 @@ def check_answers(number):
                     assert list(map(row_order, got)) == sorted(map(row_order, got))
 
 
-@for_all(st.integers(0, 2**40), examples=120)
+@for_all(st.integers(0, 2**40), examples=80)
 def test_queries_on_every_runtime(number):
     check_answers(number)
+
+
+@for_all(st.integers(0, 2**40), examples=40)
+def test_queries_when_memories_forget_at_once_and_work_is_cut_up(number):
+    with (
+        patch("fyke.runtime.batch.memory.COMPACT_FROM", 1),
+        patch("fyke.runtime.batch.index.CHUNK", 3),
+    ):
+        check_answers(number)
 
 
 def test_the_calls_have_answers_of_every_kind():

@@ -260,3 +260,30 @@ def test_the_plan_lists_queries():
     text = describe(plan_of(graph_rules()).network, "batch")
     assert "query path(src: int, dst: int): batch runtime, recursive" in text
     assert "ask path#1: path(src=e.dst)\n    answer src=e.src, dst=path#1.dst" in text
+
+
+DRL = """
+declare Link
+    inner : String
+    outer : String
+end
+query inside(String x, String y)
+    Link(x, y;) or (Link(x, z;) and inside(z, y;))
+end
+query "links out of" (String x)
+    $link : Link(inner == x)
+end
+"""
+
+
+def test_drl_queries_are_asked_in_the_same_way(runtime, tmp_path):
+    (tmp_path / "places.drl").write_text(DRL)
+    links = [{"inner": a, "outer": b} for a, b in ("cb", "ba", "ab", "dz")]
+    with fyke.load(tmp_path / "places.drl").session(runtime=runtime, facts={"Link": links}) as s:
+        assert [row["y"] for row in s.query("inside", "c")] == ["a", "b"]
+        assert [row["x"] for row in s.query("inside", y="z")] == ["d"]
+        table = s.query("inside", pa.table({"x": ["d", "a"]}))
+        assert table.select(["x", "y"]).to_pydict() == {"x": list("aad"), "y": list("abz")}
+        assert s.query("links out of", "d") == [{"x": "d", "$link": links[3]}]
+        s.insert("Link", links[3])
+        assert len(s.query("links out of", "d")) == len(s.query("links out of", [("d",)] * 3)) == 2

@@ -1,6 +1,7 @@
 """`Session.query`: checks a call's arguments, finds who answers it, and shapes the answers."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
 from copy import deepcopy
 from typing import Any
 
@@ -105,9 +106,14 @@ class _OverObjects:
         self._name, self._runtime = query.name, runtime
 
     def rows(self, calls: Sequence[Mapping[str, object]]) -> list[Row]:
-        """Facts with equal fields are apart in the engine, and one answer here."""
-        rows = (row for answers in self._runtime.query(self._name, calls) for row in answers)
-        return sorted({tuple(map(value_key, row)): row for row in rows}.values(), key=row_order)
+        """Facts with equal fields are separate, so one call can give rows that look alike."""
+        found: dict[Hashable, list[Row]] = {}
+        for answers in self._runtime.query(self._name, calls):
+            own = defaultdict(list)
+            for row in answers:
+                own[tuple(map(value_key, row))].append(row)
+            found |= own
+        return sorted((row for alike in found.values() for row in alike), key=row_order)
 
     def table(self, arrays: Mapping[str, Any]) -> Any:
         rows = zip(*(each.to_pylist() for each in arrays.values()), strict=True)

@@ -1,7 +1,9 @@
 """Answers queries a row at a time, over hash indexes that follow the RETE runtime's facts."""
 
+import gc
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -67,8 +69,9 @@ class _Temporary(_Indexed):
     def __len__(self) -> int:
         return len(self.in_order)
 
-    def update(self, rows: Mapping[Hashable, Row]) -> None:
-        for name, row in rows.items():
+    def update(self, rows: Iterable[tuple[Hashable, Row]]) -> None:
+        """Of equal rows, such as 1 and 1.0, the first stays, as it does on columns."""
+        for name, row in rows:
             if name not in self._rows:
                 self.add(name, row)
                 self.in_order.append(row)
@@ -88,7 +91,7 @@ class RowQueries:
         plan = self._plan(name, bound)
         temporary: dict[str, _Temporary] = defaultdict(_Temporary)
         name_of = row_name(plan.arguments)
-        temporary[plan.arguments.name].update({name_of(each): each for each in arguments})
+        temporary[plan.arguments.name].update((name_of(each), each) for each in arguments)
 
         def indexed(relation: Relation) -> _Indexed:
             return self._live(relation) if relation.declared else temporary[relation.name]
@@ -101,10 +104,11 @@ class RowQueries:
 
         def derive(derivation: Derivation, first: int, stop: int) -> None:
             rows = temporary[derivation.source.name].in_order[first:stop]
-            temporary[derivation.target.name].update(prepared(derivation)(rows))
+            temporary[derivation.target.name].update(prepared(derivation)(rows).items())
 
-        solve(plan, lambda relation: temporary[relation.name], derive, self._limit)
-        return sorted(temporary[plan.answers.name].in_order, key=row_order)
+        with _without_collection():
+            solve(plan, lambda relation: temporary[relation.name], derive, self._limit)
+            return sorted(temporary[plan.answers.name].in_order, key=row_order)
 
     def columns(
         self, name: str, bound: tuple[str, ...], arguments: "Sequence[Array]"
@@ -126,6 +130,18 @@ class RowQueries:
                 lambda entry: facts.remove(entry[ORDER]),
             )
         return self._facts[kind.name]
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Rows and indexes hold no cycles, yet searching them for some takes most of a large call."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def _compile(

@@ -105,17 +105,25 @@ class Scheduler:
         own = {part.pattern.var} if isinstance(part, Quantifier) else set()
         return all(variables(each) - own <= self._known for each in _expressions(part))
 
-    def _promise(self, join: Pattern | Goal) -> tuple[bool, bool, bool, bool, int]:
-        """The call that is already being answered costs nothing; then keys count, facts first."""
+    def _promise(self, join: Pattern | Goal) -> tuple[int, ...]:
+        """The call that is already being answered costs nothing. After that, keys count.
+
+        A call that binds several results is worked from the first, as it is written.
+        """
+        same = False
         if isinstance(join, Pattern):
             key = [known for _, known in self._keys(join.var, self._tests).values()]
-            return False, any(map(variables, key)), bool(key), True, len(key)
-        given = self._arguments(join)[0]
-        same = join.query == self._query.name and all(
-            name in given and given[name] == Attr(GIVEN, name, given[name].type)
-            for name in self._bound
-        )
-        return same, any(map(variables, given.values())), bool(given), False, len(given)
+        else:
+            given = self._arguments(join)[0]
+            key = list(given.values())
+            same = join.query == self._query.name and all(
+                name in given and given[name] == Attr(GIVEN, name, given[name].type)
+                for name in self._bound
+            )
+        results = [f for f in self._query.columns if f.name not in self._query.inputs]
+        first = [Attr(GIVEN, f.name, f.type) for f in results if f.name in self._bound][:1]
+        leads = any(variables(each) - {GIVEN} or each in first for each in key)
+        return same, leads, any(map(variables, key)), bool(key), isinstance(join, Pattern), len(key)
 
     def _keys(self, var: str, tests: list[Expr]) -> _Keys:
         return {
