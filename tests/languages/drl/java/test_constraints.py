@@ -51,6 +51,7 @@ TRUE = [
     'home.city matches "O\\\\w+" && home.city soundslike "Osla" && home.city contains "sl"',
     's str[startsWith] "1" && s str[endsWith] "0" && s str[length] 2',
     's + n == "107"',
+    "none == empty && tags != empty && s != empty",
 ]
 FALSE = ['away!.city != "x"', "boxed > 0", 'home.city matches "sl"', "n memberOf tags", "n == 7.5"]
 ERRORS = [

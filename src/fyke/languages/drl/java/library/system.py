@@ -77,7 +77,7 @@ ENUM.has(INT, ordinal=lambda e: e._ordinal if isinstance(e, Constant) else [*e._
 THROWABLE = Shelf("Throwable", Thrown, extends=ANYTHING)
 THROWABLE.has(STRING, getMessage=lambda e: e.message, getLocalizedMessage=lambda e: e.message)
 THROWABLE.has(OBJECT, getCause=lambda e: e.cause if isinstance(e.cause, Thrown) else None)
-THROWABLE.has(VOID, printStackTrace=lambda e: print(e, file=sys.stderr))
+THROWABLE.has(VOID, printStackTrace=lambda e: print(text(e), file=sys.stderr))
 
 
 def new_exception(kind: str, message: object = None, cause: object = None) -> Thrown:

@@ -53,6 +53,7 @@ _INERT = (*_SESSIONS, "PrintStream", "AgendaGroup", "Rule")
 """Classes whose methods change no object."""
 _HARMLESS = ("getRule", "setFocus", "getCurrentTime")
 """A chain of calls from `drools` that leads to one of these does nothing to facts."""
+_JOINED = "".join
 _PRINTING_ROUNDS = 20
 
 
@@ -175,7 +176,18 @@ def _static_call(cx: Context, owner: str, node: Call) -> Code | None:
     elif of.name in ("Collections", "Arrays") and arguments:
         cx.changes(arguments[0], ALL_FIELDS)
     cx.escapes(*arguments)
-    return Code(cx.call(method.run, *(each.source for each in arguments)), result)
+    sources = [each.source for each in arguments]
+    only = arguments[0].type if count == 1 else OBJECT
+    # Lists and arrays are held alike, so only their types can choose among these overloads.
+    if (
+        node.name in ("asList", "of")
+        and only.kind is Kind.LIBRARY
+        and result.name in ("List", "Set")
+    ):
+        sources = [f"[{sources[0]}]"]
+    elif node.name == "valueOf" and only.element is CHAR:
+        sources = [cx.call(_JOINED, *sources)]
+    return Code(cx.call(method.run, *sources), result)
 
 
 def _method(cx: Context, target: Code, node: Call, *, statement: bool) -> Code:

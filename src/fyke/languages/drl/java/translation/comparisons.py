@@ -20,7 +20,7 @@ from fyke.languages.drl.java.values.comparison import (
 )
 from fyke.languages.drl.java.values.exceptions import Thrown
 from fyke.languages.drl.java.values.instants import parse_date
-from fyke.languages.drl.java.values.relations import RELATIONS
+from fyke.languages.drl.java.values.relations import RELATIONS, is_blank
 from fyke.languages.drl.syntax.expressions import Expression, In, Literal, Name, Relation, Temporal
 
 COMPARISONS = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -101,11 +101,18 @@ def _literal_test(sign: str, value: object, kind: type) -> Callable[[Any], bool]
     return (lambda flag: flag is None or test(flag)) if value is False and sign == "==" else test
 
 
+def _is_empty(cx: Context, node: Expression) -> bool:
+    """Whether it is mvel's word `empty`."""
+    return cx.mvel and isinstance(node, Name) and node.name == "empty" and not is_value(cx, "empty")
+
+
 def comparison(cx: Context, sign: str, left: Expression, right: Expression) -> Code:
     if isinstance(left, Literal) and not isinstance(right, Literal):
         sign, left, right = COMPARISONS[sign], right, left
-    a, b = _aligned(cx, left, _left(cx, left, right), right, cx.value(right))
     negation = "not " if sign == "!=" else ""
+    if sign in ("==", "!=") and _is_empty(cx, right):
+        return Code(f"({negation}{cx.call(is_blank, field_first(cx, left).source)})", BOOLEAN)
+    a, b = _aligned(cx, left, _left(cx, left, right), right, cx.value(right))
     if _undecided(cx, a, right):
         assert isinstance(right, Literal)
         holds = "==" if negation else sign
@@ -138,6 +145,8 @@ def _ordering(cx: Context, sign: str, a: Code, b: Code, place: Expression) -> st
 
 def equality(cx: Context, left: Expression, right: Expression) -> tuple[Code, Code] | None:
     """The keys of both sides of `==`, each with what it uses; None if no keys can decide it."""
+    if _is_empty(cx, right):
+        return None
     other = Context(cx.environment, cx.scope)
     a, b = _aligned(cx, left, _left(cx, left, right), right, other.value(right))
     if cx.guards or other.guards or _undecided(cx, a, right) or _undecided(cx, b, left):

@@ -31,6 +31,15 @@ _PARENTS = {
 }
 
 
+_JAVA_LANG = {"Throwable", "Error", "Exception"} | {
+    f"{name}Exception"
+    for name in (
+        *("Runtime", "Arithmetic", "NullPointer", "ClassCast", "NumberFormat", "IllegalState"),
+        *("IllegalArgument", "UnsupportedOperation", "IndexOutOfBounds", "ArrayIndexOutOfBounds"),
+    )
+}
+
+
 class Thrown(EvaluationError):
     """A Java exception. One whose class is not known is taken for a RuntimeException."""
 
@@ -42,6 +51,9 @@ class Thrown(EvaluationError):
 
     def __str__(self) -> str:
         return self.kind if self.message is None else f"{self.kind}: {self.message}"
+
+    def toString(self) -> str:
+        return f"java.lang.{self}" if self.kind in _JAVA_LANG else str(self)
 
     def is_a(self, name: str) -> bool:
         kind: str | None = self.kind

@@ -22,6 +22,11 @@ def truth(value: object) -> bool:
     raise Thrown("ClassCastException", f"{shown(value)} is not true or false")
 
 
+def is_blank(value: object) -> bool:
+    """mvel's `== empty`: null, false, zero, white space, or a collection of nothing."""
+    return not (value.strip() if isinstance(value, str) else value)
+
+
 def contains(whole: object, part: object) -> bool:
     if isinstance(whole, str):
         return part is not None and text(part) in whole
