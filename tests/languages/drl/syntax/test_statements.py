@@ -21,6 +21,7 @@ STATEMENTS = {
     ),
     "for (i = 0, j = 1;;) {}": "(For [(Assign = i 0) (Assign = j 1)] _ [] (Block))",
     "o: for (final A.B x : xs) continue o;": "(Labelled o (ForEach A.B x xs (Continue o)))",
+    "for (String pair[] : xs) {}": "(ForEach String[] pair xs (Block))",
     "foreach (x : xs) {}": "(ForEach _ x xs (Block))",
     "do {} while (a) \n while (b);": "(DoWhile (Block) a) (While b (Block))",
     "switch (k) { case A: case 'b', 2: f(); default: }": (

@@ -144,9 +144,10 @@ def _for(c: Cursor, first: int) -> st.Statement:
     c.expect("(")
     header = c.at
     kind = _declared_type(c)
-    if c.peek() == ":":
-        name = c.word("the name of a variable")
-        c.take()
+    name = c.take() if c.kind == WORD else ""
+    if kind:
+        kind = replace(kind, dimensions=kind.dimensions + dimensions(c))
+    if name and c.accept(":"):
         items = expression(c)
         c.expect(")")
         return st.ForEach(_explicit(kind), name, items, _statement(c), place=c.since(first))
