@@ -95,7 +95,7 @@ def _alternatives(
 def _pattern(match: Match) -> Iterator[str]:
     yield f"match {_tidy(match.text) or match.type}"
     if match.constants:
-        yield f"hashed on {', '.join(each.name for each in match.constants)}"
+        yield f"hashed on {', '.join(_tidy(each.read.text) for each in match.constants)}"
     if match.key:
         yield f"by key {_tidy(match.key.own.text)}".rstrip()
     if match.listens is not None:
@@ -114,7 +114,7 @@ def _heading(element: Element) -> str:
             return f"ask {query}" + ("" if follows else ", once")
         case _:
             assert isinstance(element, p.Accumulate)
-            return f"accumulate {_tidy(element.start.text)}".rstrip()
+            return _tidy(element.start.text) or "accumulate"
 
 
 def _tidy(text: str) -> str:

@@ -1,5 +1,7 @@
 """What a production does in the cases that the generated ones cannot judge."""
 
+from dataclasses import replace
+
 import pytest
 
 from fyke.analysis import describe, warnings
@@ -294,3 +296,23 @@ def test_a_query_that_is_not_recursive_has_an_answer_for_each_match():
     assert run.step(fact("A", 1, 7), fact("A", 2, 7)) == ["each", "each"]
     assert run.step(fact("A", 3, 7)) == ["each"]
     assert run.runtime.query("keys", [{}]) == [[(7,)] * 3]
+
+
+def test_the_matches_of_a_lone_pattern_take_turns():
+    run = Run(bumping("up", Match("A", filters=(Code(lambda thing: thing.v < 2),))))
+    assert run.step(fact("A", "a"), fact("A", "b")) == ["up a", "up b", "up a", "up b"]
+
+
+def test_a_support_ends_at_the_turn_of_its_rule():
+    sees = [logging(name, Match("C"), Match("B"), salience=s) for name, s in (("x", 1), ("y", -1))]
+    run = Run(deriving("derive", "B", Match("A"), no(Match("C"))), *sees)
+    run.step(fact("A", "a"))
+    assert run.step(fact("C", "c")) == ["x c b"]
+
+
+def test_a_support_ends_within_the_step_even_without_the_focus():
+    derive = replace(deriving("derive", "B", Match("A")), controls=Controls("side"))
+    run = Run(derive, logging("start", then=lambda row, do: do.focus("side")))
+    run.step(fact("A", "a"))
+    run.step("a")
+    assert [(row.op, row.type.name) for row in run.output.changes] == [("-", "B")]

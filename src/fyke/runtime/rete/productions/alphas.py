@@ -29,7 +29,7 @@ class Bucket:
         del tokens[token]
         if not tokens:
             del self.readers[reader]
-            if not self.readers and not self.facts:
+            if not self.readers and not self.facts and self.index.key:
                 del self.index.buckets[self.key]
 
 
@@ -37,8 +37,9 @@ class Index:
     """It remembers where each fact is, since by its removal the object may say something else."""
 
     def __init__(self, alpha: "AlphaMemory", key: Code[Any, Hashable] | None) -> None:
+        """With no key, its one bucket is the memory's own."""
         self.buckets: dict[Hashable, Bucket] = {}
-        self._alpha, self._key = alpha, key
+        self._alpha, self.key = alpha, key
         self._places: dict[Handle, Bucket] = {}
 
     def watch(self, key: Hashable, reader: "Reader", token: "Token") -> Bucket:
@@ -53,11 +54,12 @@ class Index:
 
     def file(self, handle: Handle) -> None:
         """Takes a new fact, or one that has been modified."""
+        assert self.key
         try:
-            key = self._key.function(handle.item) if self._key else None
+            key = self.key.function(handle.item)
             bucket = self.buckets.get(key)
         except Exception as error:
-            self._alpha.report(message_of(error, self._key), handle)
+            self._alpha.report(message_of(error, self.key), handle)
             self.remove(handle)
             return
         if bucket is None:
@@ -81,18 +83,22 @@ class Index:
 class AlphaMemory:
     def __init__(self, store: "Store", match: Match, horizon: int | None) -> None:
         self.match, self.listens, self.horizon = match, match.listens, horizon
-        self.members: dict[Handle, None] = {}
+        self._unkeyed = Index(self, None)
+        self._all = self._unkeyed.buckets[None] = Bucket(self._unkeyed, None)
+        self.members = self._all.facts
         self.users: dict[str, None] = {}
         """The names of the rules that read it."""
         self._store = store
-        self._indexes: dict[Code[Any, Hashable] | None, Index] = {}
+        self._indexes: list[Index] = []
 
     def index(self, key: Code[Any, Hashable] | None) -> Index:
-        if key not in self._indexes:
-            self._indexes[key] = Index(self, key)
-            for handle in self.members:
-                self._indexes[key].file(handle)
-        return self._indexes[key]
+        for index in (self._unkeyed, *self._indexes):
+            if index.key == key:
+                return index
+        self._indexes.append(index := Index(self, key))
+        for handle in self.members:
+            index.file(handle)
+        return index
 
     def passes(self, handle: Handle) -> bool:
         item, match = handle.item, self.match
@@ -128,12 +134,16 @@ class AlphaMemory:
 
     def _enter(self, handle: Handle) -> None:
         self.members[handle] = None
-        for index in self._indexes.values():
+        for reader in self._all.readers:
+            reader.notice(self._all, handle, False)
+        for index in self._indexes:
             index.file(handle)
 
     def _leave(self, handle: Handle) -> None:
         del self.members[handle]
-        for index in self._indexes.values():
+        for reader in self._all.readers:
+            reader.notice(self._all, handle, True)
+        for index in self._indexes:
             index.remove(handle)
 
 
@@ -176,7 +186,9 @@ class LengthWindow(AlphaMemory):
         super().remove(handle)
         if self._outside:
             back = self._outside.popitem()[0]
-            self.members = {back: None} | self.members
+            newer = self.members.copy()
+            self.members.clear()
+            self.members.update({back: None} | newer)
             self._enter(back)
 
 

@@ -8,9 +8,9 @@ Manners' does, has then cost only the joins that led to it.
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from fyke.model.errors import EvaluationError
+from fyke.model.productions import Row
 from fyke.runtime.rete.productions.alphas import Bucket
-from fyke.runtime.rete.productions.handles import Handle
+from fyke.runtime.rete.productions.handles import Handle, message_of
 from fyke.runtime.rete.productions.probe import Probe
 from fyke.runtime.rete.productions.tokens import Node, Reader, Token
 
@@ -52,7 +52,7 @@ class Join(Seeker):
     _may_start = False
     """Whether a fact's going can give the rule a match."""
 
-    def extend(self, token: Token) -> None:
+    def take(self, token: Token) -> None:
         if not (bucket := self._seek(token)):
             return
         if token.children:
@@ -61,9 +61,6 @@ class Join(Seeker):
         else:
             token.children = {}
         self._pair(token, bucket.facts)
-
-    def take(self, token: Token) -> None:
-        self.extend(token)
 
     def notice(self, bucket: Bucket, handle: Handle, gone: bool) -> None:
         self.staged.append((bucket, handle, gone))
@@ -81,13 +78,19 @@ class Join(Seeker):
                     self._pair(token, (handle,))
 
     def _pair(self, token: Token, handles: Iterable[Handle]) -> None:
-        children, after, extended = token.children, self._next, self._probe.extended
+        children, after, left = token.children, self._next, token.row
+        timed, tests = self._probe.timed, self._probe.tests
         assert children is not None
         for handle in handles:
+            # This is `Probe.extended`, less the call, which costs as much as a test.
+            row: Row | None = left + ((handle.item, handle) if timed else (handle.item,))
             try:
-                row = extended(token.row, handle)
-            except EvaluationError as error:
-                self._rule.report(str(error), (*token.handles(), handle))
+                for test in tests:
+                    if not test.function(row):  # type: ignore[arg-type]
+                        row = None
+                        break
+            except Exception as error:
+                self._rule.report(message_of(error, test), (*token.handles(), handle))
                 row = None
             if row is None:
                 if handle in children:
@@ -115,7 +118,7 @@ class LazyJoin(Join):
             self._deferred[token] = self._rule
             self._rule.enqueue(token)
         else:
-            self.extend(token)
+            super().take(token)
 
     def release(self, token: Token) -> None:
         self._deferred.pop(token, None)
@@ -125,7 +128,7 @@ class LazyJoin(Join):
         """Joins a token that has been waiting."""
         del self._deferred[token]
         token.ticket = 0
-        self.extend(token)
+        super().take(token)
 
 
 def join_all(deferred: "dict[Token, Rule]") -> None:

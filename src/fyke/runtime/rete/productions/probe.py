@@ -19,11 +19,11 @@ class Probe:
         self.index = alpha.index(match.key.own if match.key else None)
         self.key: Code[Row, Any] = match.key.other if match.key else Code(lambda row: None)
         self.tests = (*map(_test_of, match.bounds), *match.tests)
-        self._timed = match.timed
+        self.timed = match.timed
 
     def extended(self, row: Row, handle: Handle) -> Row | None:
         """The row with the fact on it, if that passes the tests. Raises EvaluationError."""
-        row = (*row, handle.item, handle) if self._timed else (*row, handle.item)
+        row = row + ((handle.item, handle) if self.timed else (handle.item,))
         try:
             for test in self.tests:
                 if not test.function(row):

@@ -1,19 +1,22 @@
 """A production on the agenda: the end of its chain of nodes, and the queue of its matches.
 
 The queue is in the order of firing. It can hold partial matches too (see `join`), which are
-extended when they come to its head.
+extended when they come to its head. The matches of a lone pattern take turns instead: one that is
+made again goes to the back.
 """
 
 from collections.abc import Iterable
 from functools import partial
-from heapq import heapify, heappop, heappush
+from heapq import heappush
+from itertools import count
 from typing import TYPE_CHECKING
 
-from fyke.model.productions import Production, Salience
+from fyke.model.productions import Check, Match, Production, Salience
 from fyke.model.rules import MAIN, Controls
 from fyke.runtime.rete.agenda import Seat
 from fyke.runtime.rete.productions.handles import Handle, message_of
 from fyke.runtime.rete.productions.join import LazyJoin
+from fyke.runtime.rete.productions.queue import Queue
 from fyke.runtime.rete.productions.schedule import Schedule
 from fyke.runtime.rete.productions.tokens import Node, Reader, Token
 
@@ -21,13 +24,16 @@ if TYPE_CHECKING:
     from fyke.runtime.rete.productions.firing import Firing
     from fyke.runtime.rete.productions.store import Store
 
-_LEAST_ROOM = 1024
-
 
 def is_watched(production: Production) -> bool:
     """Whether it matters just when, and by whose firing, each of its matches is made."""
     controlled = production.controls != Controls(production.controls.group)
     return controlled or bool(production.timer or production.deadlines)
+
+
+def _takes_turns(production: Production) -> bool:
+    patterns = [type(each) for each in production.elements if not isinstance(each, Check)]
+    return patterns == [Match] and isinstance(production.salience, int) and not production.timer
 
 
 class Rule(Seat, Node):
@@ -48,10 +54,9 @@ class Rule(Seat, Node):
         self._priority_of = partial(context.agenda.ranking.priority, name=self.name, index=index)
         self._priority = self._priority_of(0 if isinstance(salience, Salience) else salience)
         self._is_eager = is_watched(production) or self._dynamic is not None
+        self._turns = count() if _takes_turns(production) else None
         self._fire, self._wakers = firing.fire, context.limit.wakers.setdefault(self.name, set())
-        self._queue: list[tuple[int, tuple[int, ...], int, Token]] = []
-        """A heap by priority and order. An entry counts only while the token has its ticket."""
-        self._tickets, self._room = 0, _LEAST_ROOM
+        self._queue = Queue()
         self._posted: set[int] = set()
         """The priorities with which it is on the agenda."""
         self._root: Token | None = None
@@ -66,19 +71,20 @@ class Rule(Seat, Node):
         if self._is_behind:
             return
         self._is_behind = True
-        if self._is_eager or self.supporters:
+        if self._is_eager:
             agenda.stir(self)
             return
+        if agenda.firer is self:  # Its turn is not over.
+            return
         self._post(self._priority)
-        if self.controls.group != MAIN:  # Or what it has staged could grow without end.
+        if self.controls.group != MAIN:  # Its turn may never come, yet supports must end.
             agenda.later(self.catch_up)
 
     def look(self, blocked: bool) -> bool:
         self._is_blocked = blocked
         self.catch_up()
         self._is_blocked = False
-        if self._queue:
-            self._post_best()
+        self._post(self._queue.best())
         fresh, self._fresh = self._fresh, []
         return any(token.ticket for token in fresh)
 
@@ -88,39 +94,32 @@ class Rule(Seat, Node):
         while not agenda.interrupted and (not due or due[0] >= priority):
             if self._is_behind:
                 self.catch_up()
-                continue
-            if not queue or queue[0][0] != priority:
+            elif queue.best() != priority:
                 break
-            _, _, ticket, token = heappop(queue)
-            if token.ticket == ticket:
-                token.ticket = 0
-                if token.node is self:
-                    self._fire(self, token, priority)
-                    if self._is_behind and self.supporters:
-                        agenda.stir(self)
-                else:
-                    assert isinstance(token.node, LazyJoin)
-                    token.node.resume(token)
-        if self._is_behind and not self._dynamic:
-            self._post(priority)
-        elif queue:
-            self._post_best()
+            elif (token := queue.pop()).node is self:
+                self._fire(self, token, priority)
+            else:
+                assert isinstance(token.node, LazyJoin)
+                token.node.resume(token)
+        self._post(priority if self._is_behind and not self._dynamic else queue.best())
+        if self._is_behind and self.controls.group != MAIN:
+            agenda.later(self.catch_up)
 
     def cancel(self) -> None:
         self.catch_up()
-        queue = self._queue
-        while queue:
-            _, _, ticket, token = heappop(queue)
-            if token.ticket == ticket:
-                token.ticket = 0
-                if isinstance(token.node, LazyJoin):
-                    token.node.resume(token)
+        while self._queue.best() is not None:
+            if isinstance((token := self._queue.pop()).node, LazyJoin):
+                token.node.resume(token)
 
     def take(self, token: Token) -> None:
         if self._is_blocked and not token.ticket:
             return
+        if self._turns:
+            if token.ticket:
+                return
+            token.order = (next(self._turns),)
         if not self._is_eager:
-            self.enqueue(token)
+            self._queue.push(self._priority, token)
         elif not self.schedule or self.schedule.admits(token):
             self.activate(token)
 
@@ -138,7 +137,7 @@ class Rule(Seat, Node):
         self.enqueue(token)
 
     def enqueue(self, token: Token) -> None:
-        priority, queue = self._priority, self._queue
+        priority = self._priority
         if dynamic := self._dynamic:
             try:
                 priority = self._priority_of(int(dynamic.value.function(token.row)))
@@ -146,12 +145,7 @@ class Rule(Seat, Node):
                 self.report(message_of(error, dynamic.value), token.handles())
                 token.ticket = 0
                 return
-        token.ticket = self._tickets = self._tickets + 1
-        heappush(queue, (priority, token.order, self._tickets, token))
-        if len(queue) > self._room:
-            queue[:] = [each for each in queue if each[3].ticket == each[2]]
-            heapify(queue)
-            self._room = max(2 * len(queue), _LEAST_ROOM)
+        self._queue.push(priority, token)
 
     def doubt(self, token: Token) -> None:
         """An `exists` has lost a witness, and those that are left may rest on its own results."""
@@ -177,14 +171,7 @@ class Rule(Seat, Node):
             self.store.logic.settle()
             self.store.context.support.settle()
 
-    def _post_best(self) -> None:
-        queue = self._queue
-        while queue and queue[0][3].ticket != queue[0][2]:
-            heappop(queue)
-        if queue:
-            self._post(queue[0][0])
-
-    def _post(self, priority: int) -> None:
-        if priority not in self._posted:
+    def _post(self, priority: int | None) -> None:
+        if priority is not None and priority not in self._posted:
             self._posted.add(priority)
             heappush(self._due, priority)
