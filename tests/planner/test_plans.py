@@ -170,3 +170,43 @@ def test_the_dress_network_has_a_part_for_each_node_and_keeps_only_the_fields_re
         *("AlphaDCluster", "AlphaDCluster", "DState", "BetaDCluster", "TerminalDCluster")
     ]
     assert elements[2].fields == ("key",)
+
+
+def test_a_count_window_is_bounded_without_its_anchor_or_with_a_filter_that_can_raise():
+    def previous(r: Rule, a: A, past: A):
+        window = r.window(past, past.key == a.key, past != a, past.n * 2 > 9, last=1, at=a)
+        r.emit("Previous", n=window.last(past.n))
+
+    (memory,) = nodes(network_of(previous), Memory)
+    assert (memory.lifetime.span, memory.lifetime.newest) == (0, 1)
+
+
+def test_an_exists_that_can_raise_is_completed_only_by_its_waiting_anchor():
+    def moved(r: Rule, a: A, b: A):
+        r.exists(b, b.key == a.key, b.n > a.n * 2, after=a, within="1d")
+        r.emit("Moved")
+
+    network = network_of(moved)
+    ((path,),) = [terminal.paths for terminal in network.components[0].terminals]
+    assert network.nodes[path.start].partner.releases
+
+
+def test_a_long_sum_runs_everywhere_and_a_longer_one_is_refused():
+    def scorecard(terms):
+        rules = fyke.RuleSet()
+        rules.event(time="ms", unit="ms")(B)
+
+        @rules.rule
+        def score(r: Rule, b: B):
+            total = sum(b.n * weight for weight in range(terms))
+            r.where(total > 0)
+            r.emit("Score", total=total)
+
+        return rules
+
+    rows = {"B": [{"ms": 1, "key": "k", "n": 2}]}
+    for runtime in ("rete", "batch"):
+        (change,) = scorecard(195).run(rows, runtime=runtime)
+        assert change.data == {"total": 195 * 194}
+    with pytest.raises(fyke.RuleError, match="rule score: an expression is nested more than 200"):
+        scorecard(2_000)

@@ -165,7 +165,7 @@ def test_every_free_function_is_exported():
     ("arguments", "fix"),
     [
         ({"runtime": "bach"}, "did you mean 'batch'"),
-        ({"batch_size": 0}, "from 1 up"),
+        ({"batch_size": 0}, "from 1 to 10"),
         ({"max_delay": 5}, "with a unit"),
         ({"inputs": {"Ordr": []}}, "did you mean 'Order'"),
         ({"inputs": {"Order": {"ts": [1]}}}, "a list of rows"),

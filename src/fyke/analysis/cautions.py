@@ -17,8 +17,10 @@ def warnings(network: Network) -> list[str]:
 def _cautions(terminal: TerminalNode) -> Iterator[str]:
     if not terminal.paths:
         yield "it can never fire, since its time bounds contradict each other"
+    windows = {each.pattern.var for each in terminal.rule.windows}
     for pattern in terminal.unbounded:
+        bound = "a condition on its age" if pattern.var in windows else "`within=`"
         yield (
             f"nothing bounds how old {pattern.var} can be, so its {pattern.type} events are kept "
-            "for ever and memory grows without limit; give it a time bound, such as `within=`"
+            f"for ever and memory grows without limit; give it a time bound, such as {bound}"
         )

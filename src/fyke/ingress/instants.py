@@ -59,7 +59,9 @@ def scaled(number: int | float | Decimal, unit: int) -> int:
     if isinstance(number, int):
         return number * unit
     if not math.isfinite(number) or abs(float(number)) > 1e30:
-        raise Invalid(f"{shown(number)} is not a time; write a finite number")
+        raise Invalid(
+            f"{shown(number)} is not a time; write a finite number within the years 1 to 9999"
+        )
     return round(number * unit if isinstance(number, float) else EXACT.multiply(number, unit))
 
 

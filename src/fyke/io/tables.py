@@ -32,7 +32,13 @@ class TableReader(Reader):
             position = np.arange(self.done + 1, self.done + 1 + len(batch))
             self.done += len(batch)
             arrays = dict(zip(batch.schema.names, batch.columns, strict=True))
-            yield Piece(columns=[Columns(arrays, position, partial(_records, arrays))])
+            try:
+                batch.validate(full=True)
+            except pa.ArrowInvalid:  # Such as text that is not UTF-8; the rows will tell where.
+                records = _records(arrays, np.arange(len(batch)))
+                yield Piece(rows=list(zip(position.tolist(), records, strict=True)))
+            else:
+                yield Piece(columns=[Columns(arrays, position, partial(_records, arrays))])
 
     def preview(self) -> Iterator[Row]:
         if self.total is not None:
@@ -147,6 +153,8 @@ def _value(one: Array) -> Any:
     """A value that Python cannot hold, such as a date in the year 20,000, is given as text."""
     try:
         return one[0].as_py(maps_as_pydicts="strict")
+    except UnicodeDecodeError:
+        return Unheld("text that is not UTF-8")
     except (ValueError, OverflowError, KeyError):
         return Unheld(one.to_string(skip_new_lines=True)[1:-1])
 

@@ -123,14 +123,19 @@ Expr: TypeAlias = (
 )
 
 
+def parts_of(expr: Expr) -> tuple[Expr, ...]:
+    """Its arguments, or an aggregate's."""
+    if isinstance(expr, Aggregate):
+        return () if expr.argument is None else (expr.argument,)
+    return expr.arguments if isinstance(expr, Apply | Opaque) else ()
+
+
 def walk(expr: Expr) -> Iterator[Expr]:
-    """The expression and all its parts, the arguments of aggregates included."""
-    yield expr
-    if isinstance(expr, Apply | Opaque):
-        for argument in expr.arguments:
-            yield from walk(argument)
-    elif isinstance(expr, Aggregate) and expr.argument is not None:
-        yield from walk(expr.argument)
+    """The expression and all its parts, outermost and leftmost first."""
+    unvisited = [expr]
+    while unvisited:
+        yield (part := unvisited.pop())
+        unvisited += reversed(parts_of(part))
 
 
 def variables(expr: Expr) -> frozenset[str]:

@@ -320,6 +320,7 @@ def _raises(part: Expr) -> bool:
         )
     if t.ANY in given:
         return True
-    if part.function == "mod" and isinstance(divisor := part.arguments[1], Const):
-        return not divisor.value
+    if part.function in ("div", "floordiv", "mod") and isinstance(part.arguments[1], Const):
+        divisor = part.arguments[1].value
+        return not divisor or (part.function != "mod" and given[1] in t.NUMBERS and divisor < 1)
     return FUNCTIONS[part.function].can_fail and part.type is not t.STRING

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from fyke.model import types as t
 from fyke.model.errors import EvaluationError, RuleError, suggestion
-from fyke.model.expressions import Aggregate, AggregateName, Apply, Const, Expr
+from fyke.model.expressions import Aggregate, AggregateName, Apply, Const, Expr, parts_of
 from fyke.model.functions import LOCAL_PARTS, TIME_AND_TEXT_ARITHMETIC, regex
 from fyke.model.types import Type
 from fyke.model.values import convert, type_of
@@ -19,6 +19,7 @@ from fyke.model.values import convert, type_of
 COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 ARITHMETIC = {"add": "+", "sub": "-", "mul": "*", "div": "/", "floordiv": "//", "mod": "%"}
 
+_DEEPEST = 200
 _SIMPLE: dict[str, tuple[tuple[Type, ...], Type]] = {
     "not": ((t.BOOL,), t.BOOL),
     "sqrt": ((t.FLOAT,), t.FLOAT),
@@ -110,6 +111,7 @@ def _is_short_decimal(expr: Expr) -> bool:
 
 def apply(function: str, *arguments: Expr) -> Expr:
     """The named function of `fyke.model.functions` on these arguments."""
+    _check_depth(arguments)
     if function in FIXED_AFTER_FIRST:
         _check_constants(function, arguments[1:])
     first = arguments[0]
@@ -154,6 +156,17 @@ def apply(function: str, *arguments: Expr) -> Expr:
         case "member", t.Record(fields):
             return Apply(function, arguments, _member_type(fields, arguments[1]))
     raise RuleError(f"{function} does not take a value of type {first.type}")
+
+
+def _check_depth(level: Sequence[Expr]) -> None:
+    """The planner and the runtimes recurse into expressions, and Python's stack is short."""
+    for _ in range(_DEEPEST):
+        if not (level := [part for each in level for part in parts_of(each)]):
+            return
+    raise RuleError(
+        f"an expression is nested more than {_DEEPEST} deep; split a long sum or chain into parts "
+        "in brackets, as in sum(terms[:100]) + sum(terms[100:])"
+    )
 
 
 def _check_constants(function: str, arguments: Sequence[Expr]) -> None:

@@ -19,6 +19,11 @@ def fold_constants(outline: Outline) -> Outline:
 
 def simplified(conditions: Tests) -> Tests:
     parts = dict.fromkeys(part for c in conditions for part in _conjuncts(rewrite(c, _folded)))
+    apart = {frozenset((each.first, each.second)) for each in parts if isinstance(each, Distinct)}
+    parts = dict.fromkeys(
+        Before(c.first, c.second) if isinstance(c, Before) and {c.first, c.second} in apart else c
+        for c in parts
+    )
     ordered = precedence(tuple(parts))
     return tuple(part for part in parts if part != _TRUE and not _is_implied(part, ordered))
 

@@ -8,23 +8,31 @@ from fyke.model.rules import Pattern
 from fyke.planner.filters import tolerated
 from fyke.planner.outline import Outline, Wait, search_for
 
-EARLIER = "'"
-"""Ends the name of the variable that looks for an earlier witness of a timed `exists`."""
+PRIME = "'"
+"""Added to the name of a quantifier's variable, to make another that looks for the same events."""
 
 
 def pair_waits(outline: Outline) -> Outline:
-    """The common case: the anchor waits for a partner, and the partner need not be remembered."""
+    """The common case: the anchor waits for a partner, and the partner need not be remembered.
+
+    An `exists` whose conditions can raise waits too, but must then find out whether they did.
+    """
     if len(outline.timed) != 1:
         return outline
-    quantifier = outline.timed[0]
+    (quantifier,) = outline.timed
     assert quantifier.deadline
-    anchor, var = quantifier.deadline.anchor, quantifier.pattern.var
-    if not outline.is_input(var) or any(
-        can_fail(each) or not variables(each) <= {anchor, var} for each in quantifier.conditions
-    ):
+    anchor, within = quantifier.deadline.anchor, quantifier.deadline.within
+    var, conditions = quantifier.pattern.var, quantifier.conditions
+    if not outline.is_input(var) or not all(variables(c) <= {anchor, var} for c in conditions):
         return outline
-    partner = search_for(quantifier.pattern, quantifier.conditions, quantifier.negated)
-    return replace(outline, timed=(), waits={anchor: Wait(quantifier.deadline.within, partner)})
+    if not any(map(can_fail, conditions)):
+        partner = search_for(quantifier.pattern, conditions, quantifier.negated)
+        return replace(outline, timed=(), waits={anchor: Wait(within, partner)})
+    if quantifier.negated:
+        return outline
+    first = Pattern(var + 2 * PRIME, quantifier.pattern.type)
+    tests = tuple(rename(tolerated(each), {var: first.var}) for each in conditions)
+    return replace(outline, waits={anchor: Wait(within, search_for(first, tests))})
 
 
 def lower_deadlines(outline: Outline) -> Outline:
@@ -45,7 +53,7 @@ def lower_deadlines(outline: Outline) -> Outline:
             waits[anchor] = Wait(max(within, waits.get(anchor, Wait(0)).delay))
             quantifiers += (search_for(quantifier.pattern, tests, negated=True),)
         else:
-            earlier = Pattern(var + EARLIER, quantifier.pattern.type)
+            earlier = Pattern(var + PRIME, quantifier.pattern.type)
             same = [rename(tolerated(test), {var: earlier.var}) for test in tests]
             patterns += (quantifier.pattern,)
             checks += tests

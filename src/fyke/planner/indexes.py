@@ -10,8 +10,8 @@ from fyke.planner.outline import Outline, Route, Search
 
 
 def choose_indexes(outline: Outline) -> Outline:
-    def indexed(search: Search, fallible_keys: bool = True) -> Search:
-        lookup = _keyed(search.lookup, fallible_keys)
+    def indexed(search: Search) -> Search:
+        lookup = _keyed(search.lookup, fallible_keys=True)
         if outline.type_of(search.var).is_event and search.var not in outline.waits:
             lookup = _ranged(lookup, outline)
         return replace(search, lookup=lookup)
@@ -23,7 +23,7 @@ def choose_indexes(outline: Outline) -> Outline:
     return replace(
         outline,
         routes=tuple(Route(r.start, tuple(map(indexed, r.joins))) for r in outline.routes),
-        windows=tuple(indexed(window, fallible_keys=False) for window in outline.windows),
+        windows=tuple(map(indexed, outline.windows)),
         quantifiers=tuple(map(indexed, outline.quantifiers)),
         waits=waits,
     )

@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import TypeAlias
 
-from fyke.model.expressions import Before, Expr, Gap
+from fyke.model.expressions import Before, Expr, Gap, variables
 from fyke.network.nodes import Lifetime, Lookup
 from fyke.planner.outline import Outline, Route, Search
 
@@ -56,7 +56,9 @@ def _bounded(
     lookup = search.lookup
     own = {*_own_limits(search.var, outline), *_lookup_limits(lookup)}
     span = _longest([limits | own for limits in situations], [(search.var, "arrival")])
-    if span is None and enough and not (lookup.tests or lookup.latest):
+    # A fact that the alpha node let through is a window's member even if its own filter raises.
+    sure = all(search.count and variables(test) == {search.var} for test in lookup.tests)
+    if span is None and enough and sure and not lookup.latest:
         ends = [(var, "end") for var in (*lookup.before, *lookup.through)]
         if (reach := _longest(situations, ends)) is not None:
             return replace(search, lifetime=Lifetime(reach, enough, lookup.index_key))

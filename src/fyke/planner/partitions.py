@@ -8,7 +8,7 @@ from fyke.model.functions import can_fail
 from fyke.model.rules import Rule
 from fyke.network.nodes import SELF
 from fyke.planner.constants import simplified
-from fyke.planner.deadlines import EARLIER
+from fyke.planner.deadlines import PRIME
 from fyke.planner.outline import Outline, Tests
 from fyke.planner.placement import connected
 
@@ -44,7 +44,7 @@ def _agreed(outline: Outline) -> Iterator[dict[str, Expr]]:
             for own, other in _equalities(conditions):
                 if variables(own) == {var} and other in equal:
                     sides[var] = own
-        bare = {var: var.removesuffix(EARLIER) for var in events}
+        bare = {var: var.rstrip(PRIME) for var in events}
         if all(name in sides for name in bare.values()):
             yield {var: rename(sides[name], {name: SELF}) for var, name in bare.items()}
 

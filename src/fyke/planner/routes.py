@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from fyke.model.expressions import Expr, Gap, variables
 from fyke.planner.constants import precedence
+from fyke.planner.deadlines import PRIME
 from fyke.planner.filters import tolerated
 from fyke.planner.indexes import key_pair
 from fyke.planner.outline import Outline, Route, Search, search_for
@@ -32,11 +33,16 @@ def make_routes(outline: Outline) -> Outline:
 
 
 def drop_empty_routes(outline: Outline) -> Outline:
-    """An event cannot find, in an earlier step, one that must follow it."""
+    """An event cannot find, in an earlier step, one that must follow it.
+
+    Nor does a witness complete a match, if its anchor waits for it and so arrives with it.
+    """
     ordered = precedence(outline.links)
+    awaited = {each.var.rstrip(PRIME) for each in outline.partners()}
     routes = tuple(
         route
         for route in outline.routes
+        if route.start not in awaited
         if route.start in outline.waits
         or not any(j.lookup.earlier_step and (route.start, j.var) in ordered for j in route.joins)
     )

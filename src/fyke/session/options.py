@@ -31,8 +31,8 @@ class Options:
             raise UsageError(f"there is no runtime {self.runtime!r}; {hint}")
         for name in ("batch_size", "threads", "firing_limit"):
             value = getattr(self, name)
-            if type(value) is not int or value < 1:
-                raise UsageError(f"{name} must be a whole number from 1 up, not {value!r}")
+            if type(value) is not int or not 1 <= value <= 10**18:
+                raise UsageError(f"{name} must be a whole number from 1 to 10**18, not {value!r}")
 
 
 def delay_of(given: timedelta | str | None) -> int | None:

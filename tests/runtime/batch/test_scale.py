@@ -181,3 +181,15 @@ def test_a_hot_key_is_joined_in_bounded_chunks():
     assert len(found) == np.triu(amounts[None, :] - amounts[:, None] > 99, 1).sum() > 0
     assert sum(sizes) == 3_000 * 2_999 // 2
     assert max(sizes) <= 2**18
+
+
+def test_a_window_by_a_key_that_could_raise_makes_no_pairs():
+    def banded(r: Rule, sale: Sale, past: Sale):
+        w = r.window(past, fyke.floor(past.amount) == fyke.floor(sale.amount), last="1d", at=sale)
+        r.emit("Out", n=w.count())
+
+    table = sales(5_000)
+    with patch.object(slabs, "expand", side_effect=AssertionError("pairs were made")):
+        counts = run(rule_set(banded), table)["n"].to_numpy()
+    bands = np.floor(table["amount"].to_numpy())
+    assert (counts == np.tril(bands[:, None] == bands[None, :]).sum(axis=1)).all()

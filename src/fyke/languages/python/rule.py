@@ -93,9 +93,9 @@ class Rule:
         """
         member = fact(variable, "window", event=True)
         anchor = _anchor(at, "at=", member)
-        if type(last) is int and not 1 <= last < 2**63:
+        if type(last) is int and last < 1:
             raise RuleError(f'last={last} holds no event; give 1 or more, or a duration like "5m"')
-        span, count = (None, last) if type(last) is int else (duration(last), None)
+        span, count = (None, min(last, 2**62)) if type(last) is int else (duration(last), None)
         tests = _conditions(conditions)
         self._draft.state(tests, joined=[anchor], claimed=member._var_)
         pattern = self._draft.claim(member, "window")

@@ -41,7 +41,9 @@ def evaluate(expr: e.Expr, tokens: Tokens) -> Column:
         case e.Apply(function) if function in LAZY:
             return _lazy(function, [evaluate(each, tokens) for each in expr.arguments])
         case e.Apply() | e.Opaque():
-            return _applied(Arguments(expr, lambda argument: evaluate(argument, tokens)), tokens)
+            columns = [None if type(a) is e.Const else evaluate(a, tokens) for a in expr.arguments]
+            failed = first_errors(*(each.failed for each in columns if each is not None))
+            return _applied(Arguments(expr, columns, len(tokens)), failed)
         case e.Const(value, kind):
             return repeated(value, kind, len(tokens))
         case e.Aggregate():
@@ -90,16 +92,15 @@ def sift(tests: Sequence[e.Expr], tokens: Tokens) -> tuple[Tokens, Ints | None]:
     return tokens, rows
 
 
-def _applied(given: Arguments, tokens: Tokens) -> Column:
+def _applied(given: Arguments, inherited: Messages | None) -> Column:
+    """`inherited` are the arguments' errors, which come before the function's own."""
     run = column_function(given.expr) if isinstance(given.expr, e.Apply) else None
     if run is None:
-        result = Outcome(repeated(None, given.expr.type, len(tokens)), np.ones(len(tokens), bool))
-        inherited = first_errors(*(each.failed for each in given.columns))
+        result = Outcome(repeated(None, given.expr.type, given.size), np.ones(given.size, bool))
     else:
         with np.errstate(all="ignore"):
             found = run(given)
         result = found if isinstance(found, Outcome) else Outcome(found)
-        inherited = first_errors(*(each.failed for _, each in sorted(given.evaluated.items())))
     column, unsure = result
     if unsure is not None and unsure.any():
         needed = both(

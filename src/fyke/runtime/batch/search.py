@@ -7,7 +7,9 @@ from functools import reduce
 import numpy as np
 
 from fyke.columns.arrays import Ints
-from fyke.model.expressions import Attr, rename, variables
+from fyke.model.expressions import Apply, Attr, rename, variables
+from fyke.model.functions import can_fail
+from fyke.model.types import BOOL
 from fyke.network.nodes import SELF, Lookup
 from fyke.runtime.batch.column import Messages, raised
 from fyke.runtime.batch.evaluation import evaluate_key, instants, sift
@@ -56,6 +58,20 @@ class Search:
         if len(rows := index.unknown):
             ranges = Ranges(rows, *(np.searchsorted(rows, each) for each in everything[1:]))
             yield ranges if unknown is None else ranges.only(~unknown)
+
+    def in_one_range(self, tokens: Tokens) -> "Search":
+        """For keys that can raise: by them alone if none does here, and else by the tests alone."""
+        lookup = self.lookup
+        if not any(map(can_fail, lookup.index_key + lookup.token_key)):
+            return self
+        _, unknown = evaluate_key(lookup.token_key, tokens)
+        if unknown is not None or len(self.memory.index(lookup.index_key).unknown):
+            return Search(replace(lookup, index_key=(), token_key=()), self.memory)
+        own = (rename(each, {SELF: lookup.var}) for each in lookup.index_key)
+        pairs = list(zip(own, lookup.token_key, strict=True))
+        implied = {Apply("eq", sides, BOOL) for pair in pairs for sides in (pair, pair[::-1])}
+        tests = tuple(test for test in lookup.tests if test not in implied)
+        return Search(replace(lookup, tests=tests), self.memory)
 
     def find(self, tokens: Tokens, ranges: Ranges) -> Iterator[Found]:
         for span, owners, rows in ranges.pairs():

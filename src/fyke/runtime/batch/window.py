@@ -106,8 +106,9 @@ def _bare(wanted: Aggregate, ranges: Ranges) -> Column:
 def open_window(
     search: Search, count: int | None, aggregates: Sequence[Aggregate], tokens: Tokens
 ) -> Tokens:
+    search = search.in_one_range(tokens)
     (ranges,) = search.ranges(tokens)
-    if count is not None:
+    if count is not None and count < len(search.memory):
         ranges = ranges.newest(count) if search.is_exact else _enough(search, count, ranges, tokens)
     window = Window(search, count, aggregates, ranges)
     return replace(tokens, windows={**tokens.windows, search.lookup.var: window})

@@ -6,25 +6,26 @@ from typing import Any, NamedTuple, TypeAlias
 
 from fyke.columns.arrays import Mask
 from fyke.model.errors import DIVISION_BY_ZERO
-from fyke.model.expressions import Apply, Const, Expr, Opaque
+from fyke.model.expressions import Apply, Const, Opaque
 from fyke.model.types import Value
-from fyke.runtime.batch.column import Column, Messages, both, failing
+from fyke.runtime.batch.column import Column, Messages, both, failing, repeated
 
 
 class Arguments:
-    """Each is evaluated when first asked for, so a constant need never become a column."""
+    """A constant is given as None, and becomes a column only if it is asked for as one."""
 
-    def __init__(self, expr: Apply | Opaque, evaluate: Callable[[Expr], Column]) -> None:
-        self.expr = expr
+    def __init__(self, expr: Apply | Opaque, columns: list[Column | None], size: int) -> None:
+        self.expr, self.size = expr, size
         self.function = expr.function if isinstance(expr, Apply) else ""
         self.types = [each.type for each in expr.arguments]
-        self.evaluated: dict[int, Column] = {}
-        self._evaluate = evaluate
+        self._columns = columns
 
     def __getitem__(self, position: int) -> Column:
-        if position not in self.evaluated:
-            self.evaluated[position] = self._evaluate(self.expr.arguments[position])
-        return self.evaluated[position]
+        column = self._columns[position]
+        if column is None:
+            column = repeated(self.constant(position), self.types[position], self.size)
+            self._columns[position] = column
+        return column
 
     def constant(self, position: int) -> Value:
         """None if the argument is null, or no constant."""

@@ -56,7 +56,14 @@ def kernel(function: _Function) -> _Function:
         if compiled is None:
             with _COMPILING:
                 compiled = compiled or _compiled(function)
-        return compiled(*arguments)
+        try:
+            return compiled(*arguments)
+        except SystemError as error:
+            # Ctrl-C, if it comes while Numba wraps up a result.
+            cause = error.__cause__
+            while isinstance(cause, SystemError):
+                cause = cause.__cause__
+            raise (cause if isinstance(cause, KeyboardInterrupt) else error) from None
 
     return cast(_Function, call)
 
