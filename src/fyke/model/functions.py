@@ -316,6 +316,7 @@ def row_function(expr: Apply | Opaque) -> Callable[..., Value]:
     return call
 
 
+_DIVISIONS = ("div", "floordiv", "quotient", "mod", "remainder")
 _TOTAL = LAZY | {"eq", "ne", "lt", "le", "gt", "ge", "not", "is_null", "one_of", "contains"}
 
 
@@ -338,8 +339,7 @@ def _raises(part: Expr) -> bool:
         )
     if t.ANY in given:
         return True
-    if part.function in ("mod", "remainder") and isinstance(divisor := part.arguments[1], Const):
-        return not divisor.value
-    if part.function == "quotient" and isinstance(divisor := part.arguments[1], Const):
-        return divisor.value in (0, -1)
+    if part.function in _DIVISIONS and isinstance(divisor := part.arguments[1], Const):
+        enlarges = given[1] in t.NUMBERS and part.function not in ("mod", "remainder")
+        return not divisor.value or (enlarges and divisor.value < 1)
     return FUNCTIONS[part.function].can_fail and (part.function, part.type) != ("add", t.STRING)
