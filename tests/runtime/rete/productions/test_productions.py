@@ -316,3 +316,9 @@ def test_a_support_ends_within_the_step_even_without_the_focus():
     run.step(fact("A", "a"))
     run.step("a")
     assert [(row.op, row.type.name) for row in run.output.changes] == [("-", "B")]
+
+
+def test_the_support_of_a_lone_pattern_ends_at_once():
+    run = Run(deriving("derive", "B", Match("A")), logging("x", Match("C"), Match("B"), salience=1))
+    run.step(fact("A", "a"))
+    assert run.step("a", fact("C", "c")) == []

@@ -1,6 +1,6 @@
 """Logical insertion: a fact lasts while a match that inserted it, or an equal one, holds.
 
-That a match has ended is found at its rule's turn: a rule that goes before still sees the fact.
+That a match has ended is mostly found at its rule's turn, so earlier rules still see the fact.
 Support in a circle does not count. When a fact loses one support of several, it and the logical
 facts behind it are founded again, from those that rest on no logical fact outwards.
 """

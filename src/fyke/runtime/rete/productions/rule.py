@@ -1,8 +1,8 @@
 """A production on the agenda: the end of its chain of nodes, and the queue of its matches.
 
 The queue is in the order of firing. It can hold partial matches too (see `join`), which are
-extended when they come to its head. The matches of a lone pattern take turns instead: one that is
-made again goes to the back.
+extended when they come to its head. A lone pattern is special, as it is in Drools: a match that is
+made again goes to the back, and what a match supported goes at once, not at the rule's turn.
 """
 
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ from heapq import heappush
 from itertools import count
 from typing import TYPE_CHECKING
 
-from fyke.model.productions import Check, Match, Production, Salience
+from fyke.model.productions import Match, Production, Salience
 from fyke.model.rules import MAIN, Controls
 from fyke.runtime.rete.agenda import Seat
 from fyke.runtime.rete.productions.handles import Handle, message_of
@@ -29,11 +29,6 @@ def is_watched(production: Production) -> bool:
     """Whether it matters just when, and by whose firing, each of its matches is made."""
     controlled = production.controls != Controls(production.controls.group)
     return controlled or bool(production.timer or production.deadlines)
-
-
-def _takes_turns(production: Production) -> bool:
-    patterns = [type(each) for each in production.elements if not isinstance(each, Check)]
-    return patterns == [Match] and isinstance(production.salience, int) and not production.timer
 
 
 class Rule(Seat, Node):
@@ -54,7 +49,8 @@ class Rule(Seat, Node):
         self._priority_of = partial(context.agenda.ranking.priority, name=self.name, index=index)
         self._priority = self._priority_of(0 if isinstance(salience, Salience) else salience)
         self._is_eager = is_watched(production) or self._dynamic is not None
-        self._turns = count() if _takes_turns(production) else None
+        self._is_lone = [type(each) for each in production.elements] == [Match]
+        self._turns = count() if self._is_lone and not (self._dynamic or timed) else None
         self._fire, self._wakers = firing.fire, context.limit.wakers.setdefault(self.name, set())
         self._queue = Queue()
         self._posted: set[int] = set()
@@ -71,7 +67,7 @@ class Rule(Seat, Node):
         if self._is_behind:
             return
         self._is_behind = True
-        if self._is_eager:
+        if self._is_eager or (self._is_lone and self.supporters):
             agenda.stir(self)
             return
         if agenda.firer is self:  # Its turn is not over.
@@ -98,6 +94,8 @@ class Rule(Seat, Node):
                 break
             elif (token := queue.pop()).node is self:
                 self._fire(self, token, priority)
+                if self.supporters and self._is_lone and self._is_behind:
+                    agenda.stir(self)
             else:
                 assert isinstance(token.node, LazyJoin)
                 token.node.resume(token)
