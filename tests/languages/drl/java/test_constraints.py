@@ -153,3 +153,9 @@ def test_constraints_that_differ_in_their_literals_keep_their_own(of):
 @pytest.mark.parametrize(("other", "alike"), [("Carl", True), ("Kaarll", True), ("Earl", False)])
 def test_soundslike_codes_the_first_letter_too(other, alike):
     assert holds(program_of(), "Open", f'name soundslike "{other}"', {"name": "Karl"}) is alike
+
+
+@pytest.mark.parametrize(("x", "expected"), [("nan", False), ("inf", False), ("-inf", True)])
+def test_a_double_that_is_not_finite_compares_with_text_and_decimals(of, x, expected):
+    for code in ('x <= "2"', "x < 2.5B"):
+        assert holds(program_of(TYPES), of, code, {"x": float(x)}) is expected

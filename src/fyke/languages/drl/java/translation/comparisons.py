@@ -8,7 +8,16 @@ from fyke.languages.drl.java.translation.code import Code
 from fyke.languages.drl.java.translation.coercions import NUMBERS, numeric
 from fyke.languages.drl.java.translation.context import Context, translates
 from fyke.languages.drl.java.translation.names import field_first, is_value
-from fyke.languages.drl.java.types import BOOLEAN, DOUBLE, OBJECT, STRING, JavaType, Kind
+from fyke.languages.drl.java.types import (
+    BIG_DECIMAL,
+    BOOLEAN,
+    DOUBLE,
+    LONG,
+    OBJECT,
+    STRING,
+    JavaType,
+    Kind,
+)
 from fyke.languages.drl.java.values import patterns
 from fyke.languages.drl.java.values.comparison import (
     DRL_ORDERS,
@@ -20,6 +29,7 @@ from fyke.languages.drl.java.values.comparison import (
 )
 from fyke.languages.drl.java.values.exceptions import Thrown
 from fyke.languages.drl.java.values.instants import parse_date
+from fyke.languages.drl.java.values.numbers import decimal
 from fyke.languages.drl.java.values.relations import RELATIONS, is_blank
 from fyke.languages.drl.syntax.expressions import Expression, In, Literal, Name, Relation, Temporal
 
@@ -70,7 +80,12 @@ def _coerced(cx: Context, value: object, to: JavaType) -> tuple[object, JavaType
         found = literal.flag if to.kind is Kind.BOOLEAN else literal.number
         if isinstance(found, str):
             raise Thrown("ClassCastException", f'"{value}" is not of type {to}')
-        return found, DOUBLE if type(found) is float else to if to.kind is not Kind.REAL else OBJECT
+        if to.kind is Kind.BOOLEAN:
+            return found, BOOLEAN
+        exact = decimal(value)
+        if to.kind is Kind.WHOLE and exact == int(exact):
+            return int(exact), LONG
+        return (exact, BIG_DECIMAL) if to.kind is Kind.DECIMAL else (float(exact), DOUBLE)
     closed = cx.classes.closed(to)
     if _is_date(to) or (closed and closed.constants):
         found = cx.classes.converter(to)(value)

@@ -1,5 +1,6 @@
 """Equality and order of values of any type. Two values are `equal` just if their keys are."""
 
+import math
 import operator
 from collections.abc import Callable, Hashable, Mapping, Set
 from contextlib import suppress
@@ -84,6 +85,8 @@ def _comparable(a: Any, b: Any) -> tuple[Any, Any]:
     if isinstance(a, date) or isinstance(b, date):
         return instant(a), instant(b)
     numeric = isinstance(a, int | float | Decimal) or isinstance(b, int | float | Decimal)
+    if any(isinstance(each, float) and not math.isfinite(each) for each in (a, b)):
+        return float(a), float(b)
     if numeric and (isinstance(a, str | Decimal) or isinstance(b, str | Decimal)):
         return decimal(a), decimal(b)
     for name in ("compareTo", "compare_to"):
