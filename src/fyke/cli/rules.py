@@ -1,16 +1,24 @@
 """The rule set that a command names, with the host names that its `--bind` modules define."""
 
 from argparse import Namespace
+from types import ModuleType
 
 from fyke.languages.python.loading import run_file
 from fyke.session.ruleset import RuleSet, load
 
 
 def rules_of(given: Namespace) -> RuleSet:
-    bound = {
-        name: value
-        for path in given.bind
-        for name, value in vars(run_file(path)).items()
-        if not name.startswith("_")
-    }
+    bound = {name: each for path in given.bind for name, each in _offered(run_file(path)).items()}
     return load(*given.rules, bind=bound)
+
+
+def _offered(module: ModuleType) -> dict[str, object]:
+    """A module that it merely imports, such as `os`, is not; one named as a class is."""
+    names = vars(module)
+    if "__all__" in names:
+        return {name: names[name] for name in names["__all__"] if name in names}
+    return {
+        name: each
+        for name, each in names.items()
+        if not name.startswith("_") and (name[0].isupper() or not isinstance(each, ModuleType))
+    }

@@ -29,6 +29,8 @@ SALES = [
         ("Shop($x, true;)", ["a"]),
         ("Sale($x := shop, amount == 2) Shop($x := name)", ["a"]),
         ('$x : Integer(this > 1) from [1, 2, "3", 4]', ["2", "4"]),
+        ("Shop($x : name, open) Sale($x : amount)", ["2", "6"]),
+        ("$s : Sale(amount < 3) $s : Sale(amount > 3) Shop(open, $x : $s.amount)", ["6"]),
         ("Sale($x : amount, $x > 2)", ["6"]),
         ("accumulate(Sale($p : price); $x : sum($p))", ["2.0"]),
         ("accumulate(Sale(amount > 9, $p : price); $x : sum($p))", ["0.0"]),

@@ -46,13 +46,14 @@ def test_open_records_keep_all_their_fields(form, runtime):
 
 
 def test_open_results_go_to_files_with_columns():
-    Path("r.drl").write_text(APPROVE)
+    declared = "declare Tag of : java.util.List end rule tag when then insert(new Tag()); end"
+    Path("r.drl").write_text(APPROVE + declared)
     loans = command.lines(*(fact("Loan", amount=n, goodStanding=True) for n in (1, 2.5)))
     for sink in ("out.csv", "out.parquet"):
         assert command.fyke("run", "r.drl", "-o", sink, input=loans).returncode == 0
     with open("out.csv") as file:
-        assert [row["about"] for row in csv.DictReader(file)] == ["", "1", "", "2.5"]
-    assert pq.read_table("out.parquet")["about"].to_pylist() == [None, 1, None, 2.5]
+        assert [row["about"] for row in csv.DictReader(file)] == ["", "", "1", "", "2.5"]
+    assert pq.read_table("out.parquet")["about"].to_pylist() == [None, None, 1, None, 2.5]
 
 
 def test_nested_records_keep_their_types():
@@ -258,3 +259,12 @@ def test_a_cell_can_hold_a_list(declared):
     assert logged(f"{declared} rule r when P($n : tags.size()) then log($n); end", ["p.csv"]) == [
         "2"
     ]
+
+
+def test_what_a_bound_module_imports_is_not_bound():
+    rule = "rule r when then os.getpid(); Maths.sqrt(4); end"
+    Path("r.drl").write_text(f"global Object os global Object Maths {rule}")
+    Path("host.py").write_text("import os\nimport math as Maths\n")
+    listed = command.fyke("check", "r.drl", "--bind", "host.py").stdout
+    assert "  os (" in listed
+    assert "Maths" not in listed

@@ -12,7 +12,6 @@ TYPES = "declare P n : int end declare E @role(event) end query q(int n) P(this.
         ("rule r when P() over window:time(1s) then end", "window", "needs events"),
         ("rule r when $p : P() E(this after $p) then end", "$p)", "not an event"),
         ("rule r when $e : E() E(this meets[1,2] $e) then end", "[1,2]", "takes 1"),
-        ("rule r when $p : P() $p : E() then end", "$p : E", "already bound"),
         ("rule r when P(1, 2;) then end", "P(", "1 fields"),
         ("rule r when P() @watch(m) then end", "@watch", "no field 'm'"),
         ("rule r when accumulate(P(); $x : summ(1)) then end", "$x", "did you mean 'sum'"),

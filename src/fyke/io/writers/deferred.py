@@ -23,29 +23,33 @@ class DeferredWriter:
         self, start: "Callable[[Sequence[FactType]], Writer]", types: Sequence[FactType]
     ) -> None:
         self._start = start
-        self._types = {kind: kind for kind in types if not kind.open}
+        self._numbers = {kind: n for n, kind in enumerate(each for each in types if not each.open)}
         self._spool = TemporaryFile()  # noqa: SIM115
         self._parts = 0
 
     def write(self, changes: list[ChangeRow] | ChangeColumns) -> None:
-        rows = changes if isinstance(changes, list) else changes.rows()
-        pickle.dump([row if row.type.declared else self._typed(row) for row in rows], self._spool)
+        rows = map(_typed, changes if isinstance(changes, list) else changes.rows())
+        numbers = self._numbers
+        numbered = [(row.op, numbers.setdefault(row.type, len(numbers)), *row[2:]) for row in rows]
+        pickle.dump(numbered, self._spool)
         self._parts += 1
 
     def finish(self) -> None:
-        writer = self._start(list(self._types))
+        types = list(self._numbers)
+        writer = self._start(types)
         with self._spool:
             self._spool.seek(0)
             for _ in range(self._parts):
-                writer.write(pickle.load(self._spool))
+                rows = pickle.load(self._spool)
+                writer.write([ChangeRow(op, types[number], *rest) for op, number, *rest in rows])
         writer.finish()
 
-    def _typed(self, row: ChangeRow) -> ChangeRow:
-        """Each field takes the type of its value. A null has none, and is left out."""
-        given = [
-            pair for pair in zip(row.type.fields, row.values, strict=True) if pair[1] is not None
-        ]
-        fields = (replace(f, type=type_of(value)) if f.type is t.ANY else f for f, value in given)
-        kind = replace(row.type, fields=tuple(fields))
-        values = tuple(value for _, value in given)
-        return row._replace(type=self._types.setdefault(kind, kind), values=values)
+
+def _typed(row: ChangeRow) -> ChangeRow:
+    """Each undeclared field takes the type of its value. A null has none, and is left out."""
+    if row.type.declared:
+        return row
+    given = [pair for pair in zip(row.type.fields, row.values, strict=True) if pair[1] is not None]
+    fields = (replace(f, type=type_of(value)) if f.type is t.ANY else f for f, value in given)
+    values = tuple(value for _, value in given)
+    return row._replace(type=replace(row.type, fields=tuple(fields)), values=values)

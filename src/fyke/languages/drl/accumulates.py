@@ -68,11 +68,11 @@ def lower_accumulate(rows: Rows, node: syntax.Accumulate, inner: Sequence[Rows])
                 call,
             )
         elif call.variable:
-            rows.bind(call.variable, function.type, source, call)
+            rows.bind(call.variable, function.type, source)
     for constraint in node.constraints:
         if isinstance(constraint, syntax.Binding):
             code = rows.java.expression(constraint.value, rows.scope, mvel=True)
-            rows.bind(constraint.variable, code.type, rows.listen(code), constraint)
+            rows.bind(constraint.variable, code.type, rows.listen(code))
             continue
         for test in conjuncts(constraint):
             scope = rows.scope.within(java.OBJECT, source=result)

@@ -31,13 +31,13 @@ def lower_call(rows: Rows, call: Pattern) -> None:
     given = rows.code(f"({''.join(f'{source}, ' for source in sources)})", call)
     rows.add(Ask(name, bound, given, follows=not call.pull))
     if call.variable:
-        rows.bind(call.variable, java.OBJECT, f"[*{answer}]", call)
+        rows.bind(call.variable, java.OBJECT, f"[*{answer}]")
     for variable, source in outputs:
         if variable.name in rows.variables:
             first = rows.variables[variable.name][1]
             rows.check(f"{rows.java.constant(java.equal)}({first}, {source})", variable)
         else:
-            rows.bind(variable.name, java.OBJECT, source, variable)
+            rows.bind(variable.name, java.OBJECT, source)
 
 
 def _arguments(rows: Rows, call: Pattern, query: Query) -> list[Expression | None]:

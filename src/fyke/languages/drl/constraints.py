@@ -82,7 +82,7 @@ class Constraints:
             self._test(Binary("==", value, Name(name, place=binding.place), place=binding.place))
             return
         code = self._java.binding(value, self._scope())
-        rows.bind(name, code.type, rows.listen(code, self._subject), binding)
+        rows.bind(name, code.type, rows.listen(code, self._subject))
         if code.guard:
             self._keep(code.guard, binding)
         if value == THIS and self._subject:

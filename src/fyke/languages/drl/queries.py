@@ -67,7 +67,7 @@ class Queries:
             rows.width, rows.parameters = 1, frozenset(names)
             for place, parameter in enumerate(query.parameters):
                 if bound[place]:
-                    rows.bind(parameter.name, java.OBJECT, f"{slot_source(0)}[{place}]", parameter)
+                    rows.bind(parameter.name, java.OBJECT, f"{slot_source(0)}[{place}]")
             alternatives.append(lowered(rows, branch))
         bindings = [rows.variables for rows in alternatives]
         common = (v for v in bindings[0] if v not in names and all(v in each for each in bindings))

@@ -66,11 +66,9 @@ class Rows:
     def check(self, source: str, node: Node) -> None:
         self.add(Check(self.code(source, node)))
 
-    def bind(self, name: str, kind: java.JavaType, source: str, node: Node) -> None:
-        if name in self.variables:
-            self.base.error(
-                f"the variable {name} is already bound; rename it, or write := to compare", node
-            )
+    def bind(self, name: str, kind: java.JavaType, source: str) -> None:
+        """As in Drools, a second binding of a name hides the first."""
+        self.subjects.pop(name, None)
         self.variables[name] = kind, source
         self.scope.declare(name, kind, source=source)
 
