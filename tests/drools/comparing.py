@@ -99,13 +99,14 @@ def _text(fact: Record, hosts: set[str]) -> str:
 def _plain(value, keep):
     match value:
         case dict():
-            return {k: _plain(v, keep) for k, v in value.items() if k != "@type" and keep(v)}
+            fields = {k: _plain(v, keep) for k, v in value.items() if k != "@type"}
+            return {k: v for k, v in fields.items() if keep(v)}
         case list() | tuple():
             return [_plain(item, keep) for item in value]
         case datetime() | date():
             return value.isoformat().replace("000+00:00", "Z").replace("+00:00", "Z")
         case Decimal():
-            return float(value)
+            return f"{value.normalize():f}"
     return value
 
 

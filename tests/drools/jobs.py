@@ -12,7 +12,8 @@ class Job:
     rules: str
     steps: Sequence[Sequence[Record]]
     """Packets of fyke's records, the first being the `facts`; times are milliseconds. One more kind
-    of record asks a query: {"@op": "query", "name", "arguments" (None is unbound), "columns"}."""
+    of record asks a query: {"@op": "query", "name", "arguments", "columns"}, with every
+    parameter's argument by name and in order, None being unbound."""
     java: Mapping[str, str] = field(default_factory=dict)
     """For Drools: the source of each host class, by its qualified name."""
     bind: Mapping[str, Any] = field(default_factory=dict)

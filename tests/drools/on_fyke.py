@@ -5,12 +5,14 @@ import re
 from contextlib import redirect_stderr
 from copy import deepcopy
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import fyke
 from tests.drools.jobs import Job, Record, Step, Trace
 
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 FIRING_LIMIT = 5_000
 ANNOUNCEMENT = "-> "
 _TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|//.*|/\*[\s\S]*?\*/|[$\w]+""")
@@ -24,7 +26,10 @@ def announcing(job: Job, types: list[str]) -> Job:
             return token[0]
         return f'then System.out.println("{ANNOUNCEMENT}" + drools.getRule().getName());'
 
-    queries = "".join(f'\nquery "every {name}" $fact : {name}() end' for name in types)
+    queries = "".join(
+        f'\nquery "every {name}" $facts : java.util.List() from collect({name}()) end'
+        for name in types
+    )
     return replace(job, rules=_TOKEN.sub(announce, job.rules) + queries)
 
 
@@ -77,9 +82,10 @@ def _apply(session, record: Record, step: Step) -> None:
         case "-":
             session.retract(record["@id"])
         case "clock":
-            session.advance(record["@time"] / 1000)
+            session.advance(EPOCH + timedelta(milliseconds=record["@time"]))
         case "query":
-            for row in _rows(session, record["name"], record["arguments"]):
+            bound = {k: v for k, v in record["arguments"].items() if v is not None}
+            for row in session.query(record["name"], **bound):
                 step.rows.append({name: row[name] for name in record["columns"]})
 
 
@@ -92,10 +98,6 @@ def _collect(results, step: Step) -> None:
         step.error = reject.message
 
 
-def _rows(session, name: str, arguments: list) -> list[Record]:
-    return list(session.query(name, *arguments))
-
-
 def _memory(session, job: Job) -> dict[str, list[Record]]:
     types = re.findall(r'query "every (\w+)"', job.rules)
-    return {name: [row["$fact"] for row in _rows(session, f"every {name}", [])] for name in types}
+    return {name: session.query(f"every {name}")[0]["$facts"] for name in types}

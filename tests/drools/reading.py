@@ -26,6 +26,7 @@ class Case:
     name: str
     job: Job
     raises: bool = False
+    known: str | None = None
     differs: str | None = None
     drools: list[str] | None = None
     fyke: list[str] | None = None
@@ -39,7 +40,7 @@ def case(name, rules, facts="", steps="", java=None, bind="", globals=None, jump
         calls = step.elts if isinstance(step, ast.List) else [step]
         packets.append([script.record(call) for call in calls])
     host = {}
-    exec(bind, {}, host)
+    exec(bind, {"__name__": "host"}, host)
     return Case(name, Job(text, packets, java or {}, host, globals or {}, jumps), **rest)
 
 
@@ -81,12 +82,12 @@ class _Script:
                 return {"@op": "-", "@id": fact.id}
             case "clock", [time]:
                 return {"@op": "clock", "@time": self._value(time)}
-            case "ask", [name, columns, *arguments]:
+            case "ask", [name, columns]:
                 return {
                     "@op": "query",
                     "name": name.value,
                     "columns": columns.value.split(),
-                    "arguments": list(map(self._value, arguments)),
+                    "arguments": {each.arg: self._value(each.value) for each in call.keywords},
                 }
         kind = call.func.id
         self._counts[kind] += 1

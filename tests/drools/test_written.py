@@ -12,7 +12,13 @@ PAGE = Path(__file__).parents[2] / "docs" / "drools.md"
 
 
 def each(cases):
-    return pytest.mark.parametrize("case", cases, ids=lambda case: case.name)
+    def marks(case):
+        if not case.known:
+            return ()
+        return pytest.mark.xfail(reason=case.known, raises=pytest.fail.Exception, strict=True)
+
+    params = [pytest.param(case, id=case.name, marks=marks(case)) for case in cases]
+    return pytest.mark.parametrize("case", params)
 
 
 @each([case for case in WRITTEN if not case.differs])
@@ -23,7 +29,8 @@ def test_fyke_does_as_drools(case, drools):
     assert [bool(step.error) for step in trace.steps] == [
         case.raises and step is case.job.steps[-1] for step in case.job.steps
     ], trace.steps[-1].error
-    assert not (found := comparing.differences(case.job, trace)), "\n".join(found)
+    if found := comparing.differences(case.job, trace):
+        pytest.fail("\n".join(found))
 
 
 @each([case for case in WRITTEN if case.differs])
@@ -33,7 +40,8 @@ def test_an_intended_difference(case, drools):
         assert on_fyke.run(case.job, runtime).story() == case.fyke
 
 
-def test_the_page_lists_exactly_the_differences_that_have_a_case():
-    section = PAGE.read_text(encoding="utf-8").partition("## Intended differences")[2]
-    listed = re.findall(r"^\| \*\*(.+?)\*\* \|", section, re.MULTILINE)
-    assert set(listed) == {case.differs for case in WRITTEN if case.differs}
+@pytest.mark.parametrize(("heading", "key"), [("Intended", "differs"), ("Known", "known")])
+def test_the_page_lists_exactly_the_differences_that_have_a_case(heading, key):
+    rest = PAGE.read_text(encoding="utf-8").partition(f"## {heading} differences")[2]
+    listed = re.findall(r"^\| \*\*(.+?)\*\* \|", rest.partition("\n## ")[0], re.MULTILINE)
+    assert set(listed) == {getattr(case, key) for case in WRITTEN} - {None}

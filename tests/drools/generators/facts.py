@@ -86,7 +86,8 @@ def _reader(random: Random, level: int, quiet: bool) -> tuple[str, str, str]:
     made = (LOGICAL[0], DERIVED[0], LOGICAL[1], DERIVED[1])
     when = _Conditions(random, INPUTS + made[:level])
     when.join()
-    for _ in range(random.choice([0, 1, 1, 2])):
+    # Never one pattern alone: that order is compared, yet follows the order of earlier firings.
+    for _ in range(random.choice([1, 1, 2])):
         random.choice([when.join, when.quantify, when.quantify, when.accumulate, when.branch])()
     then = "" if quiet else _report(when)
     if level < len(made):
@@ -104,11 +105,13 @@ def _writer(random: Random) -> tuple[str, str, str]:
         rank += " + $j"
     if random.random() < 0.5:
         when.quantify()
-    setter = f"set{random.choice('XY')}(({when.value()} + 1) % {len(VALUES)})"
+    setters = ["setFuel($f.getFuel() - 1)"]
+    if random.random() < 0.7:  # Both or neither: see "Namesake fields" in docs/drools.md.
+        setters += [f"set{name}(({when.value()} + 1) % {len(VALUES)})" for name in "XY"]
     change = random.choice(
         [
-            f"modify($f) {{ {setter}, setFuel($f.getFuel() - 1) }}",
-            f"$f.{setter}; $f.setFuel($f.getFuel() - 1); update($f);",
+            f"modify($f) {{ {', '.join(setters)} }}",
+            "".join(f"$f.{setter}; " for setter in setters) + "update($f);",
             "delete($f);",
         ]
     )
@@ -147,6 +150,7 @@ def _rules(random: Random) -> str:
 def generate(seed: int) -> Case:
     random = Random(seed)
     rules = _rules(random)
+    kinds = [kind for kind in INPUTS if f"{kind}(" in rules]  # fyke keeps no others to retract.
     counts, live = dict.fromkeys(INPUTS, 0), []
 
     def fact(kind: str) -> str:
@@ -160,8 +164,8 @@ def generate(seed: int) -> Case:
     def change() -> str:
         if live and random.random() < 0.35:
             return f"drop({live.pop(random.randrange(len(live)))})"
-        return fact(random.choice(INPUTS))
+        return fact(random.choice(kinds))
 
-    facts = [fact(kind) for kind in (*INPUTS, *random.choices(INPUTS, k=6))]
-    steps = [change() if random.random() < 0.7 else f"[{change()}, {fact('B')}]" for _ in range(12)]
+    facts = [fact(kind) for kind in (*kinds, *random.choices(kinds, k=6))]
+    steps = [change() if random.random() < 0.7 else f"[{change()}, {change()}]" for _ in range(12)]
     return case(f"facts-{seed}", DECLARATIONS + rules, "; ".join(facts), "; ".join(steps))

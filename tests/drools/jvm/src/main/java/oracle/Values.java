@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
+import java.math.BigDecimal;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -67,7 +68,9 @@ final class Values {
         Object[] path = Arrays.copyOf(outer, outer.length + 1);
         path[outer.length] = value;
         Map<String, Object> record = new LinkedHashMap<>();
-        if (value instanceof Number || value instanceof Boolean) {
+        if (value instanceof BigDecimal decimal) {
+            return decimal.stripTrailingZeros().toPlainString();
+        } else if (value instanceof Number || value instanceof Boolean) {
             return value;
         } else if (value instanceof Date date) {
             return date.toInstant().toString();
