@@ -272,3 +272,40 @@ def test_freeing_events_changes_nothing(seed, monkeypatch):
     freeing, keeping = (ReteRuntime(plan(whole, each)) for each in (True, False))
     assert freeing.apply(steps) == keeping.apply(steps)
     assert freeing.pending() == keeping.pending()
+
+
+def paths(avoiding):
+    """From the first parameter, over the facts of A from `k` to `v`, to the second."""
+    edge = Match("A", key=p.Key(field("k"), Code(lambda row: row[0][0])))
+    start = (edge, *[p.Quantified(True, ((keyed("B", 1, "k", "v"),),))] * avoiding)
+    onward = p.Ask("paths", (True, False), Code(lambda row: (row[1].v, None)))
+    branches = (
+        p.Branch(start, Code(lambda row: (row[1].k, row[1].v))),
+        p.Branch((*start, onward), Code(lambda row: (row[1].k, row[2][1]))),
+    )
+    return p.ProductionQuery("paths", ("from", "to"), lambda bound: branches)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_call_that_follows_changes_has_the_answers_of_a_search(seed):
+    rng, avoiding = Random(seed), seed % 2
+    rule = Production(
+        "ends",
+        (Match("C"), p.Ask("paths", (True, False), Code(lambda row: (row[0].k, None)))),
+        lambda row, do: do.insert_logical(Thing("Out", f"{row[0].n} {row[1][1]}")),
+        effects(logical=True),
+    )
+    run = Run(*ordering(), rule, production_queries=(paths(avoiding),))
+    things, held = [], Counter()
+    for step in range(60):
+        for name in run.step(*changes(rng, things, step)):
+            held[name.removeprefix("-")] += -1 if name.startswith("-") else 1
+        shut = {each.k for each in things if each.type == "B" and avoiding}
+        edges = [(each.k, each.v) for each in things if each.type == "A" and each.v not in shut]
+        expected = Counter()
+        for call in (each for each in things if each.type == "C"):
+            ends = set()
+            while more := {v for k, v in edges if k == call.k or k in ends} - ends:
+                ends |= more
+            expected.update(f"{call.n} {end}" for end in ends)
+        assert +held == expected

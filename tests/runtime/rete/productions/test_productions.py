@@ -322,3 +322,15 @@ def test_the_support_of_a_lone_pattern_ends_at_once():
     run = Run(deriving("derive", "B", Match("A")), logging("x", Match("C"), Match("B"), salience=1))
     run.step(fact("A", "a"))
     assert run.step("a", fact("C", "c")) == []
+
+
+def test_a_new_fact_costs_a_following_call_only_its_own_answers():
+    tested = []
+    spy = p.Check(Code(lambda row: tested.append(row) is None))
+    branches = tuple(replace(each, elements=(spy, *each.elements)) for each in reaches((1, 0)))
+    query = p.ProductionQuery("reaches", ("start", "end"), lambda bound: branches)
+    ask = Ask("reaches", (True, False), Code(lambda row: (0, None)))
+    run = Run(logging("end", ask), production_queries=(query,))
+    for n in range(1, 200):
+        assert run.step(fact("A", n, n // 2, n)) == ["end"]
+    assert len(tested) == 2 * 200

@@ -25,7 +25,7 @@ from fyke.runtime.rete.productions.tokens import Token
 if TYPE_CHECKING:
     from fyke.runtime.rete.productions.rule import Rule
 
-_ORDER = attrgetter("order")
+_ORDER, _FACT, _ID = map(attrgetter, ("order", "fact", "fact.id"))
 
 
 class Firing:
@@ -124,10 +124,10 @@ class Firing:
         if self._causes is not None:
             return self._causes
         handles = self._match.handles()
-        self._causes, self._start = [each.fact for each in handles], None
+        self._causes, self._start = list(map(_FACT, handles)), None
         if len(handles) > 1:
             handles = sorted(set(handles), key=_ORDER)
-        self._ids = tuple([each.fact.id for each in handles])
+        self._ids = tuple(map(_ID, handles))
         for handle in handles:
             if handle.kind.is_event and (self._start is None or handle.start < self._start):
                 self._start = handle.start

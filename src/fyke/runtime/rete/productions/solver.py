@@ -20,7 +20,7 @@ from fyke.runtime.rete.productions.probe import Probe
 if TYPE_CHECKING:
     from fyke.runtime.rete.productions.store import Store
 
-_Sink: TypeAlias = Callable[[Row], object]
+Sink: TypeAlias = Callable[[Row], object]
 Read: TypeAlias = Callable[[Index, Hashable], Iterable[Handle]]
 """Gives the facts of a bucket."""
 
@@ -55,7 +55,7 @@ class _Table(NamedTuple):
     """By the keys of the parameters, and which repeat of them it is."""
     repeats: Counter[Hashable] | None
     """None for a recursive query, which has none."""
-    callers: list[_Sink]
+    callers: list[Sink]
 
 
 def glance(index: Index, key: Hashable) -> Iterable[Handle]:
@@ -71,7 +71,7 @@ class Solver:
         self._plans, self._read = plans, read
         self._done = {} if done is None else done
         self._open: dict[Hashable, _Table] = {}
-        self._work: deque[tuple[_Sink, Row]] = deque()
+        self._work: deque[tuple[Sink, Row]] = deque()
 
     def answers(self, name: str, bound: tuple[bool, ...], arguments: Row) -> dict[Hashable, Row]:
         table = self._table(name, bound, arguments)
@@ -88,6 +88,9 @@ class Solver:
         while self._work:
             sink, row = self._work.popleft()
             sink(row)
+        self._close()
+
+    def _close(self) -> None:
         for table in self._open.values():
             table.callers.clear()
         self._done |= self._open
@@ -114,16 +117,25 @@ class Solver:
             table.answers[key] = answer
             self._work.extend((caller, answer) for caller in table.callers)
 
-    def _match(self, elements: Sequence[Element], at: int, sink: _Sink, row: Row) -> None:
+    def _match(self, elements: Sequence[Element], at: int, sink: Sink, row: Row) -> None:
         if at == len(elements):
             sink(row)
             return
         element, rest = elements[at], partial(self._match, elements, at + 1, sink)
-        if not isinstance(element, p.Ask):
+        if isinstance(element, p.Match):
+            self._join(self._plans.probes[id(element)], row, rest)
+        elif isinstance(element, p.Ask):
+            self._call(element, row, rest)
+        else:
             for extended in self._extend(element, row):
                 rest(extended)
-            return
 
+    def _join(self, probe: Probe, row: Row, rest: Sink) -> None:
+        for handle in self._read(probe.index, probe.key.function(row)):
+            if extended := probe.extended(row, handle):
+                rest(extended)
+
+    def _call(self, element: p.Ask, row: Row, rest: Sink) -> None:
         def caller(answer: Row) -> None:
             rest((*row, answer))
 
@@ -133,10 +145,6 @@ class Solver:
 
     def _extend(self, element: Element, row: Row) -> Iterable[Row]:
         match element:
-            case p.Match():
-                probe = self._plans.probes[id(element)]
-                facts = self._read(probe.index, probe.key.function(row))
-                return [each for handle in facts if (each := probe.extended(row, handle))]
             case p.Check(test):
                 return [row] if test.function(row) else []
             case p.Each(items):

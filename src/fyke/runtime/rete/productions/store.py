@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from fyke.runtime.rete.productions.rule import Rule
     from fyke.runtime.rete.productions.tokens import Token
 
-_LEAST_ROOM = 256
+_LEAST_ROOM = 32
 
 
 class Store:
