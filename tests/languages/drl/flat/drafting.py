@@ -4,8 +4,16 @@ from decimal import Decimal
 from math import nan
 
 FIELDS = """n : int  m : Integer  x : double  y : Double  s : String  u : String  b : boolean
-    c : Boolean  e : Colour  d : java.math.BigDecimal"""
-BY_KIND = {"whole": "nnm", "real": "xxy", "text": "su", "flag": "bbc", "enum": "e", "money": "d"}
+    c : Boolean  e : Colour  d : java.math.BigDecimal  t : java.util.Date"""
+BY_KIND = {
+    "whole": "nnm",
+    "real": "xxy",
+    "text": "su",
+    "flag": "bbc",
+    "enum": "e",
+    "money": "d",
+    "date": "t",
+}
 LITERALS = {
     "whole": ["0", "1", "2", "3", "-2"],
     "real": ["0.5", "2.0", "-1.5", "1.0E7"],
@@ -13,6 +21,7 @@ LITERALS = {
     "flag": ["true", "false"],
     "enum": ["Colour.RED", "Colour.BLUE"],
     "money": ["1", "1.1"],
+    "date": ['"01-Jan-2026"'],
 }
 VALUES = {
     "whole": [0, 1, 1, 2, 2, 3, -7, None],
@@ -21,6 +30,12 @@ VALUES = {
     "flag": [True, False, None],
     "enum": ["RED", "BLUE", None],
     "money": [Decimal("1.10"), Decimal(1), Decimal("-0.5"), None],
+    "date": [
+        "2026-01-01T00:00:00Z",
+        "2026-01-01T00:00:00.000400Z",
+        "1969-12-31T23:59:59.9995Z",
+        None,
+    ],
 }
 JAVA = {"whole": "long", "real": "double", "text": "String", "flag": "boolean"}
 OPERATORS = "during includes overlaps overlappedby coincides meets metby starts startedby finishes"
@@ -29,14 +44,15 @@ ATTRIBUTES = ["salience 1", "salience -1", "no-loop", "lock-on-active", 'dialect
 
 
 class _Rule:
-    def __init__(self, rng, types):
-        self.rng, self.types = rng, types
+    def __init__(self, rng, types, about_time):
+        """A rule `about_time` has few other tests, so that it often fires."""
+        self.rng, self.types, self.about_time = rng, types, about_time
         self.facts, self.bindings = [], []
         self.inside = False
 
     def value(self, kind, depth=2, literal=0.3):
         rng = self.rng
-        if rng.random() < literal and (self.inside or kind != "money"):
+        if rng.random() < literal and (self.inside or kind not in ("money", "date")):
             return rng.choice(LITERALS[kind])
         if depth and rng.random() < (0.15 if self.inside else 0.5) and kind in JAVA:
             return self.compound(kind, depth - 1)
@@ -53,7 +69,7 @@ class _Rule:
             "whole": [
                 *(f"({{whole}} {sign} {{whole2}})" for sign in "+-*/%"),
                 *("Math.abs({whole})", "Math.max({whole}, {whole2})", "((int) ({real}))"),
-                *("{text}.length()", "(-({whole}))"),
+                *("{text}.length()", "(-({whole}))", "{date}.getTime()"),
             ],
             "real": ["({real} * {whole})", "({whole} / {real})", "((double) ({whole}))"],
             "text": [
@@ -63,8 +79,10 @@ class _Rule:
             "flag": ["({whole} == {whole2})", "{text}.equals({text2})", "({real} < {whole})"],
         }[kind] + [f"({{flag}} ? {{{kind}}} : {{{kind}2}})"]
         form = self.rng.choice(forms)
-        names = [name for kind in JAVA for name in (kind, kind + "2") if f"{{{name}}}" in form]
-        return form.format(**{name: self.value(name.rstrip("2"), depth) for name in names})
+        names = [name for kind in BY_KIND for name in (kind, kind + "2") if f"{{{name}}}" in form]
+        return form.format(
+            **{name: self.value(name.rstrip("2"), depth, 0.3 * (name != "date")) for name in names}
+        )
 
     def test(self, depth=2):
         rng = self.rng
@@ -82,6 +100,8 @@ class _Rule:
         if kind in ("whole", "real"):
             other = self.value("real" if kind == "whole" else "whole")
             forms += [f'{field} {rng.choice(signs)} "2"', f"{field} {rng.choice(signs)} {other}"]
+        if kind == "enum":
+            forms += ['e == "RED"']
         if kind == "text":
             word = rng.choice(["contains", "memberOf", "str[startsWith]", "str[endsWith]"])
             forms += [f"{field} {no}{word} {self.value(kind, 0, 0.6)}", f"{field} < 10"]
@@ -100,6 +120,8 @@ class _Rule:
         rng, kind = self.rng, self.rng.choice(self.types)
         self.inside = True
         tests = [self.test() for _ in range(rng.choice([0, 1, 1, 2]))]
+        if self.about_time:
+            tests = [f"n == {self.facts[-1]}.n" if self.facts else "n > 0"] * (rng.random() < 0.7)
         if self.facts and kind in "AB" and all(each in "AB" for each in self.types):
             tests += [self.temporal() for _ in range(rng.choice([0, 1, 1, 1, 1, 2]))]
         if self.facts and rng.random() < 0.2:
@@ -124,13 +146,16 @@ class _Rule:
             else:
                 yield self.pattern(name)
             self.facts.append(name)
-            while rng.random() < 0.3:
+            while rng.random() < (0.45 if self.about_time else 0.3):
                 yield f"{rng.choice(['not', 'not', 'exists'])} {self.pattern()}"
             if rng.random() < 0.05:
                 yield f"eval({self.compound('flag', 1)})"
 
     def then(self):
         rng = self.rng
+        if self.about_time:
+            yield f'insert(new Pair({self.facts[-1]}.getN(), ""));'
+            return
         if rng.random() < 0.15:
             kind = rng.choice([*JAVA])
             yield f"{JAVA[kind]} local = {self.value(kind)};"
@@ -157,7 +182,8 @@ def rule_set(rng):
         lines.append(f"    ts : long  lasts : long  {FIELDS} end")
     lines += [f"declare P {FIELDS} end", f"declare Q {FIELDS.replace('int', 'int @key')} end"]
     for number in range(5):
-        rule = _Rule(rng, rng.choice(["AB", "AB", "AB", "AB", "A", "PQ", "PQ", "PQ", "ABP"]))
+        types = rng.choice(["AB", "AB", "AB", "AB", "AB", "A", "PQ", "PQ", "PQ", "ABP"])
+        rule = _Rule(rng, types, about_time="A" in types and rng.random() < 0.6)
         attribute = rng.choice(ATTRIBUTES) if rng.random() < 0.4 else ""
         lines += [f"rule r{number} {attribute} when", *rule.when(), "then", *rule.then(), "end"]
     return "\n".join(lines)
@@ -167,9 +193,10 @@ def steps(rng, text):
     """Events on whole seconds or a millisecond off, so that they often meet a bound."""
     lasting = {n for n in "AB" if f"{n} @role(event) @timestamp(ts) @duration" in text}
     clock, live, made = 10_000, [], []
-    for number in range(40):
+    for number in range(30):
         clock = max(
-            clock, round(clock + rng.choice([0, 0, 1000, 1000]), -3) + rng.choice([0, 0, 1])
+            clock,
+            round(clock + rng.choice([0, 0, 0, 1000, 1000, 3000]), -3) + rng.choice([0, 0, 1]),
         )
         step, known = [], list(live)
         for part in range(rng.choice([1, 1, 1, 2, 3])):

@@ -129,8 +129,8 @@ def test_a_production_that_only_looks_leaves_the_rule_flat(other):
 @pytest.mark.parametrize(
     ("parts", "reason"),
     [
-        ({"when": "A() P()"}, "a P that comes or goes later"),
-        ({"when": "A() not P()"}, "a P that comes or goes later"),
+        ({"when": "A() P()"}, "P is no event"),
+        ({"when": "A() not P()"}, "P is no event"),
         ({"when": "not P()"}, "no pattern outside"),
         ({"when": "Loose()"}, "the fields of Loose are not declared"),
         ({"when": "A() over window:length(2)"}, "a window"),
@@ -138,8 +138,15 @@ def test_a_production_that_only_looks_leaves_the_rule_flat(other):
         ({"when": "$p : P() not Q(n == 1 / $p.n)"}, "can raise"),
         ({"when": 'P(s soundslike "x")'}, '`s soundslike "x"` has no exact form'),
         ({"when": "A() exists B()"}, "not sure to come before"),
-        ({"when": "A() not B()", "b": "@expires(1s)"}, "expiry of a B"),
+        ({"when": "A() not B()", "b": "@expires(1s)"}, "expiry of one B"),
         ({"when": "$a : A() not B(this after[0s, 2s] $a)", "a": "@expires(1s)"}, "expires before"),
+        (
+            {
+                "when": "$a : A() exists B(this before $a) exists A(this after[1s, 2s] $a)",
+                "b": "@expires(2s)",
+            },
+            "one B can expire while it waits",
+        ),
         ({"attributes": 'agenda-group "g"'}, "agenda group g"),
         ({"attributes": 'activation-group "g"'}, "activation group"),
         ({"attributes": "duration(1s)"}, "timer"),
@@ -150,11 +157,15 @@ def test_a_production_that_only_looks_leaves_the_rule_flat(other):
         ({"then": f'{OUT} insert(new Out("" + 1 / $p.getN()));'}, "after its first insert"),
         ({"more": "rule o when Out() then end"}, "Out, which a rule or a query reads"),
         ({"more": "query q Object() end"}, "which a rule or a query reads"),
-        ({"more": "rule o when $p : P() then $p.setN(1); end"}, "o can insert or change a P"),
+        (
+            {"more": "rule o when $p : P() then $p.setN(1); end"},
+            "o can insert or change facts of P",
+        ),
         ({"more": "rule o when P($p : this) then delete($p); end"}, "o can insert or change"),
         ({"more": "rule o when Q() then insert(new P()); end"}, "o can insert or change"),
         ({"more": "rule o when Q() then insertLogical(new Out()); end"}, "logically"),
         ({"more": "rule o when Q() then drools.halt(); end"}, "o can halt"),
+        ({"when": "P(n : n) Q(n == n)"}, "`n` has no exact form"),
         ({"more": "declare R extends P end"}, "P has subtypes"),
     ],
 )

@@ -4,20 +4,39 @@ import os
 from collections import Counter
 from random import Random
 
+from fyke.session.ruleset import plan_of
 from tests.languages.drl.flat.drafting import rule_set, steps
-from tests.languages.drl.flat.sides import check
+from tests.languages.drl.flat.sides import check, load
 
 EXAMPLES = int(os.environ.get("FYKE_FLAT_EXAMPLES", "40"))
 
 
+def traits(rule):
+    yield type(rule.consequences[0]).__name__
+    yield from ["join"] * (len(rule.patterns) > 1) + ["or"] * rule.branch
+    for each in rule.quantifiers:
+        yield ("timed " if each.deadline else "") + ("not" if each.negated else "exists")
+
+
 def test_flat_rules_fire_as_their_productions_do():
-    fired = Counter()
+    census = Counter()
     for seed in range(EXAMPLES):
         rng = Random(seed)
         text = rule_set(rng)
         changes, reasons = check(text, steps(rng, text))
-        fired.update(
-            "production" if reasons[name] else "flat" for name in {c.rule for c in changes}
-        )
-    assert fired["flat"] > EXAMPLES
-    assert fired["production"] > EXAMPLES / 4
+        fired = {each.rule for each in changes}
+        census["production"] += sum(bool(reasons[name]) for name in fired)
+        for rule in plan_of(load(text)).program.rules:
+            census.update(traits(rule) if rule.name in fired else ())
+    wanted = (
+        "production",
+        "Emit",
+        "Insert",
+        "join",
+        "or",
+        "not",
+        "exists",
+        "timed not",
+        "timed exists",
+    )
+    assert [name for name in wanted if not census[name]] == []

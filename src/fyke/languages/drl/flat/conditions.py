@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, count
+from itertools import count
 
 from fyke.languages.drl.flat import operators as op
 from fyke.languages.drl.flat.obstacles import Obstacle, inexact
@@ -39,7 +39,7 @@ class Conditions:
         every = [each.kind for each in (*self._joined.values(), *(s for _, s in self._quantified))]
         self.is_standing = not any(each.is_event for each in every)
         if plain := [each.name for each in every if not (each.is_event or self.is_standing)]:
-            raise Obstacle(f"a {plain[0]} that comes or goes later matches past events again")
+            raise Obstacle(f"{plain[0]} is no event, so a change to it matches past events again")
         self.patterns = tuple(Pattern(var, shape.name) for var, shape in self._joined.items())
 
     def timed(
@@ -52,8 +52,7 @@ class Conditions:
         deadlines = [Deadline(self.patterns[slot // 2].var, within) for slot, within in waits]
         deadlines = list(dict.fromkeys(deadlines))
         schedule = Schedule(self._joined, self._tests, deadlines)
-        quantifiers = (schedule.quantifiers(*each) for each in self._quantified)
-        return schedule.conditions, tuple(chain(*quantifiers))
+        return schedule.conditions, schedule.quantifiers(self._quantified)
 
     def _add(self, condition: c.Condition) -> None:
         match condition:

@@ -1,6 +1,7 @@
 """Turns an expression of a constraint or a consequence into one of the model, or says it cannot."""
 
 from dataclasses import dataclass, replace
+from decimal import Decimal
 
 from fyke.languages.drl import temporal
 from fyke.languages.drl.flat import operators as op
@@ -9,6 +10,7 @@ from fyke.languages.drl.flat.obstacles import inexact
 from fyke.languages.drl.flat.operators import Term, Unfit
 from fyke.languages.drl.flat.shapes import Bound, Shapes
 from fyke.languages.drl.java.values.comparison import Coercible
+from fyke.languages.drl.java.values.instants import instant
 from fyke.languages.drl.syntax import expressions as x
 from fyke.model import types as t
 from fyke.model.errors import RuleError
@@ -118,9 +120,11 @@ class Scope:
     def _named(self, name: str) -> Term | Bound:
         if self.this and name == "this":
             return self.this
-        if name in self.names:
+        # Which of two meanings a name has depends on where it stands.
+        is_field = self.this is not None and self.this.shape.has(name)
+        if name in self.names and not is_field:
             return self.names[name]
-        if self.this and name not in self.shapes.globals:
+        if self.this and name not in self.names and name not in self.shapes.globals:
             return self.this.read(name)
         raise Unfit
 
@@ -159,25 +163,26 @@ class Scope:
     ) -> tuple[Term, Term]:
         """In a constraint, a literal takes the type of what it is compared with."""
         if self.this and isinstance(right, x.Literal):
-            return a, _beside(a, b, right.value)
+            return a, _beside(a, right.value)
         if self.this and isinstance(left, x.Literal):
-            return _beside(b, a, left.value), b
+            return _beside(b, left.value), b
         return a, b
 
 
-def _beside(other: Term, term: Term, value: object) -> Term:
+def _beside(other: Term, value: object) -> Term:
     if value is None:
-        return term
+        return op.literal(None)
     readings = Coercible(value)
     if other.type is t.TIMESTAMP and readings.date:
-        return op.literal(readings.date)
-    if readings.date:
-        raise Unfit  # Text and numbers beside it would be read as dates.
-    if other.is_text:
-        return op.literal(readings.text)
-    if isinstance(value, str) and other.type in (t.INT, t.FLOAT, t.BOOL):
-        return op.literal(readings.flag if other.type is t.BOOL else readings.number)
-    return term
+        return op.literal(instant(readings.date))
+    if other.type is t.STRING:
+        return op.literal(readings.text)._replace(enum=other.enum)
+    if other.type is t.BOOL:
+        return op.literal(readings.flag)
+    number = readings.number
+    return op.literal(
+        int(number) if isinstance(number, Decimal) and number == int(number) else number
+    )
 
 
 def _chosen(test: Expr, then: Term, otherwise: Term) -> Term:

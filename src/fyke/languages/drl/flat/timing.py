@@ -53,8 +53,17 @@ class Schedule:
         bounds = _Distances(joined, conditions).needed(held) if held else ()
         self.conditions = (*conditions, *bounds)
 
-    def quantifiers(self, plain: Quantifier, shape: Shape) -> Iterator[Quantifier]:
-        """What says the same as a `not` or an `exists` of DRL."""
+    def quantifiers(self, written: Sequence[tuple[Quantifier, Shape]]) -> tuple[Quantifier, ...]:
+        """What says the same as these `not`s and `exists` of DRL."""
+        found = [(each, shape) for plain, shape in written for each in self._said(plain, shape)]
+        witnesses = [(each, shape) for each, shape in found if not each.negated]
+        if any(each.deadline for each, _ in witnesses):
+            for each, shape in witnesses:
+                if not each.deadline and shape.life is not None:
+                    raise Obstacle(f"one {shape.name} can expire while it waits for another event")
+        return tuple(each for each, _ in found)
+
+    def _said(self, plain: Quantifier, shape: Shape) -> Iterator[Quantifier]:
         var = plain.pattern.var
         apart = _Distances({**self._joined, var: shape}, (*self.conditions, *plain.conditions))
         if not plain.negated and any(apart.most(var, each) < 0 for each in self._joined):
@@ -64,7 +73,7 @@ class Schedule:
             other.life is not None and apart.most(each, var) <= shape.life - other.life
             for each, other in self._joined.items()
         ):
-            raise Obstacle(f"the expiry of a {plain.pattern.type} can make it fire again")
+            raise Obstacle(f"the expiry of one {plain.pattern.type} can make it fire again")
         if not plain.negated:
             yield self._awaited(plain, apart)
             return

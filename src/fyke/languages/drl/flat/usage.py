@@ -61,7 +61,9 @@ class Usage:
         for pattern in rule.all_patterns():
             for name in self._lineage(pattern.type):
                 if name in self._changers:
-                    raise Obstacle(f"{self._changers[name]} can insert or change a {pattern.type}")
+                    raise Obstacle(
+                        f"{self._changers[name]} can insert or change facts of {pattern.type}"
+                    )
         for output in (a.type.name for a in rule.consequences if isinstance(a, Emit | Insert)):
             for name in self._lineage(output):
                 if name in self._read:
