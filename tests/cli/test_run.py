@@ -137,6 +137,7 @@ def test_the_firing_limit_fails_the_run():
     rules = shop_with("""
 @rules.rule
 def restock(r: Rule, s: Stock) -> None:
+    r.where(s.left >= 0)
     r.update(s, left=s.left + 1)
 """)
     stock = lines({"item": "nut", "left": 0})
