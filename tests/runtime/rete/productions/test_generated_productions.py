@@ -309,3 +309,35 @@ def test_a_call_that_follows_changes_has_the_answers_of_a_search(seed):
                 ends |= more
             expected.update(f"{call.n} {end}" for end in ends)
         assert +held == expected
+
+
+def spelled_out(element):
+    """With its time bounds as ordinary tests, of which the engine can make no use."""
+    if isinstance(element, p.Quantified):
+        groups = tuple(tuple(map(spelled_out, each)) for each in element.alternatives)
+        return replace(element, alternatives=groups)
+    if not isinstance(element, Match):
+        return element
+
+    def holds(row):
+        return all(
+            getattr(row[b.left[0] + 1], b.left[1]) - getattr(row[b.right[0] + 1], b.right[1])
+            <= b.limit
+            for b in element.bounds
+        )
+
+    return replace(element, bounds=(), tests=(Code(holds),))
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_searching_within_time_bounds_changes_nothing(seed):
+    rng, steps = Random(seed), []
+    bounded = [temporal(rng, name) for name in "xyz"]
+    plain = [replace(each, elements=tuple(map(spelled_out, each.elements))) for each in bounded]
+    for n in range(70):
+        event = fact(rng.choice("EEEFFFGGA"), n, rng.randrange(2), n)
+        if event.end is not None:
+            event.start, event.end = n - rng.randrange(3), n + rng.choice([0, 0, 0, 4])
+        steps.append(Step(n, [event]))
+    first, second = (ReteRuntime(plan(program(*each), False)) for each in (bounded, plain))
+    assert first.apply(steps) == second.apply(steps)

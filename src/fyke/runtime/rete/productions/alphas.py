@@ -9,6 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from fyke.model.productions import Code, Match
+from fyke.model.times import DAWN
 from fyke.runtime.rete.productions.handles import Handle, message_of
 
 if TYPE_CHECKING:
@@ -17,12 +18,17 @@ if TYPE_CHECKING:
 
 
 class Bucket:
+    """Beside each fact and token is a *mark*: no event before it here ends later than that.
+
+    So a search within a time bound goes back from the newest, and stops at the first low mark.
+    """
+
     __slots__ = ("facts", "index", "key", "readers")
 
     def __init__(self, index: "Index", key: Hashable) -> None:
         self.index, self.key = index, key
-        self.facts: dict[Handle, None] = {}
-        self.readers: dict[Reader, dict[Token, None]] = {}
+        self.facts: dict[Handle, int] = {}
+        self.readers: dict[Reader, dict[Token, int]] = {}
 
     def forget(self, reader: "Reader", token: "Token") -> None:
         tokens = self.readers[reader]
@@ -42,14 +48,14 @@ class Index:
         self._alpha, self.key = alpha, key
         self._places: dict[Handle, Bucket] = {}
 
-    def watch(self, key: Hashable, reader: "Reader", token: "Token") -> Bucket:
+    def watch(self, key: Hashable, reader: "Reader", token: "Token", mark: int = 0) -> Bucket:
         bucket = self.buckets.get(key)
         if bucket is None:
             bucket = self.buckets[key] = Bucket(self, key)
         if tokens := bucket.readers.get(reader):
-            tokens[token] = None
+            tokens[token] = mark
         else:
-            bucket.readers[reader] = {token: None}
+            bucket.readers[reader] = {token: mark}
         return bucket
 
     def file(self, handle: Handle) -> None:
@@ -67,7 +73,7 @@ class Index:
         if self._places.setdefault(handle, bucket) is not bucket:
             self.remove(handle)
             self._places[handle] = bucket
-        bucket.facts[handle] = None
+        bucket.facts[handle] = self._alpha.mark
         for reader in bucket.readers:
             reader.notice(bucket, handle, False)
 
@@ -86,6 +92,7 @@ class AlphaMemory:
         self._unkeyed = Index(self, None)
         self._all = self._unkeyed.buckets[None] = Bucket(self._unkeyed, None)
         self.members = self._all.facts
+        self.mark = DAWN
         self.users: dict[str, None] = {}
         """The names of the rules that read it."""
         self._store = store
@@ -133,7 +140,9 @@ class AlphaMemory:
             self._store.report(name, message, (handle,))
 
     def _enter(self, handle: Handle) -> None:
-        self.members[handle] = None
+        if handle.end > self.mark:
+            self.mark = handle.end
+        self.members[handle] = self.mark
         for reader in self._all.readers:
             reader.notice(self._all, handle, False)
         for index in self._indexes:
@@ -188,7 +197,7 @@ class LengthWindow(AlphaMemory):
             back = self._outside.popitem()[0]
             newer = self.members.copy()
             self.members.clear()
-            self.members.update({back: None} | newer)
+            self.members.update({back: self.mark} | newer)
             self._enter(back)
 
 

@@ -27,7 +27,7 @@ class _Follower(Solver):
         super().__init__(plans, self._read_apart)
         self.found: dict[Hashable, Row] | None = None
         """The call's own answers, unless it has failed."""
-        self.joins: dict[Bucket, tuple[dict[Handle, None], list[tuple[Probe, Row, Sink]]]] = {}
+        self.joins: dict[Bucket, tuple[dict[Handle, int], list[tuple[Probe, Row, Sink]]]] = {}
         """The facts of each bucket that it has been given, and who waits for more."""
         self.brittle: set[Bucket] = set()
         """Those read for a `not` or an accumulate, where a new fact can take an answer away."""
@@ -40,7 +40,7 @@ class _Follower(Solver):
         seen, waiting = self.joins[bucket]
         if handle in seen:
             return False
-        seen[handle] = None
+        seen[handle] = bucket.facts[handle]
         for probe, row, rest in waiting[:]:
             if extended := probe.extended(row, handle):
                 rest(extended)

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from fyke.model.productions import Row
+from fyke.model.times import DAWN
 from fyke.runtime.rete.productions.alphas import Bucket
 from fyke.runtime.rete.productions.handles import Handle, message_of
 from fyke.runtime.rete.productions.probe import Probe
@@ -23,7 +24,7 @@ class Seeker(Reader):
 
     def __init__(self, rule: "Rule", after: Node, probe: Probe) -> None:
         super().__init__(rule, after)
-        self._probe = probe
+        self._probe, self._mark = probe, DAWN
 
     def release(self, token: Token) -> None:
         if token.state:
@@ -37,8 +38,11 @@ class Seeker(Reader):
 
     def _seek(self, token: Token) -> Bucket | None:
         probe, old = self._probe, token.state
+        if probe.ceiling:
+            self._mark = max(self._mark, token.row[probe.ceiling.right[0] + 1].end)
         try:
-            bucket = token.state = probe.index.watch(probe.key.function(token.row), self, token)
+            key = probe.key.function(token.row)
+            bucket = token.state = probe.index.watch(key, self, token, self._mark)
         except Exception as error:
             self._fail(token, error, probe.key)
             self.release(token)
@@ -46,6 +50,11 @@ class Seeker(Reader):
         if old and old is not bucket:
             old.forget(self, token)
         return bucket
+
+    def _concerned(self, bucket: Bucket, handle: Handle) -> Iterable[Token]:
+        """The tokens that the fact could suit."""
+        tokens = bucket.readers.get(self)
+        return self._probe.rows_for(handle, tokens) if tokens else ()
 
 
 class Join(Seeker):
@@ -60,7 +69,7 @@ class Join(Seeker):
                 self._hold_back(token, handle)
         else:
             token.children = {}
-        self._pair(token, bucket.facts)
+        self._pair(token, self._probe.facts_for(token.row, bucket.facts))
 
     def notice(self, bucket: Bucket, handle: Handle, gone: bool) -> None:
         self.staged.append((bucket, handle, gone))
@@ -70,11 +79,11 @@ class Join(Seeker):
         staged, self.staged = self.staged, []
         for bucket, handle, gone in staged:
             if gone:
-                for token in bucket.readers.get(self, ()):
+                for token in self._concerned(bucket, handle):
                     if token.children and handle in token.children:
                         self._next.release(token.children.pop(handle))
             elif handle in bucket.facts:
-                for token in bucket.readers.get(self, ()):
+                for token in self._concerned(bucket, handle):
                     self._pair(token, (handle,))
 
     def _pair(self, token: Token, handles: Iterable[Handle]) -> None:

@@ -1,8 +1,8 @@
 """One pattern's view of its alpha memory: where a row looks, and which facts there suit it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Reversible
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from fyke.model.errors import EvaluationError
 from fyke.model.productions import Code, Match, Row, TimeBound
@@ -10,6 +10,8 @@ from fyke.runtime.rete.productions.handles import Handle, message_of
 
 if TYPE_CHECKING:
     from fyke.runtime.rete.productions.store import Store
+
+_Item = TypeVar("_Item")
 
 
 class Probe:
@@ -20,6 +22,20 @@ class Probe:
         self.key: Code[Row, Any] = match.key.other if match.key else Code(lambda row: None)
         self.tests = (*map(_test_of, match.bounds), *match.tests)
         self.timed = match.timed
+        self._floor = next((b for b in match.bounds if b.left[0] < b.right[0]), None)
+        """How early a fact can be for a row."""
+        self.ceiling = next((b for b in match.bounds if b.left[0] > b.right[0]), None)
+        """How late, and so how early a row's event can be for a fact."""
+
+    def facts_for(self, row: Row, facts: dict[Handle, int]) -> Reversible[Handle]:
+        if (bound := self._floor) is None:
+            return facts
+        return _since(facts, getattr(row[bound.left[0] + 1], bound.left[1]) - bound.limit)
+
+    def rows_for(self, handle: Handle, tokens: dict[_Item, int]) -> Iterable[_Item]:
+        if (bound := self.ceiling) is None:
+            return tokens
+        return _since(tokens, getattr(handle, bound.left[1]) - bound.limit)
 
     def extended(self, row: Row, handle: Handle) -> Row | None:
         """The row with the fact on it, if that passes the tests. Raises EvaluationError."""
@@ -31,6 +47,15 @@ class Probe:
         except Exception as error:
             raise EvaluationError(message_of(error, test)) from error
         return row
+
+
+def _since(marked: dict[_Item, int], earliest: int) -> list[_Item]:
+    found = []
+    for item, mark in reversed(marked.items()):
+        if mark < earliest:
+            break
+        found.append(item)
+    return found[::-1]
 
 
 def _test_of(bound: TimeBound) -> Code[Row, object]:

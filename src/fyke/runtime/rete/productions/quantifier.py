@@ -85,7 +85,7 @@ class Witnessed(Counted):
     def catch_up(self) -> None:
         staged, self.staged, found = self.staged, [], self._found
         for bucket, handle, gone in staged:
-            for token in bucket.readers.get(self, ()):
+            for token in self._concerned(bucket, handle):
                 witness = found.get(token)
                 if witness is handle:
                     self._conclude(token, self._finds(token, bucket), True)
@@ -98,7 +98,7 @@ class Witnessed(Counted):
 
     def _finds(self, token: Token, bucket: Bucket) -> bool:
         # The newest is the likeliest to be within a time bound, and the last to expire.
-        for handle in reversed(bucket.facts):
+        for handle in reversed(self._probe.facts_for(token.row, bucket.facts)):
             if self._suits(token, handle):
                 self._found[token] = handle
                 return True
