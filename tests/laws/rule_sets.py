@@ -122,11 +122,17 @@ class _Draft:
         quantifiers += [self._timer(var) for var in "tu"[: self._how_many("timers")]]
         if self.summaries and self.chance(0.4):
             conditions.append(self._summary_test())
+        consequences = self._consequences(name)
+        for each in consequences:
+            if isinstance(each, Update) and self.standing and self.chance(0.6):
+                # It sees its own update only if a condition reads the field.
+                updated = self.terms.field(each.var, each.fields)
+                conditions.append(apply("not", apply("is_null", updated)))
         return Rule(
             name,
             self._shuffled(patterns),
             self._shuffled(conditions),
-            self._shuffled(self._consequences(name)),
+            self._shuffled(consequences),
             self._shuffled(quantifiers),
             tuple(windows),
             self.rng.choice([-1, 0, 1, 2]) if "salience" in self.world.features else 0,

@@ -109,7 +109,7 @@ class _OverObjects:
         """Facts with equal fields are separate, so one call can give rows that look alike."""
         found: dict[Hashable, list[Row]] = {}
         for answers in self._runtime.query(self._name, calls):
-            own = defaultdict(list)
+            own: dict[Hashable, list[Row]] = defaultdict(list)
             for row in answers:
                 own[tuple(map(value_key, row))].append(row)
             found |= own

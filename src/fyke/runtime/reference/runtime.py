@@ -90,8 +90,8 @@ class ReferenceRuntime:
         agenda = self._agenda
         self._memory.begin_step(step.clock, timer=timer)
         self._occurred, self._noticed = set(), set()
-        if timer and all(match.is_standing for match, _ in self._ready(lambda _: True)):
-            return  # An instant that completes no match is no step, and does not end a halt.
+        if timer and agenda.halted and all(m.is_standing for m, _ in self._ready(lambda _: True)):
+            return  # An instant that completes no occurrence does not end a halt.
         agenda.halted = False
         self._withdraw([lost for change in step.changes for lost in self._change(change)])
         self._look(None)
