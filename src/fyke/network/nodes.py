@@ -5,7 +5,7 @@
 
 Join nodes are activated from the left only. A rule has one path of joins for each pattern whose
 arrival can complete it (Miranker's TREAT), so partial matches are never stored: all state is facts,
-which is what a checkpoint or a revision needs.
+which is what a checkpoint or a revision needs. A production is the exception; see `ProductionNode`.
 
 A fact *arrives* at an alpha node in its own step, and at what follows a wait node in the step that
 releases it. "Now" is the clock of the step in which the first fact of a path arrives.

@@ -13,7 +13,9 @@ from fyke.runtime.protocol import FiringLimitError
 class FiringLimit:
     def __init__(self, limit: int) -> None:
         self.wakers: dict[str, set[str]] = {}
-        """For each production, the rules whose firings may have given it a match."""
+        """For each production, the rules after whose firings it may have gained a match."""
+        self.latest: str | None = None
+        """The rule that was counted last in this step."""
         self._limit = self._room = limit
         self._step = self._target = self._repeats = 0
         self._firings: Counter[str] = Counter()
@@ -23,7 +25,7 @@ class FiringLimit:
         if step != self._step:
             self._step, self._room = step, self._limit
             self._firings.clear()
-        firings = self._firings
+        firings, self.latest = self._firings, rule
         firings[rule] = firings.get(rule, 0) + 1
         self._room -= 1
         if self._room < 0:

@@ -160,7 +160,7 @@ class ReteRuntime:
 
     def _begin(self, clock: int, number: int) -> None:
         """Notes what to keep of the output, should this step reach the firing limit."""
-        memory = self._context.memory
+        memory, self._context.limit.latest = self._context.memory, None
         output, self.last_step = memory.output, (clock, number)
         self._complete = (
             len(memory.rows),

@@ -17,6 +17,7 @@ from fyke.runtime.batch import BatchRuntime
 from fyke.runtime.protocol import FiringLimitError, Pending
 from fyke.runtime.rete import ReteRuntime
 from tests.runtime.rete.productions.sketching import (
+    OBJECTS,
     TYPES,
     Run,
     Thing,
@@ -334,3 +335,15 @@ def test_a_new_fact_costs_a_following_call_only_its_own_answers():
     for n in range(1, 200):
         assert run.step(fact("A", n, n // 2, n)) == ["end"]
     assert len(tested) == 2 * 200
+
+
+def test_live_logical_events_with_the_same_causes_and_values_differ_in_id():
+    twice = p.Each(Code(lambda row: "ab"))
+    rule = Production("twice", (twice,), lambda row, do: do.insert_logical(Thing("E")))
+    network = plan(replace(program(rule), objects=replace(OBJECTS, key=id)))
+    assert len({row.id for row in ReteRuntime(network).apply([Step(0)]).changes}) == 2
+
+
+def test_a_loop_that_runs_through_a_withdrawal_is_stopped():
+    with pytest.raises(FiringLimitError, match="the rules flip fired"):
+        Run(deriving("flip", "B", no(Match("B"))), limit=50).step()

@@ -2,11 +2,12 @@
 
 An inserted fact's id is a `derived_id`. One match can fire many times, so after the values comes
 the number of facts that the rule has inserted before, but not for a logical fact: that has the same
-id whenever the same facts lead to it.
+id whenever the same facts lead to it, unless a live one has taken it.
 """
 
 from collections import Counter
 from functools import cache, lru_cache
+from itertools import count, filterfalse
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
@@ -146,7 +147,9 @@ class Firing:
             interval = kind.interval(item, now) if kind.interval else (now, now)
         tag = self._tag(name, len(self._kept) if logical else 0, kind.name)
         if logical:
-            id = self._memory.free_id(kind.name, tag, causes, values)
+            ids = (derived_id(tag, causes, (*values, *[n] * bool(n))) for n in count())
+            id = next(filterfalse(self._store.logic.ids.__contains__, ids))
+            self._store.logic.ids.add(id)
         else:
             id = derived_id(tag, causes, (*values, self._inserted[name]))
             self._inserted[name] += 1

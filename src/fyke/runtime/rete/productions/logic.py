@@ -22,6 +22,8 @@ class Logic:
         self.equals: dict[ObjectType, dict[Hashable, dict[Handle, None]]] = {}
         """All the facts of each type that has been inserted logically, by equality key."""
         self.doubtful: dict[Handle, None] = {}
+        self.ids: set[str] = set()
+        """Of the live facts that were inserted logically."""
         self._store = store
 
     def equal_to(self, item: Any, kind: ObjectType) -> Iterable[Handle]:
@@ -40,6 +42,7 @@ class Logic:
 
     def forget(self, handle: Handle) -> None:
         self._unfile(handle)
+        self.ids.discard(handle.fact.id)
         handle.supports = None
 
     def unsupport(self, handle: Handle, match: Token) -> None:

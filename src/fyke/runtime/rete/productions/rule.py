@@ -52,7 +52,7 @@ class Rule(Seat, Node):
         self._is_lone = [type(each) for each in production.elements] == [Match]
         self._turns = count() if self._is_lone and not (self._dynamic or timed) else None
         self._fire, self._wakers = firing.fire, context.limit.wakers.setdefault(self.name, set())
-        self._queue = Queue()
+        self._limit, self._queue = context.limit, Queue()
         self._posted: set[int] = set()
         """The priorities with which it is on the agenda."""
         self._root: Token | None = None
@@ -62,8 +62,8 @@ class Rule(Seat, Node):
     def wake(self, may_match: bool = True) -> None:
         """A node has staged a change."""
         agenda = self._agenda
-        if may_match and agenda.firer:
-            self._wakers.add(agenda.firer.name)
+        if may_match and (waker := self._limit.latest):
+            self._wakers.add(waker)
         if self._is_behind:
             return
         self._is_behind = True

@@ -155,15 +155,14 @@ class Store:
 
     def can_change(self, kind: ObjectType) -> bool:
         """Whether a consequence might modify its facts, or take them away."""
-        changing = self._changing
-        return changing is None or kind.name in changing or not changing.isdisjoint(kind.supertypes)
+        return self._changing is None or _is_among(kind, self._changing)
 
     def let_go(self, handle: Handle) -> None:
         """Frees an event that is in no pattern, unless what a rule could do to it would show."""
         kind = handle.kind
         if handle.alphas or not kind.is_event or kind in self.logic.equals:
             return
-        if not self.can_change(kind) or not (handle.held or kind.name in self._modified):
+        if not self.can_change(kind) or not (handle.held or _is_among(kind, self._modified)):
             self.handles.pop(id(handle.item), None)
 
     def report(self, rule: str, message: str, handles: Iterable[Handle]) -> None:
@@ -227,6 +226,10 @@ class Store:
                         self.let_go(handle)
                 kept += len(alpha.members)
         self._room = max(kept // 2, _LEAST_ROOM)
+
+
+def _is_among(kind: ObjectType, names: set[str]) -> bool:
+    return kind.name in names or not names.isdisjoint(kind.supertypes)
 
 
 def _suits(match: Match, kind: ObjectType, entry: str) -> bool:
