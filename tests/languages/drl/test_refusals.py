@@ -36,8 +36,9 @@ def test_refusals_name_the_place(text, culprit, message):
 
 
 def test_a_call_may_not_leave_out_what_a_query_cannot_bind():
-    with pytest.raises(fyke.RuleError, match="leaves n unbound"):
-        load(TYPES + "rule r when q($n;) then end")
+    with pytest.raises(fyke.RuleError, match="leaves a unbound") as caught:
+        load(TYPES + "query over(int a) P(n > a) end rule r when over($n;) then end")
+    assert len(caught.value.errors) == 1
 
 
 def test_all_errors_of_all_files_come_at_once():

@@ -61,7 +61,7 @@ class Queries:
 
     def _body(self, query: Query, bound: tuple[bool, ...]) -> tuple[Branch, ...]:
         names = [each.name for each in query.parameters]
-        alternatives = []
+        alternatives, earlier = [], len(self._base.java.errors)
         for branch in branches(self._base, query.when):
             rows = Rows(self._base)
             rows.width, rows.parameters = 1, frozenset(names)
@@ -74,6 +74,7 @@ class Queries:
         outputs = self._outputs.setdefault(query.name, tuple(common))
         for parameter in query.parameters:
             if not all(parameter.name in each for each in bindings):
+                del self._base.java.errors[earlier:]  # They only follow from this one.
                 self._base.error(
                     f"a call leaves {parameter.name} unbound, and the query does not bind it; "
                     f"give it a value, or write `{parameter.name} := field` in every branch",

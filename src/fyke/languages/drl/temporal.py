@@ -41,12 +41,6 @@ def limits(operator: str, bounds: Sequence[float]) -> list[Limit]:
     return found
 
 
-def wait(found: Sequence[Limit], absent: int) -> int | None:
-    """How long past the other's end the operand `absent` can still start; None if not at all."""
-    latest = min((each.micros for each in found if each.left[0] == absent), default=0)
-    return latest if latest > 0 else None
-
-
 def _ranges(
     operator: str, given: list[float], a: int, b: int
 ) -> Iterator[tuple[Edge, Edge, float, float]]:
