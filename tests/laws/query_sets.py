@@ -74,6 +74,9 @@ class _Clause:
         if self.query.inputs and self.joined and self.chance(0.7):
             sides = self.terms.number("a"), Attr(GIVEN, "i", t.INT)
             self.conditions.append(apply(self.rng.choice(["eq", "le", "ne"]), *sides))
+        if self.joined and self.chance(0.2, "errors"):
+            share = apply("floordiv", constant(3), self.terms.field(self.joined[-1], "n"))
+            self.conditions.append(apply("ge", share, constant(1)))
         quantifiers = (self._quantifier(),) if self.joined and self.chance(0.3) else ()
         values = tuple(self._value(each, goals[:asked]) for each in self.query.columns)
         return Clause(patterns, tuple(self.conditions), values, tuple(goals), quantifiers)
