@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 
 from fyke.model.dependencies import ObjectFlows, can_halt, reads, writes
 from fyke.model.expressions import Expr
+from fyke.model.rules import Emit
 from fyke.network.dress import AlphaDCluster, BetaDCluster, TerminalDCluster, transform
 from fyke.network.nodes import AlphaNode, Component, Network
 from fyke.runtime.batch.facts import Facts
@@ -88,9 +89,10 @@ class Compiled:
 
 
 def _is_filter(component: Component) -> bool:
-    """Whether it is one rule of one event, with only an alpha node before its terminal."""
+    """Whether it is one rule of one fact, with only an alpha node, and nothing to withdraw."""
     terminal = component.terminals[0]
-    return len(component.nodes) == 2 and len(terminal.paths) == 1 and not terminal.standing
+    withdraws = terminal.standing and any(isinstance(c, Emit) for c in terminal.rule.consequences)
+    return len(component.nodes) == 2 and len(terminal.paths) == 1 and not withdraws
 
 
 _COMPILED: WeakKeyDictionary[Network, Compiled] = WeakKeyDictionary()

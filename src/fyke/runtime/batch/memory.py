@@ -36,6 +36,12 @@ class Departures(NamedTuple):
     came: Moments
     went: Moments
 
+    def outlasting(self, facts: Moments) -> Ints:
+        """The rows of those facts that did not go in the very step that they came in."""
+        brief = np.flatnonzero(self.went.precede(self.came.steps(1)))
+        own, gone = (np.rec.fromarrays(list(each)) for each in (facts, self.came.take(brief)))
+        return np.flatnonzero(~np.isin(own, gone))
+
 
 class Memory:
     def __init__(self, state: DState) -> None:

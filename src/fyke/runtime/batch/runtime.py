@@ -20,6 +20,7 @@ from fyke.runtime.batch.evaluation import sift
 from fyke.runtime.batch.facts import Facts
 from fyke.runtime.batch.family import Family
 from fyke.runtime.batch.firing import fire
+from fyke.runtime.batch.memory import Departures
 from fyke.runtime.batch.queries import ColumnQueries
 from fyke.runtime.batch.report import Keyed, Report, merged
 from fyke.runtime.batch.root import Arrivals, Root
@@ -67,7 +68,8 @@ class BatchRuntime:
             if facts and name in self._compiled.selectors:
                 selected = self._compiled.selectors[name].select(facts)
                 passed |= selected.passed
-                jobs += (partial(_fire_family, *each) for each in selected.families)
+                gone = arrivals.departures.get(name)
+                jobs += (partial(_fire_family, *each, gone) for each in selected.families)
         jobs += (partial(each.run, arrivals, passed) for each in self._woken(arrivals, passed))
 
         shared = self._pool if len(jobs) + bool(self._rows) > 1 else None
@@ -141,8 +143,10 @@ def _cut(output: Output, reports: Sequence[Report], stop: Stop) -> None:
     del output.calls[earlier(each for r in reports for each in r.calls) :]
 
 
-def _fire_family(family: Family, tokens: Tokens) -> Report:
+def _fire_family(family: Family, tokens: Tokens, gone: Departures | None) -> Report:
     report = Report()
+    if gone:
+        tokens = tokens.take(gone.outlasting(tokens.arrival.moments()))
     if matches := sift(family.tests, tokens)[0]:
         fire(family, matches, report)
     return report

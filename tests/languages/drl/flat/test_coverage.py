@@ -113,6 +113,15 @@ def test_a_plain_result_stays_when_its_cause_goes_and_a_not_fires_on_turning_tru
     assert flat_output(text, *steps) == ["x", "x"]
 
 
+def test_like_rules_on_plain_facts_fire_together_but_not_for_a_fact_that_goes_as_it_comes():
+    more = "".join(f"rule r{n} when P(n == {n}) then {OUT} end\n" for n in range(6))
+    facts = [("P", {"@id": f"p{n}", "n": n}) for n in range(6)]
+    steps = [facts[:1], [*facts[1:4], "p2", "p0"], ["p3"], [facts[5], facts[4]], [facts[2]]]
+    changes, why = check(drl("Q()", more=more), steps)
+    assert set(why.values()) == {""}
+    assert [each.rule for each in changes] == ["r0", "r1", "r3", "r4", "r5", "r2"]
+
+
 @pytest.mark.parametrize(
     "other",
     [
