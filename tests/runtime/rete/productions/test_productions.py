@@ -347,3 +347,11 @@ def test_live_logical_events_with_the_same_causes_and_values_differ_in_id():
 def test_a_loop_that_runs_through_a_withdrawal_is_stopped():
     with pytest.raises(FiringLimitError, match="the rules flip fired"):
         Run(deriving("flip", "B", no(Match("B"))), limit=50).step()
+
+
+def test_what_is_only_output_is_freed_yet_one_object_stays_one_fact():
+    shared = Thing("Out", "shared")
+    run = Run(logging("each", Match("E"), then=lambda row, do: do.insert(shared)))
+    names = [name for n in range(1000) for name in run.step(fact("E", n, 0, n))]
+    assert (len(names), names.count("shared")) == (1001, 1)
+    assert len(run.runtime._productions._store.handles) + len(run.runtime.memory.live) < 100

@@ -6,13 +6,15 @@ what a consequence does here is done there, which is also how it is output.
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
+from sys import getrefcount
 from typing import TYPE_CHECKING, Any
 
 from fyke.model.changes import ChangeRow, Fault
-from fyke.model.dependencies import ObjectFlows
+from fyke.model.dependencies import ObjectFlows, reads
 from fyke.model.objects import DEFAULT_ENTRY, ObjectType
 from fyke.model.productions import Match
+from fyke.model.queries import queried_types
 from fyke.model.steps import Fact
 from fyke.model.times import DAWN
 from fyke.runtime.rete.context import Context
@@ -56,6 +58,11 @@ class Store:
         touched += (each.inserts for each in effects if each.logical)
         self._changing = None if None in touched else set().union(*map(flows.family, touched))
         self._modified = set().union(*(flows.family(each.modifies) for each in effects))
+        self._needed = {name for name, kind in program.types.items() if kind.key}
+        self._needed.update(queried_types(program), *map(reads, program.rules))
+        self._is_output_only = cache(self._nothing_needs)
+        self._unread: list[Handle] = []
+        """Facts that are only output. They are kept lest the same object be inserted again."""
 
     @property
     def now(self) -> int:
@@ -107,14 +114,20 @@ class Store:
         origin: Origin,
     ) -> Handle:
         memory, self._is_writing = self._memory, True
-        held = memory.add(memory.tables.get(kind.name), fact, row, origin, ())
+        unread = self._is_output_only(kind)
+        held = memory.add(None if unread else memory.tables.get(kind.name), fact, row, origin, ())
         if fact.start is not None and kind.name in memory.selectors:
             # To a flat rule, every event ends at the clock of its step.
             event = replace(fact, start=min(fact.start, self.now), end=self.now)
             memory.enter(event, memory.selectors[kind.name](event))
         self._is_writing = False
         handle = Handle(item, kind, entry, held.entry[ORDER], fact, held)
-        self._enter(handle)
+        if unread:
+            self.handles[id(item)] = handle
+            self._unread.append(handle)
+            self._use_room()
+        else:
+            self._enter(handle)
         return handle
 
     def modify(
@@ -194,12 +207,10 @@ class Store:
                 alpha.add(handle)
         if not kind.is_event:
             return
-        if not handle.alphas:
-            self.let_go(handle)
+        if handle.alphas:
+            self._use_room()
         else:
-            self._room -= 1
-            if not self._room:
-                self.context.agenda.later(self._sweep)
+            self.let_go(handle)
         if kind.expires is not None and self.holds(handle):
             gone = max(handle.end + kind.expires, self.now + 1)
             self.timers.when_at(gone, partial(self._expire, handle))
@@ -215,9 +226,24 @@ class Store:
         if self.holds(handle):
             self._leave(handle)
 
+    def _nothing_needs(self, kind: ObjectType) -> bool:
+        needed = self._needed.union(alpha.match.type for alpha in self._alphas.values())
+        return not (self.can_change(kind) or _is_among(kind, needed))
+
+    def _use_room(self) -> None:
+        self._room -= 1
+        if not self._room:
+            self.context.agenda.later(self._sweep)
+
     def _sweep(self) -> None:
-        """Takes the events past their horizons out of all patterns at once; see `Horizons`."""
-        kept, clock = len(self._alphas), self._memory.clock
+        """Frees the unread facts that no rule can reach, and the events past their `Horizons`."""
+        unread, self._unread = self._unread, []
+        for handle in unread:
+            if getrefcount(handle.item) > 2:  # The handle's reference, and the argument.
+                self._unread.append(handle)
+            else:
+                del self.handles[id(handle.item)]
+        kept, clock = len(self._alphas) + len(self._unread), self._memory.clock
         for alpha in self._alphas.values():
             if alpha.horizon is not None:
                 for handle in [h for h in alpha.members if h.end + alpha.horizon < clock]:
