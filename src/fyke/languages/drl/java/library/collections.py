@@ -18,6 +18,7 @@ from fyke.languages.drl.java.values.containers import (
 )
 from fyke.languages.drl.java.values.exceptions import Thrown, sized
 from fyke.languages.drl.java.values.text import text
+from fyke.languages.drl.java.values.views import SubList
 
 
 @shelved("java.util.Iterator", new=False)
@@ -108,10 +109,12 @@ def _remove_at(values: Any, index: int) -> object:
 
 
 def _keep(values: Any, wanted: Callable[[Any], bool]) -> bool:
-    before, kept = len(values), [each for each in values if wanted(each)]
-    values.clear()
-    _add_all(values, kept)
-    return len(kept) < before
+    before, cursor = len(values), Cursor(values)
+    for stays in [wanted(each) for each in elements(values)]:
+        cursor.next()
+        if not stays:
+            cursor.remove()
+    return len(values) < before
 
 
 def _set(values: Any, index: int, value: object) -> object:
@@ -133,7 +136,7 @@ def _sort(values: Any, comparator: Any = None) -> None:
 
 
 def _sub_list(values: Any, start: int, end: int) -> Any:
-    return values[checked(start, end + 1) : checked(end, len(values) + 1)]
+    return SubList(values, start, values[checked(start, end + 1) : checked(end, len(values) + 1)])
 
 
 def _filled(kind: Callable[[list[Any]], Any]) -> Callable[..., Any]:

@@ -1,4 +1,4 @@
-"""Maps, which are Python's dicts. Their key sets, values and entry sets are copies."""
+"""Maps, which are Python's dicts."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -6,9 +6,10 @@ from typing import Any
 from fyke.languages.drl.java.library.collections import COLLECTION, COLLECTIONS, SET
 from fyke.languages.drl.java.library.shelves import ANYTHING, Shelf, shelved
 from fyke.languages.drl.java.types import BOOLEAN, INT, OBJECT, VOID
-from fyke.languages.drl.java.values.containers import HashMap, LinkedHashSet, TreeMap, elements
+from fyke.languages.drl.java.values.containers import HashMap, TreeMap, elements
 from fyke.languages.drl.java.values.relations import contains
 from fyke.languages.drl.java.values.text import text
+from fyke.languages.drl.java.values.views import MapSet, MapValues
 
 
 @shelved("java.util.Map.Entry", new=False)
@@ -52,11 +53,11 @@ MAP = Shelf("Map", Mapping, extends=ANYTHING)
 MAP.offers(MAP.type, of=paired, copyOf=_filled(dict))
 MAP.has(INT, size=len)
 MAP.has(VOID, clear=lambda held: held.clear(), putAll=lambda held, other: held.update(other))
-MAP.has(COLLECTION.type, values=lambda held: [held[name] for name in held])
+MAP.has(COLLECTION.type, values=lambda held: MapValues(held))
 MAP.has(
     SET.type,
-    keySet=lambda held: LinkedHashSet(held),
-    entrySet=lambda held: LinkedHashSet(Entry(held, name) for name in held),
+    keySet=lambda held: MapSet(held, lambda name: name),
+    entrySet=lambda held: MapSet(held, lambda name: Entry(held, name)),
 )
 MAP.has(
     BOOLEAN,
@@ -87,5 +88,6 @@ for _name, _kind in (
 ):
     Shelf(_name, extends=MAP).makes(_filled(_kind))
 Shelf("SortedMap", extends=MAP)
+Shelf("java.util.AbstractCollection", MapValues, extends=COLLECTION)
 
 COLLECTIONS.offers(MAP.type, emptyMap=dict, singletonMap=paired)
