@@ -128,7 +128,26 @@ def load(*paths: str | os.PathLike[str], bind: Mapping[str, object] | None = Non
         raise UsageError('load needs a rule file, as in fyke.load("rules.py")')
     if not isinstance(bind, Mapping | None):
         raise UsageError('bind maps names to objects, as in bind={"log": []}')
-    rules, drl = RuleSet(), _parsed([each for each in paths if is_drl(each)])
+    drl, broken = _parsed([each for each in paths if is_drl(each)])
+    try:
+        rules = _loaded(paths, drl, bind or {})
+    except RuleError as error:
+        if not broken:
+            raise
+        broken.append(error)
+    if broken:
+        from fyke.languages.drl.syntax.errors import RuleErrors
+
+        raise RuleErrors(broken)
+    return rules
+
+
+def _loaded(
+    paths: Sequence[str | os.PathLike[str]],
+    drl: "dict[str, list[File]]",
+    bind: Mapping[str, object],
+) -> RuleSet:
+    rules = RuleSet()
     for path in paths:
         if is_drl(path):
             rules._drl += [
@@ -140,7 +159,7 @@ def load(*paths: str | os.PathLike[str], bind: Mapping[str, object] | None = Non
             rules._drl += [(len(rules._rules) + before, file) for before, file in other._drl]
             rules._bound |= other._bound
         merge(rules, other)
-    rules._bound |= bind or {}
+    rules._bound |= bind
     if rules._drl:
         plan_of(rules)
     return rules
@@ -150,22 +169,16 @@ def is_drl(path: str | os.PathLike[str]) -> bool:
     return os.fspath(path).lower().endswith(".drl")
 
 
-def _parsed(paths: Sequence[str | os.PathLike[str]]) -> "dict[str, list[File]]":
-    """By real path, so that a file named twice counts once. Raises the errors of all at once."""
+def _parsed(
+    paths: Sequence[str | os.PathLike[str]],
+) -> "tuple[dict[str, list[File]], list[RuleError]]":
+    """By real path, so that a file named twice counts once; and the errors of rules left out."""
     if not paths:
-        return {}
-    from fyke.languages.drl.syntax import parse_file
-    from fyke.languages.drl.syntax.errors import RuleErrors
+        return {}, []
+    from fyke.languages.drl.syntax import parse_files
 
-    files, errors = {}, []
-    for path in paths:
-        try:
-            files[os.path.realpath(path)] = [parse_file(os.path.abspath(path))]
-        except RuleError as error:
-            errors.append(error)
-    if errors:
-        raise RuleErrors(errors)
-    return files
+    files, errors = parse_files([os.path.abspath(path) for path in paths])
+    return {os.path.realpath(path): [file] for path, file in zip(paths, files, strict=True)}, errors
 
 
 def _with_drl(rules: RuleSet, python: Program) -> Program:

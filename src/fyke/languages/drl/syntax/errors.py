@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from fyke.languages.drl.syntax.declarations import File
 from fyke.model.errors import RuleError
 
 
@@ -23,6 +24,14 @@ class RuleErrors(RuleError):
 
     def __str__(self) -> str:
         return "\n".join(map(_described, self.errors))
+
+
+class BrokenRules(RuleErrors):
+    """Errors that all lie inside rules, so that the `rest` of the file can still be checked."""
+
+    def __init__(self, errors: Iterable[RuleError], rest: File) -> None:
+        super().__init__(errors)
+        self.rest = rest
 
 
 def _described(error: RuleError) -> str:

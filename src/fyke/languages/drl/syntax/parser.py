@@ -1,4 +1,4 @@
-"""The parser's entry points. Each gives a whole tree, or raises every error that the text has.
+"""The parser's entry points. Each finds every error that the text has.
 
 The parser is written by hand, not with lark: no word of DRL is reserved, a line break may stand
 for a semicolon, telling a cast or a declaration from an expression takes unbounded look-ahead, and
@@ -7,13 +7,14 @@ stops at the first error.
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 from fyke.languages.drl.syntax.declarations import File
 from fyke.languages.drl.syntax.decoding import decoded, source_of
-from fyke.languages.drl.syntax.errors import RuleErrors
+from fyke.languages.drl.syntax.errors import BrokenRules, RuleErrors
 from fyke.languages.drl.syntax.expressions import Expression
 from fyke.languages.drl.syntax.grammar.cursor import Cursor
 from fyke.languages.drl.syntax.grammar.expressions import expression
@@ -40,6 +41,34 @@ def parse_file(path: str | os.PathLike[str]) -> File:
     return parse(decoded(data), file)
 
 
+def parse_files(paths: Iterable[str | os.PathLike[str]]) -> tuple[list[File], list[RuleError]]:
+    """The files less their broken rules, and the errors of those.
+
+    If anything else is broken, checking the rest would give false errors, so they are raised.
+    """
+    files: list[File] = []
+    errors: list[RuleError] = []
+    for path in paths:
+        try:
+            files.append(parse_file(path))
+        except RuleError as error:
+            errors.append(error)
+            files += [error.rest] if isinstance(error, BrokenRules) else []
+    if not all(isinstance(each, BrokenRules) for each in errors):
+        raise RuleErrors(errors)
+    return _without_orphans(files) if errors else files, errors
+
+
+def _without_orphans(files: list[File]) -> list[File]:
+    """Leaves out the rules that extend one that is not there."""
+    parents = {None, *(rule.name for file in files for rule in file.rules)}
+    if all(rule.extends in parents for file in files for rule in file.rules):
+        return files
+    return _without_orphans(
+        [replace(f, rules=tuple(r for r in f.rules if r.extends in parents)) for f in files]
+    )
+
+
 def parse_expression(text: str, dialect: str = "java") -> Expression:
     """One expression of the dialect `java`, `mvel` or `constraint`."""
     return _parsed(lambda c: shallow(c, expression), text, "<expression>", dialect)
@@ -60,6 +89,8 @@ def _parsed(read: Callable[[Cursor], N], text: str, file: str, dialect: str) -> 
         node = read(c)
         if c.token:
             raise c.expected("nothing more")
+    except BrokenRules:
+        raise
     except RuleError as error:
         c.report(error)
     if c.errors:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from fyke.languages.drl.syntax import declarations as de
+from fyke.languages.drl.syntax.errors import BrokenRules
 from fyke.languages.drl.syntax.expressions import Literal, Name
 from fyke.languages.drl.syntax.grammar import declarations
 from fyke.languages.drl.syntax.grammar.attributes import at_attribute, attribute
@@ -34,10 +35,11 @@ _READERS: dict[str, Callable[[Cursor, int], Node]] = {
 
 def whole_file(c: Cursor) -> de.File:
     nodes: list[Node] = []
+    in_rules = 0
     while c.token:
         if c.accept(";"):
             continue
-        first, dialect = c.at, c.dialect
+        first, dialect, errors, count = c.at, c.dialect, len(c.errors), len(nodes)
         if c.token == "template" and c.peek() == "header":
             raise c.error(_REFUSED["template"])  # and nothing in it is DRL yet
         try:
@@ -47,8 +49,19 @@ def whole_file(c: Cursor) -> de.File:
             skip_declaration(c, first)
         if c.texts[first] == "rule":
             c.dialect = dialect
+            if len(c.errors) > errors:
+                del nodes[count:]
+                in_rules += 0 if _hides_declaration(c, first) else len(c.errors) - errors
         c.rule = c.bindings = c.subject = None
-    return _assembled(c, nodes)
+    file = _assembled(c, nodes)
+    if c.errors and in_rules == len(c.errors):
+        raise BrokenRules(c.errors, file)
+    return file
+
+
+def _hides_declaration(c: Cursor, first: int) -> bool:
+    """Whether a broken rule may have run on over something that other rules need."""
+    return any(text in _READERS or text.startswith("/*") for text in c.texts[first + 1 : c.at])
 
 
 def _declaration(c: Cursor) -> Node:
