@@ -96,8 +96,9 @@ def check_header(kind: FactType, header: Iterable[str], source: str) -> None:
         if not found and (not field.optional or (timing and timing.time == field.name)):
             raise UsageError(
                 f"{source}: no column {f'named {mapped!r} ' if mapped else ''}fills "
-                f'{kind.name}.{field.name}; name one with columns={{"{field.name}": "..."}} on the '
-                f"decorator, or give the field a default. The columns are {listed}"
+                f"{kind.name}.{field.name}; rename a column, or in Python name one with "
+                f'columns={{"{field.name}": "..."}} on the decorator, or give the field a default. '
+                f"The columns are {listed}"
             )
     timed = timing and timing.time is None and not timing.clocked
     if timed and {"@time", "@start", "@end"}.isdisjoint(header):

@@ -73,9 +73,9 @@ class Session:
             raise
 
     @overload
-    def insert(
+    def insert(  # type: ignore[overload-overlap]
         self, type: str | type, record: Mapping[str, object], /, *, entry: str | None = None
-    ) -> str: ...  # type: ignore[overload-overlap]
+    ) -> str: ...
     @overload
     def insert(self, type: str | type, table: Table, /, *, entry: str | None = None) -> None: ...
     @overload

@@ -22,10 +22,11 @@ def lower_call(rows: Rows, call: Pattern) -> None:
     for place, argument in enumerate(_arguments(rows, call, query)):
         if isinstance(argument, Name) and rows.is_free(argument.name):
             outputs.append((argument, f"{answer}[{place}]"))
-            argument = None
-        sources.append(
-            argument and rows.listen(rows.java.expression(argument, rows.scope, mvel=True))
-        )
+            sources.append(None)
+        elif argument is None:
+            sources.append(None)
+        else:
+            sources.append(rows.listen(rows.java.expression(argument, rows.scope, mvel=True)))
     bound = tuple(source is not None for source in sources)
     base.calls.append((name, bound))
     given = rows.code(f"({''.join(f'{source}, ' for source in sources)})", call)

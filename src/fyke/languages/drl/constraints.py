@@ -154,9 +154,9 @@ class Constraints:
         if not self._keys:
             return None
         # In one order however they were written, so that patterns share their indexes.
-        keys = sorted(self._keys, key=lambda each: each[0])
-        own, other = (f"({', '.join(key[side] for key in keys)})" for side in (0, 1))
-        text, span = ", ".join(key[2].text for key in keys), keys[0][2].span
+        owns, others, nodes = zip(*sorted(self._keys, key=lambda each: each[0]), strict=True)
+        own, other = (f"({', '.join(sources)})" for sources in (owns, others))
+        text, span = ", ".join(node.text for node in nodes), nodes[0].span
         return Key(
             Code(self._java.function(ITEM, item_source(own)), text, span),
             Code(self._java.function(ROW, other), text, span),

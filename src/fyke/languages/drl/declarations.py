@@ -23,6 +23,8 @@ ANY_OBJECT = "Object"
 
 _ACCESSOR = re.compile(r"(?:get|set|is)([^a-z].*)")
 _MILLIS_OF = re.compile(r"(\(\))?(\.time|\.getTime\(\))?$")
+_MAY_BE_TIMED = re.compile("window|after|before|during|includes|overlap|coinc|me+t|start|finish")
+"""It spares most rules a walk of their trees."""
 _JAVA_NAMES: dict[t.Type, str] = {
     t.BOOL: "Boolean",
     t.INT: "Long",
@@ -125,7 +127,7 @@ def _used_as_events(base: "RuleBase") -> Iterator[str]:
     """An imported class can have its role in its Java source, where only its use shows it."""
     for file in base.files:
         for owner in (*file.rules, *file.queries, *file.windows):
-            if not any(word in owner.text for word in _SIGNS):
+            if not _MAY_BE_TIMED.search(owner.text):
                 continue
             nodes = list(owner.walk())
             patterns = [each for each in nodes if isinstance(each, Pattern)]
@@ -139,10 +141,6 @@ def _used_as_events(base: "RuleBase") -> Iterator[str]:
             for pattern in patterns:
                 if pattern.windows or pattern.variable in operands or _times_itself(pattern):
                     yield pattern.type.simple
-
-
-_SIGNS = ("window", "after", "before", "during", "includes", "overlap", "coincides", "meets")
-_SIGNS += ("metby", "start", "finish")
 
 
 def _times_itself(pattern: Pattern) -> bool:

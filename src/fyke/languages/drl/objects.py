@@ -1,6 +1,6 @@
 """Tells the engine how DRL's objects come from input facts, and become output records."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from operator import attrgetter
 from typing import Any
@@ -28,7 +28,7 @@ class Objects:
         self._adapters = Adapters(base.java)
         self._shapes: dict[tuple[str, ...], FactType] = {}
         self._by_lineage: dict[tuple[str, ...], ObjectType] = {}
-        self._by_class: dict[Hashable, ObjectType] = {}
+        self._by_class: dict[str | type, ObjectType] = {}
 
     def model(self) -> ObjectModel:
         types = {name: self._type(self._java.classes[name].lineage) for name in self._types}
@@ -61,7 +61,7 @@ class Objects:
         found = self._by_lineage[lineage] = ObjectType(
             name,
             frozenset((*lineage[1:], ANY_OBJECT)) - {name},
-            make=kind and self._maker(kind),
+            make=self._maker(kind) if kind else None,
             snapshot=self._recorder(kind) if kind and closed else partial(self._open_record, name),
             is_event=role is not None,
             interval=role and partial(interval_of, role.timing),

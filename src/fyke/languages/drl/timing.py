@@ -56,7 +56,8 @@ class TemporalTests:
         if event := self._event(node):
             return java.Code(slot_source(event.slot + 1), java.OBJECT)
         code = program.expression(node, scope)
-        role, measure = base.roles.get(code.type.name), _instant
+        role = base.roles.get(code.type.name)
+        measure: Callable[[Any], _Interval | None] = _instant
         if role and role.timing.time:
             measure = _own_times(role.timing)
         elif role:
