@@ -68,7 +68,9 @@ class _Conditions:
             f"exists ({self.pattern(tests=1)} or {self.pattern(tests=1)})",
             f"forall({first} {second})",
         ]
-        self.parts.append(choose([simple, simple, choose(nested)]))
+        # See "Lost match" in docs/drools.md.
+        extreme = any("min(" in part or "max(" in part for part in self.parts)
+        self.parts.append(simple if extreme else choose([simple, simple, choose(nested)]))
 
     def accumulate(self) -> None:
         item, result = self.name(), self.name()
@@ -85,14 +87,21 @@ def _reader(random: Random, level: int, quiet: bool) -> tuple[str, str, str]:
     """Reads the types before its level, and runs after the rules that make them."""
     made = (LOGICAL[0], DERIVED[0], LOGICAL[1], DERIVED[1])
     when = _Conditions(random, INPUTS + made[:level])
-    when.join()
+    kind = random.choice(when.types)
+    when.join(f"$fixed : {'id' if kind in INPUTS else 'x'}", kind=kind)
     # Never one pattern alone: that order is compared, yet follows the order of earlier firings.
-    for _ in range(random.choice([1, 1, 2])):
-        random.choice([when.join, when.quantify, when.quantify, when.accumulate, when.branch])()
+    filters = [when.quantify, when.quantify, when.accumulate]
+    multiplies = kind not in DERIVED  # or the derived facts would run into thousands
+    parts = [random.choice(filters + [when.join, when.branch] * multiplies)]
+    parts += random.sample(filters, random.randrange(2))
+    for add in random.sample(parts, len(parts)):
+        add()
     then = "" if quiet else _report(when)
-    if level < len(made):
-        verb = "insertLogical" if made[level] in LOGICAL else "insert"
-        then += f" {verb}(new {made[level]}({when.value()}, {when.value()}));"
+    if level < len(made) and made[level] in LOGICAL:
+        # A match always supports the same fact, or whether one passes it on would depend on order.
+        then += f" insertLogical(new {made[level]}($fixed % 4, {random.choice(VALUES)}));"
+    elif level < len(made):
+        then += f" insert(new {made[level]}({when.value()}, {when.value()}));"
     return f"salience {-10 * level - random.randrange(3)}", " ".join(when.parts), then
 
 
@@ -103,8 +112,11 @@ def _writer(random: Random) -> tuple[str, str, str]:
     if random.random() < 0.5:
         when.join("$j : id", kind=random.choice(INPUTS))
         rank += " + $j"
+    controls = ["", "", "", " no-loop", " lock-on-active"]
     if random.random() < 0.5:
         when.quantify()
+    else:  # See "Activation groups" in docs/drools.md.
+        controls += [' activation-group "g"'] * 2
     setters = ["setFuel($f.getFuel() - 1)"]
     if random.random() < 0.7:  # Both or neither: see "Namesake fields" in docs/drools.md.
         setters += [f"set{name}(({when.value()} + 1) % {len(VALUES)})" for name in "XY"]
@@ -116,9 +128,7 @@ def _writer(random: Random) -> tuple[str, str, str]:
         ]
     )
     attributes = f"salience({random.choice([-5000, 100])} + {rank})"
-    attributes += random.choice(
-        ["", "", "", " no-loop", " lock-on-active", ' activation-group "g"']
-    )
+    attributes += random.choice(controls)
     return attributes, " ".join(when.parts), f"{_report(when)} say($f); {change}"
 
 
