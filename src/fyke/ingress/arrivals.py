@@ -32,9 +32,11 @@ class Arrivals:
     def admit(self, item: Item, position: int, record: object, decoder: Decoder) -> int | None:
         """The clock of the record's step; None if it is late."""
         time, changes, mark = item
+        if mark == CLOCKED:
+            # As the first event it starts the clock, for no event can end at `DAWN`.
+            time = decoder.setting.now if self.newest == DAWN else self.newest
+            _set_time(changes, time)
         if time is None:
-            if mark == CLOCKED:
-                _set_time(changes, decoder.setting.now if self.newest == DAWN else self.newest)
             return self.newest
         if time < self.floor:
             self._turn_away(changes, position, record, decoder, self.newest, self._advanced)

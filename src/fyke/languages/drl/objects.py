@@ -15,6 +15,7 @@ from fyke.model import types as t
 from fyke.model.errors import EvaluationError
 from fyke.model.objects import ObjectModel, ObjectType
 from fyke.model.steps import Fact
+from fyke.model.times import EARLIEST, LATEST
 from fyke.model.types import FactType, Timing, Value
 from fyke.model.values import convert
 
@@ -135,4 +136,6 @@ def interval_of(timing: Timing, event: object, clock: int) -> tuple[int, int]:
     end = instant(timing.end, start + instant(timing.duration, 0))
     if end < start:
         raise EvaluationError("the event's duration is negative")
+    if start < EARLIEST or end > LATEST:
+        raise EvaluationError("the event lies outside the years 1 to 9999; times are milliseconds")
     return start, end
