@@ -7,6 +7,7 @@ from typing import Any
 
 from fyke.languages.drl.java.values import patterns
 from fyke.languages.drl.java.values.comparison import equal
+from fyke.languages.drl.java.values.containers import LinkedHashSet
 from fyke.languages.drl.java.values.exceptions import Thrown, null_pointer
 from fyke.languages.drl.java.values.text import shown, text
 
@@ -31,12 +32,21 @@ def contains(whole: object, part: object) -> bool:
     if isinstance(whole, str):
         return part is not None and text(part) in whole
     if isinstance(whole, Collection):
+        if type(part) in (str, int) and _is_hashed(whole, type(part)):
+            return part in whole
         if type(part) is str and part in whole:
             return True
         return any(equal(each, part) for each in whole)
     if whole is None:
         return False
     raise Thrown("ClassCastException", f"{shown(whole)} is not a collection or a string")
+
+
+def _is_hashed(whole: object, kind: type) -> bool:
+    """Whether a look-up settles it. A host's set of enums, which equal their names, is scanned."""
+    if isinstance(whole, set | frozenset | dict):
+        return type(next(iter(whole.keys() if isinstance(whole, dict) else whole), None)) is kind
+    return isinstance(whole, LinkedHashSet)
 
 
 def _matches(value: object, pattern: object) -> bool:
