@@ -1,6 +1,5 @@
 """Lowers `accumulate` and `collect`, given the lowered branches of what they range over."""
 
-import operator
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from difflib import get_close_matches
@@ -11,6 +10,7 @@ from fyke.languages.drl import java
 from fyke.languages.drl.accumulators import (
     Average,
     Count,
+    Distinct,
     Extreme,
     Gathered,
     Scripted,
@@ -19,6 +19,7 @@ from fyke.languages.drl.accumulators import (
     Variance,
 )
 from fyke.languages.drl.constraints import conjuncts
+from fyke.languages.drl.java.values.comparison import DRL_ORDERS
 from fyke.languages.drl.rows import ROW, Rows, slot_source
 from fyke.languages.drl.syntax import conditions as syntax
 from fyke.languages.drl.syntax.expressions import Name
@@ -166,14 +167,14 @@ def _function(rows: Rows, call: syntax.Aggregate, argument: java.JavaType) -> _F
         case "average":
             return _Function(Average, java.named("Double"), partial=True)
         case "min" | "max" as which:
-            beats = operator.lt if which == "min" else operator.gt
+            beats = DRL_ORDERS["<" if which == "min" else ">"]
             return _Function(partial(Extreme, beats), argument.boxed(), partial=True)
         case "variance" | "standardDeviation":
             return _Function(partial(Variance, name != "variance"), java.DOUBLE)
         case "collectList":
             return _Function(partial(Gathered, list), java.named("List"), ordered=True)
         case "collectSet":
-            return _Function(partial(Gathered, java.HashSet), java.named("Set"), ordered=True)
+            return _Function(partial(Distinct, java.HashSet), java.named("Set"), ordered=True)
     hint = suggestion(name, [*_FUNCTIONS, *rows.base.accumulators])
     rows.base.error(f"there is no accumulate function {name}; {hint}", call)
     return _Function(Count, java.OBJECT)

@@ -2,15 +2,20 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from datetime import date
 from decimal import Decimal
+from enum import Enum
 from fractions import Fraction
+from heapq import heapify, heappop, heappush
 from typing import Any
 
+from fyke.languages.drl.java.values.objects import Constant
 from fyke.model.errors import EvaluationError
 from fyke.model.productions import Accumulator
 from fyke.model.values import EXACT, fit_int
 
+_UNCHANGING = (int, float, str, Decimal, date, Enum, Constant)
 _FINEST = 1074
 """Every float is a whole number of units of 2 to the minus this."""
 
@@ -80,30 +85,77 @@ class Average(Sum):
         return float(total) / self._count
 
 
+class _Contender:
+    __slots__ = ("beats", "count", "value")
+
+    def __init__(self, value: object, beats: Callable[[Any, Any], bool]) -> None:
+        self.value, self.beats, self.count = value, beats, 0
+
+    def __lt__(self, other: "_Contender") -> bool:
+        return self.beats(self.value, other.value)
+
+
 class Extreme:
     """The least or the greatest value, as `beats` says. Nulls are skipped."""
 
     def __init__(self, beats: Callable[[Any, Any], bool]) -> None:
         self._beats = beats
-        self._best: Any = None
-        self._ties = 0
+        self._live: dict[Hashable, _Contender] = {}
+        self._heap: list[_Contender] = []
+        """Those that have gone stay in it until they reach the top, or are the most."""
 
     def add(self, value: object) -> None:
         if value is None or value != value:
             return
-        if self._best is None or self._beats(value, self._best):
-            self._best, self._ties = value, 1
-        elif value == self._best:
-            self._ties += 1
+        if (contender := self._live.get(name := _name(value))) is None:
+            contender = self._live[name] = _Contender(value, self._beats)
+            heappush(self._heap, contender)
+        contender.count += 1
 
     def remove(self, value: object) -> bool:
-        if value is None or value != self._best:
+        if value is None or value != value:
             return True
-        self._ties -= 1
-        return self._ties > 0
+        contender = self._live[name := _name(value)]
+        contender.count -= 1
+        if not contender.count:
+            del self._live[name]
+        if len(self._heap) > 2 * len(self._live):
+            self._heap = list(self._live.values())
+            heapify(self._heap)
+        while self._heap and not self._heap[0].count:
+            heappop(self._heap)
+        # An object may have changed since it was given its place.
+        return isinstance(value, _UNCHANGING)
 
     def result(self) -> Any:
-        return self._best
+        return self._heap[0].value if self._heap else None
+
+
+class Distinct:
+    """Whatever `finish` makes of the values, of which it needs no repeats."""
+
+    def __init__(self, finish: Callable[[Iterable[Any]], Any]) -> None:
+        self._finish = finish
+        self._values: dict[Hashable, Any] = {}
+        self._counts: Counter[Hashable] = Counter()
+
+    def add(self, value: object) -> None:
+        self._values[name := _name(value)] = value
+        self._counts[name] += 1
+
+    def remove(self, value: object) -> bool:
+        self._counts[name := _name(value)] -= 1
+        if not self._counts[name]:
+            del self._counts[name], self._values[name]
+        return True
+
+    def result(self) -> Any:
+        return self._finish(self._values.values())
+
+
+def _name(value: object) -> Hashable:
+    """The same for values that nothing can tell apart. `remove` is given the very object."""
+    return value if type(value) in (str, int) else (id(value),)
 
 
 class Variance:
