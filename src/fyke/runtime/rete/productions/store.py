@@ -61,8 +61,8 @@ class Store:
         self._needed = {name for name, kind in program.types.items() if kind.key}
         self._needed.update(queried_types(program), *map(reads, program.rules))
         self._is_output_only = cache(self._nothing_needs)
-        self._unread: list[Handle] = []
-        """Facts that are only output. They are kept lest the same object be inserted again."""
+        self._unread: dict[Handle, None] = {}
+        """Facts in no pattern, kept while a rule can reach them, to insert or to modify."""
 
     @property
     def now(self) -> int:
@@ -124,7 +124,7 @@ class Store:
         handle = Handle(item, kind, entry, held.entry[ORDER], fact, held)
         if unread:
             self.handles[id(item)] = handle
-            self._unread.append(handle)
+            self._unread[handle] = None
             self._use_room()
         else:
             self._enter(handle)
@@ -156,6 +156,8 @@ class Store:
                 and alpha.passes(handle)
             ):
                 alpha.add(handle)
+        if before and handle.kind.is_event:
+            self.let_go(handle)
 
     def delete(self, handle: Handle) -> None:
         self._leave(handle)
@@ -177,6 +179,9 @@ class Store:
             return
         if not self.can_change(kind) or not (handle.held or _is_among(kind, self._modified)):
             self.handles.pop(id(handle.item), None)
+        elif not (handle.held and handle.held.table):
+            self._unread[handle] = None
+            self._use_room()
 
     def report(self, rule: str, message: str, handles: Iterable[Handle]) -> None:
         """One change can have a match tested twice, so a step reports nothing twice."""
@@ -237,10 +242,13 @@ class Store:
 
     def _sweep(self) -> None:
         """Frees the unread facts that no rule can reach, and the events past their `Horizons`."""
-        unread, self._unread = self._unread, []
+        unread, self._unread = self._unread, {}
         for handle in unread:
-            if getrefcount(handle.item) > 2:  # The handle's reference, and the argument.
-                self._unread.append(handle)
+            if handle.alphas or not self.holds(handle) or handle.kind in self.logic.equals:
+                continue
+            # The handle's reference, the argument, and that of the fact if it came as an object.
+            if getrefcount(handle.item) > 2 + (handle.fact.subject is handle.item):
+                self._unread[handle] = None
             else:
                 del self.handles[id(handle.item)]
         kept, clock = len(self._alphas) + len(self._unread), self._memory.clock
