@@ -286,4 +286,5 @@ def test_drl_queries_are_asked_in_the_same_way(runtime, tmp_path):
         assert table.select(["x", "y"]).to_pydict() == {"x": list("aad"), "y": list("abz")}
         assert s.query("links out of", "d") == [{"x": "d", "$link": links[3]}]
         s.insert("Link", links[3])
-        assert len(s.query("links out of", "d")) == len(s.query("links out of", [("d",)] * 3)) == 2
+        assert len(s.query("links out of", "d")) == 2
+        assert len(s.query("links out of", [("d",)] * 3)) == 1

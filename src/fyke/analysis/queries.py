@@ -12,7 +12,17 @@ from fyke.network.nodes import SELF
 def describe_queries(program: Program, runtime: str) -> list[str]:
     """`runtime` is the one asked for: auto, batch or rete."""
     queries, lines = {each.name: each for each in program.queries}, []
-    for query in program.queries:
+    objects = {each.name: each for each in program.production_queries}
+    for name, each in objects.items():
+        if name not in queries:
+            how = f"a row at a time{f', since {each.reason}' * bool(each.reason)}"
+        elif runtime == "rete":
+            how = "a row at a time; on the batch runtime it would run on columns"
+        else:
+            needed = " and ".join(p for p in each.parameters if p in queries[name].inputs)
+            how = f"on columns{f', if it binds {needed}' * bool(needed)}"
+        lines.append(f"query {name}: a table of arguments runs {how}")
+    for query in (each for each in program.queries if each.name not in objects):
         columns = (
             f"{f.name}: {f.type}{' (input)' * (f.name in query.inputs)}" for f in query.columns
         )

@@ -265,6 +265,8 @@ class ProductionQuery:
     receive: Callable[[int, Value], Any] | None = None
     """Makes the nth argument of such a caller into what the body expects."""
     span: Span = NOWHERE
+    reason: str = ""
+    """Why it has no flat form among `Program.queries`."""
 
 
 def alternatives(element: Element) -> tuple[tuple[Element, ...], ...]:

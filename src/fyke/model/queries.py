@@ -9,10 +9,13 @@ from dataclasses import dataclass, field
 from fyke.model.errors import NOWHERE, RuleError, Span, UsageError, suggestion
 from fyke.model.expressions import Expr
 from fyke.model.rules import Pattern, Program, Quantifier
-from fyke.model.types import Field
+from fyke.model.types import INT, STRING, Field, Type, Value
 
 GIVEN = "@given"
 """The variable whose `Attr`s are the query's inputs."""
+
+STAND_INS: dict[Type, Value] = {STRING: "", INT: 0}
+"""What a column holds where its `null_flag` is true."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +61,14 @@ class Query:
 
     def goals(self) -> Iterator[Goal]:
         return (goal for clause in self.clauses for goal in clause.goals)
+
+
+def null_flag(column: str) -> str:
+    """A query with the name of a production query is its flat form, in which null equals null.
+
+    No value of that form is null: before each column stands this one, which says whether it is.
+    """
+    return f"{column} is null"
 
 
 def queried_types(program: Program) -> frozenset[str]:

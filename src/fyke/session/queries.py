@@ -34,14 +34,16 @@ def answer(
 ) -> Any:
     """A list of dicts, or for a table of arguments a `pyarrow.Table`."""
     name = query_name_of(definitions, query)
-    known: dict[str, Query | ProductionQuery] = {
-        each.name: each for each in program.production_queries
-    }
-    known |= {each.name: each for each in program.queries}
+    flat = {each.name: each for each in program.queries}
+    known = flat | {each.name: each for each in program.production_queries}
     if name not in known:
         raise UsageError(f"no query is named {name!r}; {suggestion(name, known)}")
     found = known[name]
-    asker = _Flat(found, runtime) if isinstance(found, Query) else _OverObjects(found, runtime)
+    asker = (
+        _Flat(found, runtime)
+        if isinstance(found, Query)
+        else _OverObjects(found, flat.get(name), runtime)
+    )
     if not args or not _is_table(args[0], asker.columns):
         given = by_column(name, asker.parameters, asker.inputs, args, kwargs)
         names = [each.name for each in asker.columns]
@@ -49,7 +51,7 @@ def answer(
     if args[1:] or kwargs:
         raise UsageError("a table of arguments comes alone; put the other values in its columns")
     if isinstance(args[0], list):
-        return _table(asker.columns, asker.rows(_calls(name, asker, args[0])))
+        return asker.table_of_calls(_calls(name, asker, args[0]))
     table = _read(args[0])
     bound = by_column(name, asker.parameters, asker.inputs, (), table)
     if not bound:
@@ -71,6 +73,9 @@ class _Flat:
         values = [self._held(each, [call[each.name] for call in calls]) for each in fields]
         arguments = list(zip(*values, strict=True)) if fields else [()]
         return self._runtime.queries.rows(self._name, tuple(calls[0]), arguments)
+
+    def table_of_calls(self, calls: Sequence[Mapping[str, object]]) -> Any:
+        return _table(self.columns, self.rows(calls))
 
     def table(self, arrays: Mapping[str, Any]) -> Any:
         import numpy as np
@@ -100,26 +105,42 @@ class _Flat:
 class _OverObjects:
     inputs: frozenset[str] = frozenset()
 
-    def __init__(self, query: ProductionQuery, runtime: ChosenRuntime) -> None:
+    def __init__(self, query: ProductionQuery, flat: Query | None, runtime: ChosenRuntime) -> None:
         self.parameters = query.parameters
         self.columns = tuple(Field(name, t.ANY) for name in (*query.parameters, *query.outputs))
-        self._name, self._runtime = query.name, runtime
+        self._query, self._flat, self._runtime = query, flat, runtime
 
     def rows(self, calls: Sequence[Mapping[str, object]]) -> list[Row]:
         """Facts with equal fields are separate, so one call can give rows that look alike."""
         found: dict[Hashable, list[Row]] = {}
-        for answers in self._runtime.query(self._name, calls):
+        for answers in self._runtime.query(self._query.name, calls):
             own: dict[Hashable, list[Row]] = defaultdict(list)
             for row in answers:
                 own[tuple(map(value_key, row))].append(row)
             found |= own
         return sorted((row for alike in found.values() for row in alike), key=row_order)
 
+    def table_of_calls(self, calls: Sequence[Mapping[str, object]]) -> Any:
+        lists = {name: [call[name] for call in calls] for name in (calls[0] if calls else ())}
+        found = self._on_columns(lists)
+        return self._on_rows(calls) if found is None else found
+
     def table(self, arrays: Mapping[str, Any]) -> Any:
+        if (found := self._on_columns(arrays)) is not None:
+            return found
         rows = zip(*(each.to_pylist() for each in arrays.values()), strict=True)
-        return _table(
-            self.columns, self.rows([dict(zip(arrays, row, strict=True)) for row in rows])
-        )
+        return self._on_rows([dict(zip(arrays, row, strict=True)) for row in rows])
+
+    def _on_columns(self, given: Mapping[str, Any]) -> Any:
+        from fyke.session.paired import paired_table
+
+        if self._flat is None or not self._runtime.on_columns:
+            return None
+        return paired_table(self._query, self._flat, self._runtime.queries, given)
+
+    def _on_rows(self, calls: Sequence[Mapping[str, object]]) -> Any:
+        distinct = {tuple(map(value_key, row)): row for row in self.rows(calls)}
+        return _table(self.columns, list(distinct.values()))
 
 
 def _own(value: Value) -> Value:

@@ -12,7 +12,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from fyke.model.errors import Span
-from fyke.model.expressions import Attr, Const, Expr, FactId, rewrite, walk
+from fyke.model.expressions import Apply, Attr, Const, Expr, FactId, rewrite, walk
 from fyke.model.queries import GIVEN, Goal, Query, reach
 from fyke.model.rules import Program
 from fyke.model.types import Field
@@ -148,11 +148,17 @@ class _Planner:
         # A query reaches more than any that it asks, unless they are in one recursion.
         level = len(self._reach[query.name]) + later
         recursive = any(query.name in self._reach[each.query] for each in query.goals())
-        may_diverge = recursive and not all(isinstance(v, Attr | FactId | Const) for v in values)
+        may_diverge = recursive and not all(map(_makes_nothing_new, values))
         self._derivations += (
             Derivation(*start, target, tuple(values), level, query.name, span, may_diverge)
             for start in starts
         )
+
+
+def _makes_nothing_new(value: Expr) -> bool:
+    if isinstance(value, Apply) and value.function in ("coalesce", "is_null"):
+        return all(map(_makes_nothing_new, value.arguments))
+    return isinstance(value, Attr | FactId | Const)
 
 
 def _attrs(var: str, fields: Iterable[Field]) -> tuple[Expr, ...]:

@@ -12,6 +12,7 @@ from typing import TypeAlias
 from fyke.languages.drl.flat.conditions import Conditions
 from fyke.languages.drl.flat.consequences import Consequence
 from fyke.languages.drl.flat.obstacles import Obstacle
+from fyke.languages.drl.flat.queries import with_flat_queries
 from fyke.languages.drl.flat.shapes import Shapes
 from fyke.languages.drl.flat.usage import Usage
 from fyke.languages.drl.rulebase import RuleBase
@@ -51,7 +52,8 @@ def flatten(program: Program, base: RuleBase, written: Written) -> Program:
         else:
             rules += found
     left = (replace(p, reason=reasons[p.name]) for p in program.productions if p.name in reasons)
-    return replace(program, rules=tuple(rules), productions=tuple(left))
+    program = replace(program, rules=tuple(rules), productions=tuple(left))
+    return with_flat_queries(program, base, shapes, usage)
 
 
 def _rule(

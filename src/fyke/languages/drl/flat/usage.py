@@ -56,20 +56,22 @@ class Usage:
 
     def check(self, rule: Rule) -> None:
         """Raises Obstacle if another rule could tell that this one is flat."""
-        if self._interrupter:
-            raise Obstacle(f"{self._interrupter} can halt or clear the agenda")
         for pattern in rule.all_patterns():
-            for name in self._lineage(pattern.type):
-                if name in self._changers:
-                    raise Obstacle(
-                        f"{self._changers[name]} can insert or change facts of {pattern.type}"
-                    )
+            self.check_unchanged(pattern.type)
         for output in (a.type.name for a in rule.consequences if isinstance(a, Emit | Insert)):
             for name in self._lineage(output):
                 if name in self._read:
                     raise Obstacle(f"it inserts {output}, which a rule or a query reads")
                 if name in self._supporters:
                     raise Obstacle(f"{self._supporters[name]} can insert {output} logically")
+
+    def check_unchanged(self, kind: str) -> None:
+        """Raises Obstacle unless the facts of this type are just those that came in."""
+        if self._interrupter:
+            raise Obstacle(f"{self._interrupter} can halt or clear the agenda")
+        for name in self._lineage(kind):
+            if name in self._changers:
+                raise Obstacle(f"{self._changers[name]} can insert or change facts of {kind}")
 
     def _lineage(self, name: str) -> tuple[str, ...]:
         return (*self._base.java.classes[name].lineage, ANY_OBJECT)
