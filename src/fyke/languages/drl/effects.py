@@ -1,9 +1,10 @@
-"""Finds the consequences whose `modify` or `update` some condition could miss."""
+"""Finds the consequences whose changes some condition could read without being told of them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from fyke.languages.drl.declarations import field_of
+from fyke.languages.drl.java.values.names import accessor
 from fyke.languages.drl.syntax.conditions import Annotation, From, Pattern
 from fyke.languages.drl.syntax.declarations import File
 from fyke.languages.drl.syntax.expressions import Assign, Call, Increment, Member, Name
@@ -17,8 +18,12 @@ class Unheard:
     def __init__(self, files: Sequence[File]) -> None:
         self._files = files
         self._fields: set[str] | None = None
+        self._named: set[str] | None = None
 
-    def widened(self, effects: Effects, consequence: Node) -> Effects:
+    def judged(self, effects: Effects, consequence: Node, assigned: set[str] | None) -> Effects:
+        """`assigned` are the fields that the consequence sets, if it changes nothing else."""
+        if assigned is not None and self._no_condition_reads(assigned):
+            return replace(effects, unannounced=False)
         if effects.unannounced or effects.modifies == frozenset():
             return effects
         if self._fields is None:
@@ -26,12 +31,32 @@ class Unheard:
         missed = "*" in self._fields or not self._fields.isdisjoint(_changed(consequence))
         return replace(effects, unannounced=missed)
 
+    def _no_condition_reads(self, fields: set[str]) -> bool:
+        if fields and self._named is None:
+            nodes = [node for part in self._conditions() for node in part]
+            nodes += (node for file in self._files for each in file.windows for node in each.walk())
+            declared = (field for file in self._files for t in file.types for field in t.fields)
+            self._named = {name for node in nodes for name in _named_by(node)}
+            # Equality reads the fields that are marked as keys.
+            self._named.update(field.name for field in declared if field.annotations)
+        return not fields or (self._named or set()).isdisjoint({"*", *fields})
+
     def _conditions(self) -> Iterator[list[Node]]:
         for file in self._files:
             for rule in file.rules:
                 yield [node for part in (rule.when, *rule.attributes) for node in part.walk()]
             yield from (list(query.when.walk()) for query in file.queries)
             yield from (list(function.body.walk()) for function in file.functions)
+
+
+def _named_by(node: Node) -> Iterator[str]:
+    """The field that part of a condition reads;  `*` if it may read some that it does not name."""
+    if isinstance(node, Name | Member):
+        yield node.name
+    elif isinstance(node, Call):
+        yield accessor(node.name, len(node.arguments)) or "*"
+    elif isinstance(node, Pattern) and node.positional:
+        yield "*"
 
 
 def _read_unheard(nodes: list[Node]) -> Iterator[str]:

@@ -83,7 +83,9 @@ class Rules:
         production = Production(
             name,
             consequence=consequence,
-            effects=self._unheard.widened(base.java.effects(consequence), rule.then),
+            effects=self._unheard.judged(
+                base.java.effects(consequence), rule.then, base.java.assigned(consequence)
+            ),
             salience=_salience(rows, given.get("salience")),
             controls=_controls({k: v.value for k, v in given.items() if isinstance(v, Literal)}),
             deadlines=tuple(rows.deadlines),

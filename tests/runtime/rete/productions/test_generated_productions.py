@@ -191,7 +191,9 @@ def unruly(rng, name):
 
 
 @pytest.mark.parametrize("seed", range(100))
-def test_joining_late_changes_nothing(seed):
+@pytest.mark.parametrize("stride", [1, 2, 64])
+def test_joining_late_changes_nothing(seed, stride, monkeypatch):
+    monkeypatch.setattr("fyke.runtime.rete.productions.join._STRIDE", stride)
     rng = Random(seed)
     lazy = [*ordering(), *(unruly(rng, name) for name in "wxyz")]
     eager = [replace(each, effects=replace(each.effects, unannounced=True)) for each in lazy]

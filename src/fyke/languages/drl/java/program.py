@@ -51,6 +51,7 @@ class Program(Environment):
         super().__init__()
         self._declarations = Declarations(self)
         self._effects: dict[Run, Effects] = {}
+        self._assigned: dict[Run, set[str]] = {}
 
     def add_import(self, node: Import) -> None:
         owner, _, name = node.name.rpartition(".")
@@ -178,7 +179,13 @@ class Program(Environment):
         run = self._function(parameters, out.lines(), block)
         found = effects(cx.traces)
         self._effects[run] = found if self._effects.get(run, found) == found else Effects()
+        assigned = self._assigned.setdefault(run, set())
+        assigned |= {ALL_FIELDS} if cx.traces.sessions else cx.traces.assigned
         return run
+
+    def assigned(self, consequence: Run) -> set[str] | None:
+        """The fields of declared types that it sets; None if it may change anything else."""
+        return None if ALL_FIELDS in self._assigned[consequence] else self._assigned[consequence]
 
     def effects(self, consequence: Run) -> Effects:
         """`unannounced` is whether it may change any object other than by an update of it."""

@@ -6,6 +6,7 @@ Manners' does, has then cost only the joins that led to it.
 """
 
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from fyke.model.productions import Row
@@ -17,6 +18,8 @@ from fyke.runtime.rete.productions.tokens import Node, Reader, Token
 
 if TYPE_CHECKING:
     from fyke.runtime.rete.productions.rule import Rule
+
+_STRIDE = 64
 
 
 class Seeker(Reader):
@@ -118,26 +121,55 @@ class NestedJoin(Join):
 
 
 class LazyJoin(Join):
+    """A token with many candidates takes a stride of them, oldest first, and then waits again.
+
+    So matches fire while their facts are still in the processor's cache, and few exist at once.
+    """
+
     def __init__(self, rule: "Rule", after: Node, probe: Probe) -> None:
         super().__init__(rule, after, probe)
         self._deferred = rule.store.deferred
+        self._untried: dict[Token, list[Handle]] = {}
+        """Newest first."""
 
     def take(self, token: Token) -> None:
         if token.children is None:
             self._deferred[token] = self._rule
             self._rule.enqueue(token)
         else:
+            self._stop_waiting(token)
             super().take(token)
 
     def release(self, token: Token) -> None:
-        self._deferred.pop(token, None)
+        if token in self._deferred:
+            self._stop_waiting(token)
         super().release(token)
 
     def resume(self, token: Token) -> None:
         """Joins a token that has been waiting."""
-        del self._deferred[token]
         token.ticket = 0
-        super().take(token)
+        if token.children is None:
+            del self._deferred[token]
+            if not (bucket := self._seek(token)):
+                return
+            token.children, facts = {}, self._probe.facts_for(token.row, bucket.facts)
+            if len(bucket.facts) <= _STRIDE:
+                self._pair(token, facts)
+                return
+            self._deferred[token] = self._rule
+            self._untried[token] = sorted(facts, key=attrgetter("order"), reverse=True)
+        untried, there, paired = self._untried[token], token.state.facts, token.children
+        stride, untried[-_STRIDE:] = untried[: -_STRIDE - 1 : -1], ()
+        self._pair(token, [each for each in stride if each in there and each not in paired])
+        if untried:
+            self._rule.enqueue(token, untried[-1].order)
+        else:
+            self._stop_waiting(token)
+
+    def _stop_waiting(self, token: Token) -> None:
+        self._deferred.pop(token, None)
+        self._untried.pop(token, None)
+        token.ticket = 0
 
 
 def join_all(deferred: "dict[Token, Rule]") -> None:

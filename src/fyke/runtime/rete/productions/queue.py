@@ -21,9 +21,9 @@ class Queue:
         self._heap: list[_Place] = []
         self._tickets, self._next_purge = 0, _LEAST_ROOM
 
-    def push(self, priority: int, token: Token) -> None:
+    def push(self, priority: int, token: Token, beyond: tuple[int, ...] = ()) -> None:
         ticket = token.ticket = self._tickets = self._tickets + 1
-        place, line = (priority, token.order, ticket, token), self._line
+        place, line = (priority, token.order + beyond, ticket, token), self._line
         if not line or line[-1] < place:
             line.append(place)
         else:

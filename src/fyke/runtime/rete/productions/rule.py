@@ -134,7 +134,8 @@ class Rule(Seat, Node):
             self._fresh.append(token)
         self.enqueue(token)
 
-    def enqueue(self, token: Token) -> None:
+    def enqueue(self, token: Token, beyond: tuple[int, ...] = ()) -> None:
+        """`beyond` is the order of the next fact that a partly joined token will try."""
         priority = self._priority
         if dynamic := self._dynamic:
             try:
@@ -143,7 +144,7 @@ class Rule(Seat, Node):
                 self.report(message_of(error, dynamic.value), token.handles())
                 token.ticket = 0
                 return
-        self._queue.push(priority, token)
+        self._queue.push(priority, token, beyond)
 
     def doubt(self, token: Token) -> None:
         """An `exists` has lost a witness, and those that are left may rest on its own results."""

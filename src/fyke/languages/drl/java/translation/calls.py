@@ -128,6 +128,7 @@ def _lent(cx: Context, node: Call) -> list[str]:
 def lend(cx: Context, arguments: Sequence[Code]) -> None:
     cx.escapes(*arguments)
     cx.traces.silent.add(None)
+    cx.traces.assigned.add(ALL_FIELDS)
     for each in arguments:
         if each.root and each.type.kind not in SCALARS:
             cx.changes(each, ALL_FIELDS)

@@ -74,6 +74,8 @@ class Traces:
     """The fields that have been set through each variable."""
     silent: set[str | None] = field(default_factory=set)
     """Variables whose changes no update has announced; None for a change by some other way."""
+    assigned: set[str] = field(default_factory=set)
+    """The fields of declared types that it sets, with `*` if it may change anything else."""
     fresh: set[str] = field(default_factory=set)
     """Variables that hold a new object, which nothing else has seen."""
     sessions: int = 0
@@ -177,6 +179,7 @@ class Context:
             self.traces.changed.setdefault(variable, set()).add(changed)
         if target.root not in self.traces.fresh:
             self.traces.silent.add(target.root)
+            self.traces.assigned.add(name if self.classes.closed(target.type) else ALL_FIELDS)
 
     def finished(self, code: Code) -> Code:
         """The code with all that was noted on the way."""
