@@ -18,6 +18,9 @@ Array: TypeAlias = Any
 Ints: TypeAlias = NDArray[np.int64]
 Mask: TypeAlias = NDArray[np.bool_]
 
+_MANY = 1_024
+"""Above this many values it pays to convert through NumPy, and to make equal strings only once."""
+
 _SCALARS = {
     t.BOOL: pa.bool_(),
     t.INT: pa.int64(),
@@ -48,6 +51,13 @@ def to_array(values: Sequence[Value], kind: Type) -> Array:
 def to_values(array: Array, kind: Type) -> list[Value]:
     if kind is t.TIMESTAMP:
         return [None if n is None else to_datetime(n) for n in array.view(pa.int64()).to_pylist()]
+    if kind is t.STRING and len(array) > _MANY:
+        coded = array.dictionary_encode(null_encoding="encode")
+        return list(
+            map(coded.dictionary.to_pylist().__getitem__, coded.indices.to_numpy().tolist())
+        )
+    if kind in (t.INT, t.FLOAT) and len(array) > _MANY and not array.null_count:
+        return list(array.to_numpy().tolist())
     unwrap = _at_leaves(kind, {t.ANY: decode, t.DECIMAL: fit_decimal, t.TIMESTAMP: _in_utc})
     values: list[Value] = array.to_pylist()
     return values if unwrap is None else list(map(unwrap, values))

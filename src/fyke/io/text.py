@@ -7,18 +7,10 @@ from typing import NamedTuple
 
 from fyke.io.records import Piece, Reader, Row, Wanted
 from fyke.io.streams import Stream, peeked
+from fyke.model.encodings import wide_encoding
 
 BUSY_PIPE = 1 << 17
 """A pipe's block goes to Arrow from this size on; below it, Python has the lower latency."""
-
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_UNMARKED = {b"\1\0\1\0": "utf-16-le", b"\0\1\0\1": "utf-16-be"}
-"""By which of the first bytes are not zero."""
 
 
 class Block(NamedTuple):
@@ -67,8 +59,7 @@ def blocks_of(chunks: Iterator[bytes]) -> Iterator[Block]:
 
 def _in_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
     head, chunks = peeked(chunks, 4)
-    marked = [name for mark, name in _MARKS if head.startswith(mark)]
-    encoding = marked[0] if marked else _UNMARKED.get(bytes(map(bool, head[:4])))
+    encoding = wide_encoding(head)
     return chunks if encoding is None else _recoded(chunks, encoding)
 
 

@@ -7,7 +7,7 @@ this breaks; `support` then withdraws what they emitted.
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import count
 from operator import itemgetter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from fyke.model import types as t
 from fyke.model.changes import ChangeRow, Output
@@ -36,11 +36,22 @@ class Origin(NamedTuple):
     """Whether it emits a recursive type, whose facts are a set."""
 
 
+class Keeper(Protocol):
+    """Holds the input facts of a type that nothing else reads, which spares each its `Held`."""
+
+    def admit(self, fact: Fact, order: int) -> bool:
+        """False if it has a live fact with that id."""
+
+    def retract(self, id: str) -> bool:
+        """False if it has none."""
+
+
 class Table:
     """The live facts of one plain type."""
 
     def __init__(self, kind: FactType, select: Selector) -> None:
         self.select = select
+        self.keeper: Keeper | None = None
         self.by_id: dict[str, Held] = {}
         self.namesakes: dict[str, list[Held]] = {}
         """The further facts with an id. Only `emit` can repeat one."""
@@ -138,8 +149,10 @@ class WorkingMemory:
         table = self.tables[fact.type]
         if fact.id in table.by_id:
             self.output.redelivered += 1
-        else:
+        elif table.keeper is None:
             self.add(table, fact, None, None, ())
+        elif not table.keeper.admit(fact, next(self._order)):
+            self.output.redelivered += 1
 
     def retract(self, retraction: Retraction) -> None:
         """Takes a retraction from input."""
@@ -150,7 +163,9 @@ class WorkingMemory:
             for held in self.tables[name].with_id(retraction.id)
             if not held.is_emitted
         ]
-        if not found:
+        keepers = (self.tables[name].keeper for name in names)
+        kept = [keeper.retract(retraction.id) for keeper in keepers if keeper]
+        if not (found or any(kept)):
             self.output.unknown.append(retraction)
         for held in found:
             self.lose(held)

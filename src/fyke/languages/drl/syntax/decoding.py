@@ -1,26 +1,16 @@
 """From the bytes of a rule file to its text. Every file decodes to something."""
 
-import codecs
 import linecache
 import re
 from contextlib import suppress
 
 from fyke.languages.drl.syntax.source import Source
-
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_UNMARKED = {b"\1\0\1\0": "utf-16-le", b"\0\1\0\1": "utf-16-be"}
-"""By which of the first bytes are not zero."""
+from fyke.model.encodings import wide_encoding
 
 
 def decoded(data: bytes) -> str:
     """UTF-8, -16 or -32; else GB 2312 if it looks like that; else Windows-1252, line by line."""
-    marked = [name for mark, name in _MARKS if data.startswith(mark)]
-    if wide := marked[0] if marked else _UNMARKED.get(bytes(map(bool, data[:4]))):
+    if wide := wide_encoding(data):
         return data.decode(wide, "replace")
     with suppress(UnicodeDecodeError):
         return data.decode()

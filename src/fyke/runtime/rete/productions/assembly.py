@@ -30,6 +30,7 @@ class Productions:
         for inlet in {id for component in components for id in component.inlets}:
             wiring.alphas[inlet].arrivals.append(store.arrive)
             wiring.alphas[inlet].departures.append(store.depart)
+            store.keep(wiring.alphas[inlet].type.name)
         self._plans, firing = Plans(store, program.production_queries), Firing(store)
         self._rules = []
         for node in (each for component in components for each in component.productions):
@@ -131,6 +132,8 @@ def _lazy_joins(production: Production) -> Iterator[int]:
     salience, width = production.salience, 0
     needed = max(salience.width, 1) if isinstance(salience, p.Salience) else 1
     for position, element in enumerate(production.elements):
-        if isinstance(element, p.Match) and width >= needed:
+        # A last join by key mostly makes one match, which is cheaper than the waiting.
+        is_last = position == len(production.elements) - 1
+        if isinstance(element, p.Match) and width >= needed and not (is_last and element.key):
             yield position
         width += element.width

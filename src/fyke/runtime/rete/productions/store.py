@@ -11,7 +11,7 @@ from sys import getrefcount
 from typing import TYPE_CHECKING, Any
 
 from fyke.model.changes import ChangeRow, Fault
-from fyke.model.dependencies import ObjectFlows, reads
+from fyke.model.dependencies import ObjectFlows, reads, writes
 from fyke.model.objects import DEFAULT_ENTRY, ObjectType
 from fyke.model.productions import Match
 from fyke.model.queries import queried_types
@@ -19,9 +19,9 @@ from fyke.model.steps import Fact
 from fyke.model.times import DAWN
 from fyke.runtime.rete.context import Context
 from fyke.runtime.rete.entries import FACT, ORDER, Entry
-from fyke.runtime.rete.facts import Origin
+from fyke.runtime.rete.facts import Held, Origin
 from fyke.runtime.rete.productions.alphas import AlphaMemory, memory_kind
-from fyke.runtime.rete.productions.handles import Handle, message_of
+from fyke.runtime.rete.productions.handles import Handle, InputKeeper, message_of
 from fyke.runtime.rete.productions.logic import Logic
 from fyke.runtime.rete.productions.sieve import Sieve
 from fyke.runtime.rete.timers import Timers
@@ -60,6 +60,8 @@ class Store:
         self._modified = set().union(*(flows.family(each.modifies) for each in effects))
         self._needed = {name for name, kind in program.types.items() if kind.key}
         self._needed.update(queried_types(program), *map(reads, program.rules))
+        self._written = {name for rule in program.rules for name in writes(rule)}
+        self._keepers: dict[str, InputKeeper] = {}
         self._is_output_only = cache(self._nothing_needs)
         self._unread: dict[Handle, None] = {}
         """Facts in no pattern, kept while a rule can reach them, to insert or to modify."""
@@ -80,11 +82,20 @@ class Store:
                     alpha.add(handle)
         return self._alphas[name]
 
+    def keep(self, name: str) -> None:
+        """Takes the input facts of a type straight from the working memory, if that is safe."""
+        table = self._memory.tables.get(name)
+        if table and name not in self._needed | self._written:
+            table.keeper = self._keepers[name] = InputKeeper(self.admit, self._leave)
+
     def arrive(self, entry: Entry) -> None:
         """Takes a fact from input, or from a flat rule."""
-        if self._is_writing:
-            return
-        fact = entry[FACT]
+        if not self._is_writing:
+            held = self._memory.live[entry[ORDER]] if entry[FACT].end is None else None
+            self.admit(entry[FACT], entry[ORDER], held)
+
+    def admit(self, fact: Fact, order: int, held: Held | None = None) -> Handle | None:
+        """Gives None if it makes no object, or one that is a fact already."""
         declared = self.model.types[fact.type]
         assert declared.make
         try:
@@ -95,10 +106,12 @@ class Store:
                 if _suits(alpha.match, declared, fact.entry or DEFAULT_ENTRY):
                     stand_in = Handle(None, declared, DEFAULT_ENTRY, 0, fact, None)
                     alpha.report(message_of(error), stand_in)
-            return
-        if id(item) not in self.handles:
-            held = self._memory.live[entry[ORDER]] if fact.end is None else None
-            self._enter(Handle(item, kind, fact.entry or DEFAULT_ENTRY, entry[ORDER], fact, held))
+            return None
+        if id(item) in self.handles:
+            return None
+        handle = Handle(item, kind, fact.entry or DEFAULT_ENTRY, order, fact, held)
+        self._enter(handle)
+        return handle
 
     def depart(self, entry: Entry) -> None:
         if handle := self._plain.pop(entry[ORDER], None):
@@ -134,9 +147,9 @@ class Store:
         self, handle: Handle, fields: frozenset[str] | None, row: ChangeRow | None, origin: Origin
     ) -> None:
         memory = self._memory
-        old = handle.held or memory.add(None, handle.fact, None, None, ())
-        self._plain.pop(old.entry[ORDER], None)
         self._is_writing = True
+        old = handle.held or self._hold(handle)
+        self._plain.pop(old.entry[ORDER], None)
         held = handle.held = memory.update(old, row, origin, (), fields)
         self._is_writing = False
         handle.fact = held.entry[FACT]
@@ -164,6 +177,8 @@ class Store:
         if held := handle.held:
             self._plain.pop(held.entry[ORDER], None)
             self._memory.take(held)
+        elif keeper := self._keepers.get(handle.fact.type):
+            del keeper.by_id[handle.fact.id]
 
     def holds(self, handle: Handle) -> bool:
         return self.handles.get(id(handle.item)) is handle
@@ -192,6 +207,14 @@ class Store:
             self._reported.add(fault)
             self._memory.output.faults.append(fault)
             self.context.agenda.interrupted = True
+
+    def _hold(self, handle: Handle) -> Held:
+        """A fact from input enters the working memory when it is first modified."""
+        fact, table = handle.fact, None
+        if keeper := self._keepers.get(fact.type):
+            del keeper.by_id[fact.id]
+            table = self._memory.tables[fact.type]
+        return self._memory.add(table, fact, None, None, ())
 
     def _sieve(self, handle: Handle) -> Sieve:
         sieve = self._sieves.get(name := (handle.kind, handle.entry))
