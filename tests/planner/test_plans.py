@@ -8,6 +8,7 @@ import pytest
 import fyke
 from fyke import Rule
 from fyke.languages.python import program_of
+from fyke.model.expressions import Gap
 from fyke.model.times import parse_duration
 from fyke.network import dress
 from fyke.network.nodes import AlphaNode, JoinNode, Memory, WaitNode
@@ -210,3 +211,15 @@ def test_a_long_sum_runs_everywhere_and_a_longer_one_is_refused():
         assert change.data == {"total": 195 * 194}
     with pytest.raises(fyke.RuleError, match="rule score: an expression is nested more than 200"):
         scorecard(2_000)
+
+
+def test_a_wait_does_not_test_the_bounds_that_it_keeps_anyway():
+    def unanswered(r: Rule, a: A, b: A):
+        in_time, soon = (b.ts - a.ts <= timedelta(minutes=n) for n in (5, 1))
+        r.absent(b, in_time, soon, b.ts >= a.ts, after=a, within="5m")
+        r.emit("Unanswered")
+
+    (wait,) = nodes(network_of(unanswered), WaitNode)
+    limits = [test.limit for test in wait.partner.tests if isinstance(test, Gap)]
+    assert parse_duration("1m") in limits
+    assert 0 not in limits

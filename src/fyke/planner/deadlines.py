@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from fyke.model.expressions import Before, Edge, Gap, rename, variables
+from fyke.model.expressions import Before, Edge, Expr, Gap, rename, variables
 from fyke.model.functions import can_fail
-from fyke.model.rules import Pattern
+from fyke.model.rules import Pattern, Quantifier
 from fyke.planner.filters import tolerated
 from fyke.planner.outline import Outline, Wait, search_for
 
@@ -26,13 +26,27 @@ def pair_waits(outline: Outline) -> Outline:
     if not outline.is_input(var) or not all(variables(c) <= {anchor, var} for c in conditions):
         return outline
     if not any(map(can_fail, conditions)):
-        partner = search_for(quantifier.pattern, conditions, quantifier.negated)
+        tests = tuple(c for c in conditions if not _is_implied(c, quantifier, outline))
+        partner = search_for(quantifier.pattern, tests, quantifier.negated)
         return replace(outline, timed=(), waits={anchor: Wait(within, partner)})
     if quantifier.negated:
         return outline
     first = Pattern(var + 2 * PRIME, quantifier.pattern.type)
     tests = tuple(rename(tolerated(each), {var: first.var}) for each in conditions)
     return replace(outline, waits={anchor: Wait(within, search_for(first, tests))})
+
+
+def _is_implied(condition: Expr, quantifier: Quantifier, outline: Outline) -> bool:
+    """Whether it holds of every event that comes after the anchor and by the deadline."""
+    assert quantifier.deadline
+    if not isinstance(condition, Gap):
+        return False
+    var, left, right = quantifier.pattern.var, condition.left, condition.right
+    anchor = quantifier.deadline.anchor
+    if left.var == var and right == Edge(anchor, "end"):
+        return condition.limit >= quantifier.deadline.within
+    is_its_end = right.var == var and (right.side == "end" or outline.is_point(var))
+    return left.var == anchor and is_its_end and condition.limit >= 0
 
 
 def lower_deadlines(outline: Outline) -> Outline:

@@ -11,6 +11,7 @@ from fyke.ingress import Ingress, Reject
 from fyke.languages.python import Definitions, load_file, merge, program_of
 from fyke.languages.python.agenda import check_focus
 from fyke.model.errors import RuleError, UsageError
+from fyke.model.garbage import CollectorPause
 from fyke.model.rules import Program
 from fyke.network.nodes import Network
 from fyke.planner import plan
@@ -109,13 +110,12 @@ def plan_of(rules: RuleSet) -> Plan:
     """The plan is made again only once a type or a rule has been added."""
     defined = (*rules._types.by_name.values(), *rules._rules.values(), *rules._queries.clauses)
     if rules._planned is None or rules._planned[0] != (defined, rules._flat):
-        program = _with_drl(rules, program_of(rules)) if rules._drl else program_of(rules)
+        with CollectorPause():
+            program = _with_drl(rules, program_of(rules)) if rules._drl else program_of(rules)
+            network = plan(program)
         groups = {e.controls.group for own in (program.rules, program.productions) for e in own}
         check_focus(program.rules, groups)
-        rules._planned = (
-            (defined, rules._flat),
-            Plan(program, plan(program), Catalogue(rules, program)),
-        )
+        rules._planned = (defined, rules._flat), Plan(program, network, Catalogue(rules, program))
     return rules._planned[1]
 
 
@@ -177,7 +177,8 @@ def _parsed(
         return {}, []
     from fyke.languages.drl.syntax import parse_files
 
-    files, errors = parse_files([os.path.abspath(path) for path in paths])
+    with CollectorPause():
+        files, errors = parse_files([os.path.abspath(path) for path in paths])
     return {os.path.realpath(path): [file] for path, file in zip(paths, files, strict=True)}, errors
 
 

@@ -1,13 +1,12 @@
 """Answers queries a row at a time, over hash indexes that follow the RETE runtime's facts."""
 
-import gc
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from fyke.model.expressions import Expr
+from fyke.model.garbage import CollectorPause
 from fyke.model.rules import Program
 from fyke.runtime.queries import Row
 from fyke.runtime.queries.generated import derivation_function, key_function, row_name
@@ -106,7 +105,7 @@ class RowQueries:
             rows = temporary[derivation.source.name].in_order[first:stop]
             temporary[derivation.target.name].update(prepared(derivation)(rows).items())
 
-        with _without_collection():
+        with CollectorPause():
             solve(plan, lambda relation: temporary[relation.name], derive, self._limit)
             return sorted(temporary[plan.answers.name].in_order, key=row_order)
 
@@ -130,18 +129,6 @@ class RowQueries:
                 lambda entry: facts.remove(entry[ORDER]),
             )
         return self._facts[kind.name]
-
-
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Rows and indexes hold no cycles, yet searching them for some takes most of a large call."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if collecting:
-            gc.enable()
 
 
 def _compile(

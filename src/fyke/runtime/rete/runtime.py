@@ -3,7 +3,6 @@
 Between two steps no rule is due, unless its group lacks the focus or a rule has halted.
 """
 
-import gc
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from fyke.model.changes import Output
 from fyke.model.errors import UsageError, suggestion
+from fyke.model.garbage import CollectorPause
 from fyke.model.steps import Fact, Step
 from fyke.model.types import Value
 from fyke.network.nodes import Component, Network
@@ -115,20 +115,17 @@ class ReteRuntime:
 
     def _apply(self, steps: "Sequence[Step] | Batch", trace: Trace | None) -> Output:
         # Steps leave no cyclic garbage, yet searching what they make for it doubles their time.
-        collecting, memory = gc.isenabled(), self._context.memory
-        gc.disable()
-        try:
-            self._take(steps if isinstance(steps, Sequence) else steps.steps(), trace)
-        except FiringLimitError as error:
-            output, (rows, faults, calls, unknown) = memory.output, self._complete
-            del memory.rows[rows:], output.faults[faults:], output.calls[calls:]
-            del output.unknown[unknown:]
-            error.output = output
-            memory.abandon()
-            raise
-        finally:
-            if collecting:
-                gc.enable()
+        memory = self._context.memory
+        with CollectorPause():
+            try:
+                self._take(steps if isinstance(steps, Sequence) else steps.steps(), trace)
+            except FiringLimitError as error:
+                output, (rows, faults, calls, unknown) = memory.output, self._complete
+                del memory.rows[rows:], output.faults[faults:], output.calls[calls:]
+                del output.unknown[unknown:]
+                error.output = output
+                memory.abandon()
+                raise
         return memory.take_output()
 
     def _take(self, steps: Iterable[Step], trace: Trace | None) -> None:
