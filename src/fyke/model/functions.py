@@ -331,7 +331,7 @@ def _raises(part: Expr) -> bool:
     if not isinstance(part, Apply):
         return isinstance(part, Opaque | Aggregate)
     given = [argument.type for argument in part.arguments]
-    if part.function in _TOTAL:
+    if part.function in _TOTAL or given == [t.TIMESTAMP, t.TIMESTAMP]:
         return False
     if part.function == "cast":
         return not (
