@@ -20,7 +20,6 @@ from fyke.network.nodes import (
     AlphaNode,
     Component,
     FilterNode,
-    JoinNode,
     Lookup,
     Memory,
     Network,
@@ -29,6 +28,7 @@ from fyke.network.nodes import (
     Stage,
     TerminalNode,
     WaitNode,
+    join_nodes,
     slot,
 )
 
@@ -95,11 +95,7 @@ def _rule(network: Network, terminal: TerminalNode, where: str) -> Iterator[str]
 
 def _joins(network: Network, path: Path) -> list[Lookup]:
     names = {slot(position): var for position, var in enumerate(path.variables)}
-    lookups, node = [], network.nodes[path.node]
-    while isinstance(node, JoinNode):
-        lookups.append(node.lookup.renamed(names))
-        node = network.nodes[node.left]
-    return lookups[::-1]
+    return [node.lookup.renamed(names) for node in join_nodes(network, path)]
 
 
 def _row_at_a_time(terminal: TerminalNode) -> list[Expr]:

@@ -138,6 +138,12 @@ def walk(expr: Expr) -> Iterator[Expr]:
         unvisited += reversed(parts_of(part))
 
 
+def aggregates_in(*expressions: Expr) -> list[Aggregate]:
+    """Each once, in the order in which they are written."""
+    parts = (part for each in expressions for part in walk(each))
+    return list(dict.fromkeys(part for part in parts if isinstance(part, Aggregate)))
+
+
 def variables(expr: Expr) -> frozenset[str]:
     """The variables that the expression reads. An aggregate reads its window's."""
     found: set[str] = set()

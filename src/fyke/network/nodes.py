@@ -256,3 +256,12 @@ class Network:
     nodes: tuple[Node, ...]
     """By id. A node comes after those it reads."""
     components: tuple[Component, ...]
+
+
+def join_nodes(network: Network, path: Path) -> list[JoinNode]:
+    """From the start of the path to its end."""
+    found, node = [], network.nodes[path.node]
+    while isinstance(node, JoinNode):
+        found.append(node)
+        node = network.nodes[node.left]
+    return found[::-1]

@@ -7,7 +7,15 @@ early node tests it tolerantly, and it is tested again, strictly, where it was.
 from collections import defaultdict
 from dataclasses import replace
 
-from fyke.model.expressions import Aggregate, Apply, Expr, Opaque, rename, variables, walk
+from fyke.model.expressions import (
+    Apply,
+    Expr,
+    Opaque,
+    aggregates_in,
+    rename,
+    variables,
+    walk,
+)
 from fyke.model.functions import can_fail
 from fyke.model.types import BOOL, STRING
 from fyke.network.nodes import SELF
@@ -16,10 +24,6 @@ from fyke.planner.outline import Outline, Search
 
 def tolerated(condition: Expr) -> Expr:
     return Apply("tolerate", (condition,), BOOL) if can_fail(condition) else condition
-
-
-def reads_aggregate(expr: Expr) -> bool:
-    return any(isinstance(part, Aggregate) for part in walk(expr))
 
 
 def _cost(test: Expr) -> int:
@@ -48,7 +52,7 @@ def push_filters(outline: Outline) -> Outline:
     checks, links = [], []
     for condition in outline.checks:
         fallible = can_fail(condition)
-        late = reads_aggregate(condition) or (fallible and not stores_facts)
+        late = bool(aggregates_in(condition)) or (fallible and not stores_facts)
         if fallible or late:
             checks.append(condition)
         if late:

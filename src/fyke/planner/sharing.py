@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
 from fyke.model.dependencies import can_halt
-from fyke.model.expressions import Aggregate, Expr, rename, walk
+from fyke.model.expressions import Expr, aggregates_in, rename
 from fyke.model.rules import Program
 from fyke.network.nodes import (
     SELF,
@@ -168,4 +168,4 @@ class _RuleNodes:
 
 
 def _windows_of(expr: Expr) -> set[str]:
-    return {part.window for part in walk(expr) if isinstance(part, Aggregate)}
+    return {each.window for each in aggregates_in(expr)}

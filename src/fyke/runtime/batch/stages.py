@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from fyke.columns.arrays import Ints
-from fyke.model.expressions import Aggregate, Expr, walk
+from fyke.model.expressions import aggregates_in
 from fyke.network.dress import TerminalDCluster
 from fyke.network.nodes import FilterNode, QuantifierNode, WindowNode
 from fyke.runtime.batch.evaluation import sift
@@ -25,8 +25,8 @@ class Stages:
             for stage in cluster.node.stages
             for test in (stage.tests if isinstance(stage, FilterNode) else stage.lookup.tests)
         ]
-        self._aggregates = _aggregates_in(tests + values)
-        self._fired_with = _aggregates_in(values) + [oldest_of(w.pattern.var) for w in rule.windows]
+        self._aggregates = aggregates_in(*tests, *values)
+        self._fired_with = aggregates_in(*values) + [oldest_of(w.pattern.var) for w in rule.windows]
 
     def run(self, tokens: Tokens, memories: Mapping[int, Memory]) -> tuple[Tokens, Ints | None]:
         """The matches among the tokens, failed ones too, and their rows (None if all)."""
@@ -63,8 +63,3 @@ class Stages:
                     members = matches.facts[self._cluster.node.rule.patterns[0].var]
                 matches = matches.bound(var, members)
         return replace(matches, windows={}, known=known)
-
-
-def _aggregates_in(expressions: list[Expr]) -> list[Aggregate]:
-    parts = (part for each in expressions for part in walk(each))
-    return list(dict.fromkeys(part for part in parts if isinstance(part, Aggregate)))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from operator import itemgetter
 
-from fyke.network.nodes import JoinNode, Network, Path, TerminalNode
+from fyke.network.nodes import Path, TerminalNode, join_nodes
 from fyke.runtime.rete.context import Context
 from fyke.runtime.rete.entries import Entry, Token
 from fyke.runtime.rete.join import Join, join
@@ -15,14 +15,6 @@ def bound_variables(node: TerminalNode) -> list[str]:
     if node.standing or not node.paths:
         return joined
     return joined + sorted(set(node.paths[0].variables).difference(joined))
-
-
-def join_nodes(network: Network, path: Path) -> list[JoinNode]:
-    found, node = [], network.nodes[path.node]
-    while isinstance(node, JoinNode):
-        found.append(node)
-        node = network.nodes[node.left]
-    return found[::-1]
 
 
 class Route:

@@ -15,6 +15,7 @@ from fyke.network.nodes import (
     QuantifierNode,
     TerminalNode,
     WaitNode,
+    join_nodes,
 )
 from fyke.runtime.rete.agenda import Agenda
 from fyke.runtime.rete.alpha import Alpha, selector
@@ -26,7 +27,7 @@ from fyke.runtime.rete.lookups import Lookups
 from fyke.runtime.rete.memory import EventIndex, Index, PlainIndex
 from fyke.runtime.rete.occurrence import OpenOccurrence
 from fyke.runtime.rete.ranking import Ranking
-from fyke.runtime.rete.route import Route, join_nodes
+from fyke.runtime.rete.route import Route
 from fyke.runtime.rete.standing import QuantifiedStanding, Standing
 from fyke.runtime.rete.support import Support
 from fyke.runtime.rete.terminal import Terminal
