@@ -1,0 +1,174 @@
+"""The commands, their options and their help."""
+
+import argparse
+import math
+import sys
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import Any, NoReturn
+
+import fyke
+from fyke.cli.parser.bench import add_sona
+from fyke.cli.parser.generate import add_generate_options
+from fyke.cli.parser.groups import (
+    ABOUT_BUCKETS,
+    WITH_SPARK,
+    add_counts,
+    add_engine_options,
+    add_guard_options,
+    add_input_options,
+    add_lasting_options,
+    add_output_options,
+    examples,
+)
+from fyke.cli.parser.run import add_replay_options, add_run_options
+from fyke.cli.parser.values import count, duration
+from fyke.cli.streams import say
+from fyke.ingress import MAX_DEPTH, MAX_HELD, MAX_RECORD_SIZE
+from fyke.model.times import EARLIEST, LATEST, parse_duration, to_micros
+from fyke.runtime.protocol import FIRING_LIMIT, MATCH_LIMIT
+from fyke.session.loading import POLICIES, REGIMES, RULE_FILES
+from fyke.session.options import BATCH_SIZE, BUCKETS, LATE, RUNTIMES
+
+_STATUS = """
+exit status:
+  0  done          2  bad usage or bad rules
+  1  failed        3  done, but some input was rejected or some rule raised"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(
+            formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False, **settings
+        )
+
+    def error(self, message: str) -> NoReturn:
+        say(f"error: {message}\nsee `{self.prog} --help`")
+        sys.exit(2)
+
+
+class _Version(argparse.Action):
+    """Finding the version is slow, so it is looked up only when it is asked for."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> NoReturn:
+        print(f"fyke {fyke.__version__}")
+        parser.exit()
+
+
+def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    parser = _Parser(
+        prog="fyke",
+        description="A rule engine for event streams.",
+        epilog=examples("fyke check rules.py", "fyke run rules.py -i Payment=payments.csv"),
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(dest="command", title="commands", metavar="COMMAND")
+
+    def command(
+        name: str, about: str, *samples: str, among: Any = commands
+    ) -> argparse.ArgumentParser:
+        added: argparse.ArgumentParser = among.add_parser(
+            name.split()[-1],
+            help=about,
+            description=f"{about[0].upper()}{about[1:]}.",
+            usage=f"fyke {name} RULES... [options]",
+            prog=f"fyke {name}",
+            epilog=examples(*samples) + ("\n" + _STATUS if name in ("run", "replay") else ""),
+        )
+        added.add_argument(
+            "rules", nargs="*", metavar="RULES", help=f"rule files ({', '.join(RULE_FILES)})"
+        )
+        added.add_argument(
+            "--bind",
+            action="append",
+            default=[],
+            metavar="MODULE.py",
+            help="a Python file that defines the globals and other host names of DRL files",
+        )
+        added.add_argument(
+            "--policy",
+            choices=POLICIES,
+            default="recent",
+            help="how the operators of ETALIS files choose and consume events; default: recent",
+        )
+        added.add_argument(
+            "--entail",
+            choices=REGIMES,
+            help="add what RDFS or OWL 2 RL infers to the triples that .rq and .rules files see",
+        )
+        added.add_argument(
+            "--revise-within",
+            type=duration,
+            metavar="D",
+            help="let an event be retracted or amended this long after its end",
+        )
+        return added
+
+    add_run_options(
+        command(
+            "run",
+            "run rules over files or standard input",
+            "fyke run rules.py -i Payment=payments.csv --facts Trusted=cards.csv -o alerts.parquet",
+            "tail -f events.jsonl | fyke run rules.py -i - --max-delay 5s",
+        )
+    )
+    add_replay_options(
+        command(
+            "replay",
+            "run rules over the input that an earlier run stored",
+            "fyke replay new.py --store history.db --from 2026-03-01 --to 2026-03-08T12:00:00Z",
+        )
+    )
+    check = command(
+        "check", "find mistakes in rules, and memory that never shrinks", "fyke check rules.py"
+    )
+    plan = command(
+        "plan",
+        "show where each rule runs, and how long each memory lasts",
+        "fyke plan rules.py",
+        "fyke plan near.rq --facts building.ttl",
+    )
+    for each in (check, plan):
+        about = "the facts that a run would be given, since queries are planned on their RDF"
+        each.add_argument(
+            "--facts", nargs="+", action="extend", default=[], metavar="[TYPE=]PATH", help=about
+        )
+    plan.add_argument("--runtime", choices=WITH_SPARK, default="auto", help="default: auto")
+    plan.add_argument("--buckets", type=count, metavar="N", help=ABOUT_BUCKETS)
+    spark = commands.add_parser("spark", help="make a job for spark-submit")
+    generate = command(
+        "spark generate",
+        "write a job for spark-submit that carries the rules inside it",
+        "fyke spark generate rules.py -o job.py",
+        "spark-submit --master yarn job.py -i Payment=payments.parquet -o alerts.jsonl",
+        among=spark.add_subparsers(required=True, title="commands", metavar="COMMAND"),
+    )
+    add_generate_options(generate)
+    benchmarks = commands.add_parser("bench", help="measure fyke on a benchmark")
+    add_sona(benchmarks.add_subparsers(required=True, title="benchmarks", metavar="NAME"))
+
+    given, unknown = parser.parse_known_args(arguments)
+    if given.command is None and not unknown:
+        parser.print_help(sys.stderr)
+        sys.exit(2)
+    chosen = generate if given.command == "spark" else commands.choices.get(given.command, parser)
+    if options := [word for word in unknown if word.startswith("-")]:
+        chosen.error(f"unknown option {options[0]}")
+    if given.command == "bench":
+        return parser.parse_args(arguments) if unknown else given
+    given.rules += unknown
+    if given.command == "run":
+        given.inputs, given.facts = (
+            _less_rules(w, given.rules) for w in (given.inputs, given.facts)
+        )
+    elif given.command in ("check", "plan"):
+        given.facts = _less_rules(given.facts, given.rules)
+    if not given.rules and not given.entail:
+        chosen.error(f"name a rule file, as in `{chosen.prog} rules.py`")
+    return given
+
+
+def _less_rules(sources: list[str], rules: list[str]) -> list[str]:
+    """`-i` takes all that a shell makes of a glob, and so also takes rule files that follow it."""
+    rules += [word for word in sources if word.endswith(RULE_FILES)]
+    return [word for word in sources if not word.endswith(RULE_FILES)]

@@ -1,0 +1,49 @@
+"""The types of arguments. Each says how to write one that it cannot read."""
+
+import argparse
+import math
+from datetime import datetime
+
+from fyke.model.times import EARLIEST, LATEST, parse_duration, to_micros
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
+    return int(text)
+
+
+def whole(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 up")
+    return int(text)
+
+
+def speed(text: str) -> float:
+    try:
+        speed = float(text.removesuffix("x"))
+    except ValueError:
+        speed = 0
+    if not 0 < speed < math.inf:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a speed; write a number above 0")
+    return speed
+
+
+def instant(text: str) -> int:
+    try:
+        instant = to_micros(datetime.fromisoformat(text))
+    except ValueError:
+        instant = None
+    if instant is None or not EARLIEST <= instant <= LATEST:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a time; write 2026-03-01T10:00:00Z")
+    return instant
+
+
+def duration(text: str) -> str:
+    try:
+        parse_duration(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not a duration; write a number with a unit, such as 0s, 90s or 1h30m"
+        ) from None
+    return text
