@@ -1,10 +1,8 @@
 """The commands, their options and their help."""
 
 import argparse
-import math
 import sys
-from collections.abc import Callable, Sequence
-from datetime import datetime
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import fyke
@@ -13,22 +11,12 @@ from fyke.cli.parser.generate import add_generate_options
 from fyke.cli.parser.groups import (
     ABOUT_BUCKETS,
     WITH_SPARK,
-    add_counts,
-    add_engine_options,
-    add_guard_options,
-    add_input_options,
-    add_lasting_options,
-    add_output_options,
     examples,
 )
 from fyke.cli.parser.run import add_replay_options, add_run_options
 from fyke.cli.parser.values import count, duration
 from fyke.cli.streams import say
-from fyke.ingress import MAX_DEPTH, MAX_HELD, MAX_RECORD_SIZE
-from fyke.model.times import EARLIEST, LATEST, parse_duration, to_micros
-from fyke.runtime.protocol import FIRING_LIMIT, MATCH_LIMIT
 from fyke.session.loading import POLICIES, REGIMES, RULE_FILES
-from fyke.session.options import BATCH_SIZE, BUCKETS, LATE, RUNTIMES
 
 _STATUS = """
 exit status:
