@@ -5,11 +5,15 @@ No message made here shows a token, nor any part of a line of the file of tokens
 
 import hmac
 import os
+import re
 from hashlib import blake2b
 from typing import NamedTuple
 
 from fyke.ingress.rejects import Unauthorized, shown
 from fyke.model.errors import UsageError
+
+ROLES = ("send", "read", "admin")
+_ROLE = re.compile(r"(?<![^\s,])roles?=(\S*)")
 
 
 class Sender(NamedTuple):
@@ -17,14 +21,16 @@ class Sender(NamedTuple):
     types: frozenset[str]
     """Empty if it may give any record."""
     digest: bytes
+    roles: frozenset[str]
 
     def may_give(self, type_name: object) -> bool:
-        return not self.types or (isinstance(type_name, str) and type_name in self.types)
+        is_own = not self.types or (isinstance(type_name, str) and type_name in self.types)
+        return is_own and "send" in self.roles
 
 
 class Access:
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        """Reads lines of `name token [type,...]`. Raises UsageError."""
+        """Reads lines of `name token [type,...] [role=ROLE,...]`. Raises UsageError."""
         self._key = os.urandom(32)
         self._senders: dict[bytes, Sender] = {}
         self.tokens: list[str] = []
@@ -35,11 +41,13 @@ class Access:
             if len(words) == 1:
                 raise UsageError(f"{path}:{number}: write a name and a token, and then any types")
             name, token, *rest = words
-            types = frozenset("".join(rest).partition("#")[0].replace(",", " ").split())
+            grants = "".join(rest).partition("#")[0]
+            types = frozenset(_ROLE.sub("", grants).replace(",", " ").split())
+            roles = _roles(grants, f"{path}:{number}")
             digest = self._digest(token)
             if digest[:16] in self._senders:
                 raise UsageError(f"{path}:{number}: a line above has this token; give each its own")
-            self._senders[digest[:16]] = Sender(name, types, digest)
+            self._senders[digest[:16]] = Sender(name, types, digest, roles)
             self.tokens.append(token)
         if not self.tokens:
             raise UsageError(f"{path} holds no token; write lines of `name token [type,...]`")
@@ -58,6 +66,8 @@ class Access:
             raise Unauthorized("the record has no token; give it a @token from the --tokens file")
         if (sender := self.sender(token)) is None:
             raise Unauthorized("the record's token is not in the --tokens file; check it")
+        if "send" not in sender.roles:
+            raise Unauthorized(f"{sender.name} may only read; see its line in the --tokens file")
         if not sender.may_give(type_name):
             what = (
                 "clock lines, or records with no @type" if type_name is None else shown(type_name)
@@ -69,6 +79,13 @@ class Access:
 
     def _digest(self, token: str) -> bytes:
         return blake2b(token.encode(errors="surrogatepass"), key=self._key).digest()
+
+
+def _roles(grants: str, place: str) -> frozenset[str]:
+    named = {role for each in _ROLE.findall(grants) for role in each.rstrip(",").split(",")}
+    if not named <= {*ROLES}:
+        raise UsageError(f"{place}: write role=send, role=read, role=send,read or role=admin")
+    return frozenset(ROLES if "admin" in named else named or ["send"])
 
 
 def _lines(path: str | os.PathLike[str]) -> list[str]:

@@ -150,6 +150,11 @@ class Ingress:
         leave no telling where it began."""
         return self._intake.subscriptions.count if self._intake else 0
 
+    @property
+    def is_settled(self) -> bool:
+        """Whether a run has given out all that it has read, except what it must hold."""
+        return self._intake is None or self._intake.is_settled
+
     @staticmethod
     def estimate(sources: Sequence[Source]) -> int | None:
         """Roughly how many records there are, without reading any; None for a pipe or a stream."""

@@ -56,6 +56,10 @@ class Intake:
         live = [each.feed for each in self._merge.live if each.feed]
         return [*self._streamed, *filter(None, self._sorted.values()), *live]
 
+    @property
+    def is_settled(self) -> bool:
+        return not self._sequencer.has_due(self._merge.bound)
+
     def steps(
         self,
         sources: Sequence[Source],

@@ -7,7 +7,7 @@ from time import monotonic
 from fyke.ingress.bookmarks import Bookmark
 from fyke.ingress.feeds import Feed
 from fyke.ingress.sequencer import Rank
-from fyke.io.records import Reader
+from fyke.io.records import Piece, Reader
 from fyke.io.taps import Tap
 
 GRACE = 1.0
@@ -15,7 +15,9 @@ GRACE = 1.0
 
 
 class LiveFeed:
-    def __init__(self, tap: Tap, bookmark: Bookmark, feed_for: Callable[[Reader], Feed]) -> None:
+    def __init__(
+        self, tap: Tap, bookmark: Bookmark, feed_for: Callable[[Reader], Feed] | None
+    ) -> None:
         self.tap, self.bookmark, self._feed_for = tap, bookmark, feed_for
         self.feed: Feed | None = None
         self.ended = False
@@ -48,22 +50,29 @@ class LiveFeed:
                 self.feed.note()
             self._restarts, self.feed = self.tap.restarts, None
             mark.count_on()
-        if drawn.piece is not None and self.tap.reader is not None:
+        if drawn.piece is not None and self.tap.reader is not None and self._feed_for:
             self.feed = self.feed or self._feed_for(self.tap.reader)
-            if count := drawn.piece.count:
-                mark.arrivals.catch_up(clock)
-                self._ahead.append((self.bound, self._read))
-                self._read += count
-            self.gave_time = self.feed.take(drawn.piece)
-            count += drawn.piece.skipped_lines
+            self._admit(self.feed, drawn.piece, clock)
+            count = drawn.piece.count + drawn.piece.skipped_lines
         if drawn.passed is not None:
             mark.position = mark.reported = max(mark.position, drawn.passed)
-        self.ended, self.is_idle = drawn.ended, drawn.idle
-        if self.gave_time or not (drawn.idle or count):
-            self.idle_since = None
-        if drawn.idle and self.idle_since is None:
-            self.idle_since = monotonic()
+        self.ended = drawn.ended
+        self._note_silence(drawn.idle, count)
         return count
 
     def silence(self, now: float) -> float:
         return now - self.idle_since if self.is_idle and self.idle_since is not None else 0.0
+
+    def _admit(self, feed: Feed, piece: Piece, clock: int) -> None:
+        if count := piece.count:
+            self.bookmark.arrivals.catch_up(clock)
+            self._ahead.append((self.bound, self._read))
+            self._read += count
+        self.gave_time |= feed.take(piece)
+
+    def _note_silence(self, is_idle: bool, count: int) -> None:
+        self.is_idle = is_idle
+        if self.gave_time or not (is_idle or count):
+            self.idle_since = None
+        if is_idle and self.idle_since is None:
+            self.idle_since = monotonic()

@@ -89,6 +89,11 @@ class Sequencer:
             return False
         return sum(run.before(bound) for first, run in self._runs if first < bound) < few
 
+    def has_due(self, bound: Rank) -> bool:
+        """Whether anything that may be given out has not been yet."""
+        firsts = [*self._rows[:1], *(first for first, _ in self._runs)]
+        return bool(self.ready) or any(each < bound for each in firsts)
+
     def make_ready(self, bound: Rank) -> bool:
         """Releases into `ready`, but of rows only a batch. Tells whether there was anything."""
         self.ready.extend(self.release(bound, self.batch_size))

@@ -23,6 +23,7 @@ from fyke.io.taps import Pipe, StreamTap, Tap
 from fyke.model.times import DAWN
 
 if TYPE_CHECKING:
+    from fyke.io.inbox import Inbox
     from fyke.io.transports import Receiver
 
 DELAY = 1_000_000
@@ -86,12 +87,15 @@ class Subscriptions:
     def is_live(self, source: Source) -> bool:
         path = source.path
         if path is None:
-            return source.url is not None
+            return source.url is not None or source.inbox is not None
         return self._is_followed(path) or file_size(path) is None
 
     def add(self, source: Source) -> None:
         if source.url is not None:
             self._subscribe(source, source.url)
+            return
+        if source.inbox is not None:
+            self._listen(source, source.inbox)
             return
         path, opener = source.path or STDIN, self._opener
         mark = opener.bookmarks.claim(place_of(source), source.type, name_of(source))
@@ -176,6 +180,12 @@ class Subscriptions:
         self._topics.append(topic := _Topic(source, name, receiver))
         self._add_partitions(topic)
 
+    def _listen(self, source: Source, inbox: "Inbox") -> None:
+        from fyke.ingress.posts import PostFeed
+
+        mark = self._opener.bookmarks.claim(f"inbox:{inbox.name}", source.type, inbox.name)
+        self._join(PostFeed(inbox, source, mark, self._opener, self._sequencer), DELAY)
+
     def _add_partitions(self, topic: _Topic) -> None:
         from fyke.io.messages import PartitionTap
 
@@ -194,11 +204,15 @@ class Subscriptions:
 
     def _start(self, tap: Tap, source: Source, name: str, mark: Bookmark, delay: int) -> LiveFeed:
         self._stack.callback(tap.close)
+        return self._join(LiveFeed(tap, mark, self._feeder(source, name, mark)), delay)
+
+    def _join(self, live: LiveFeed, delay: int) -> LiveFeed:
+        mark = live.bookmark
         mark.finished = False
         mark.arrivals.delay = delay if self._delay is None else self._delay
         mark.arrivals.catch_up(self._sequencer.clock)
         self._merge.know(mark.arrivals.newest)
-        self._merge.live.append(live := LiveFeed(tap, mark, self._feeder(source, name, mark)))
+        self._merge.live.append(live)
         return live
 
     def _feeder(self, source: Source, name: str, mark: Bookmark) -> Callable[[Reader], Feed]:

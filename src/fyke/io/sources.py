@@ -6,8 +6,12 @@ import re
 import stat
 from collections.abc import Iterable, Mapping, Sized
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, cast
 
 from fyke.model.errors import UsageError
+
+if TYPE_CHECKING:
+    from fyke.io.inbox import Inbox
 
 STDIN = "-"
 
@@ -19,8 +23,8 @@ _BYTES_PER_LINE = 50
 @dataclass(frozen=True, slots=True, eq=False)
 class Source:
     data: object
-    """A path, a glob, `-` for standard input, a URL, anything with the Arrow stream interface, or
-    an iterable of rows, each a mapping or an object of a declared class."""
+    """A path, a glob, `-` for standard input, a URL, an `Inbox`, anything with the Arrow stream
+    interface, or an iterable of rows, each a mapping or an object of a declared class."""
     type: str | None = None
     """The type of the records that do not name their own."""
     entry: str | None = None
@@ -31,6 +35,10 @@ class Source:
     @property
     def url(self) -> str | None:
         return self.data if isinstance(self.data, str) and _URL.match(self.data) else None
+
+    @property
+    def inbox(self) -> "Inbox | None":
+        return cast("Inbox", self.data) if hasattr(type(self.data), "new_tray") else None
 
     @property
     def path(self) -> str | None:

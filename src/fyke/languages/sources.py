@@ -3,13 +3,13 @@
 A place keeps only offsets; lines and columns are worked out when somebody asks for them.
 """
 
-import linecache
 import re
 from bisect import bisect_right
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
+from fyke.languages.texts import keep_lines
 from fyke.model.encodings import wide_encoding
 from fyke.model.errors import Span
 
@@ -67,5 +67,5 @@ def source_of(text: str, file: str) -> Source:
     """Also leaves the lines where `Span.excerpt` looks, which could not decode them itself."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     printable = re.sub(r"[\0-\t\v-\x1f\x7f-\x9f]", " ", text)
-    linecache.cache[file] = (len(text), None, printable.split("\n"), file)
+    keep_lines(file, printable.split("\n"))
     return Source(file, text)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import cache, partial
 from time import perf_counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from fyke.ingress import Progress, Reject, Source, Steps
 from fyke.io.writers import Changes
@@ -28,6 +28,7 @@ from fyke.session.summary import Summary, Tally
 from fyke.store.checkpoints import Parts, StateDirectory
 
 if TYPE_CHECKING:
+    from fyke.runtime.sizes import Sizes
     from fyke.runtime.snapshots.contents import Snapshot
 
 _OWN_PARTS = ("run.json", "input/", "memory/")
@@ -36,6 +37,14 @@ _OWN_PARTS = ("run.json", "input/", "memory/")
 def unbound_names(program: Program) -> str:
     """A line for each host name that nothing is bound to, with its first use."""
     return "\n".join(f"  {name} ({span}:{span.column})" for name, span in program.unbound)
+
+
+class Observer(Protocol):
+    """Is shown all of an engine's output, wherever else that goes."""
+
+    def write(self, changes: Changes) -> None: ...
+
+    def reject(self, reject: Reject) -> None: ...
 
 
 class Engine:
@@ -57,6 +66,7 @@ class Engine:
         self._learn(network.program)
         self.records = Records(definitions, network.program)
         self._tally = Tally()
+        self.observer: Observer | None = None
         self._turns = 0
         self._lasting_parts: dict[str, bytes] = {}
         self._has_begun = False
@@ -202,6 +212,13 @@ class Engine:
             self.ingress.advance(to_datetime(min(last + 1, LATEST)))
         return self.ingress.release()
 
+    def sizes(self) -> "Sizes":
+        """Cheap enough to ask between any two batches. A query fires once for each addition."""
+        sizes, views = self.runtime.sizes(), self._program.views
+        for name in (each.name for each in views.outlets) if views else ():
+            sizes.firings[name] = self._tally.added[name]
+        return sizes
+
     def summary(self, complete: bool = True) -> Summary:
         """Unless `complete`, the runtime was stopped inside a step, and is not asked for timers."""
         counts = self.ingress.counts
@@ -254,6 +271,8 @@ class Engine:
         self._turns += 1
         if output.changes:
             self._tally.count(output.changes)
+            if self.observer:
+                self.observer.write(output.changes)
             if self._history:
                 self._history.write(output.changes)
         for retraction in output.unknown:
@@ -274,6 +293,8 @@ class Engine:
     def _reject(self, reject: Reject) -> None:
         if self._history:
             self._history.reject(reject)
+        if self.observer:
+            self.observer.reject(reject)
         self._on_reject(reject)
 
 

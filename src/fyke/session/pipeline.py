@@ -1,5 +1,6 @@
 """A whole run: sources through an engine into sinks, with checkpoints along the way."""
 
+from collections.abc import Callable
 from time import monotonic
 
 from fyke.io.writers import output_types
@@ -7,7 +8,7 @@ from fyke.languages.python import Definitions
 from fyke.network.nodes import Network
 from fyke.session.destinations import Destinations
 from fyke.session.engine import Engine
-from fyke.store.checkpoints import StateDirectory
+from fyke.store.checkpoints import Parts, StateDirectory
 
 _BUSY_SHARE = 0.2
 """Checkpoints of a large state are spaced out, so that they take no more of the time than this."""
@@ -22,6 +23,9 @@ class Pipeline:
         self._due = 0.0
         self._saved: object = None
         self._followed = 0
+        self.companions: list[Callable[[], Parts]] = []
+        """Each gives further parts of a checkpoint."""
+        self.checkpoints = 0
 
     def rest(self) -> None:
         """Is called wherever the engine has matched all that it has released."""
@@ -44,7 +48,9 @@ class Pipeline:
         if self._state is None:
             return
         started, self._saved = monotonic(), self._engine.progress()
-        self._state.save({**self._sinks.prepare(), **self._engine.checkpoint()})
+        further = {name: part for each in self.companions for name, part in each().items()}
+        self._state.save({**self._sinks.prepare(), **self._engine.checkpoint(), **further})
+        self.checkpoints += 1
         took = monotonic() - started
         self._sinks.commit()
         self._engine.acknowledge()

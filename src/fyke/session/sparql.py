@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from fyke.ingress import Source
 from fyke.io.rdf.background import default_triples
 from fyke.languages.sources import decoded
+from fyke.languages.texts import read_rules
 from fyke.model.errors import RuleError, Span
 from fyke.model.rules import Program
 from fyke.model.views import GRAPH, PACKET, Row
@@ -90,6 +91,6 @@ class Sparql:
 def text_in(path: str) -> str:
     """Of a query's file."""
     try:
-        return decoded(Path(path).read_bytes())
+        return decoded(read_rules(path))
     except OSError as error:
         raise RuleError(f"cannot be read: {error.strerror}", Span(path)) from None

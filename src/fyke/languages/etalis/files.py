@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from fyke.languages.errors import RuleErrors
 from fyke.languages.etalis.prolog import is_control, unsupported
@@ -12,6 +11,7 @@ from fyke.languages.etalis.syntax.operators import INFIX
 from fyke.languages.etalis.syntax.reader import read_terms
 from fyke.languages.etalis.syntax.terms import LIST, Struct, Term, refusal, variables
 from fyke.languages.sources import decoded, source_of
+from fyke.languages.texts import read_rules
 from fyke.model.errors import RuleError, Span
 
 LARGEST = 64 << 20
@@ -62,8 +62,7 @@ def parse_files(paths: Iterable[str | os.PathLike[str]]) -> list[File]:
 
 def _text_of(path: str) -> str:
     try:
-        with Path(path).open("rb") as opened:
-            data = opened.read(LARGEST + 1)
+        data = read_rules(path, LARGEST + 1)
     except OSError as error:
         raise RuleError(f"cannot be read: {error.strerror}", Span(path)) from error
     if len(data) > LARGEST:

@@ -10,11 +10,11 @@ import os
 import sys
 import threading
 import zlib
-from pathlib import Path
 from types import ModuleType
 
 from fyke.languages.python.definitions import Definitions
 from fyke.languages.python.places import user_code
+from fyke.languages.texts import read_rules
 from fyke.model.errors import RuleError, Span
 
 
@@ -58,7 +58,7 @@ def load_file(path: str | os.PathLike[str]) -> Definitions:
 def run_file(path: str | os.PathLike[str]) -> ModuleType:
     file = os.path.abspath(path)
     try:
-        source = Path(file).read_bytes()
+        source = read_rules(file)
     except OSError as error:
         raise RuleError(f"the rule file cannot be read: {error.strerror}", Span(file)) from None
     module = ModuleType(f"fyke_rules_{zlib.crc32(os.fsencode(file)):08x}")

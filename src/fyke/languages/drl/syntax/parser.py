@@ -9,7 +9,6 @@ stops at the first error.
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from pathlib import Path
 from typing import TypeVar
 
 from fyke.languages.drl.syntax.declarations import File
@@ -24,6 +23,7 @@ from fyke.languages.drl.syntax.source import Node
 from fyke.languages.drl.syntax.statements import Block
 from fyke.languages.errors import RuleErrors
 from fyke.languages.sources import decoded, source_of
+from fyke.languages.texts import read_rules
 from fyke.model.errors import RuleError, Span
 
 N = TypeVar("N", bound=Node)
@@ -36,7 +36,7 @@ def parse(text: str, file: str = "<drl>") -> File:
 def parse_file(path: str | os.PathLike[str]) -> File:
     file = os.fspath(path)
     try:
-        data = Path(file).read_bytes()
+        data = read_rules(file)
     except OSError as error:
         raise RuleError(f"cannot be read: {error.strerror}", Span(file)) from error
     return parse(decoded(data), file)

@@ -3,7 +3,6 @@
 import os
 import re
 from hashlib import blake2b
-from pathlib import Path
 from urllib.parse import unquote
 
 from fyke.languages.errors import RuleErrors
@@ -11,6 +10,7 @@ from fyke.languages.sources import decoded, source_of
 from fyke.languages.sparql.reasoning.lowering import lowered
 from fyke.languages.sparql.reasoning.rules import RuleFile, TripleRule
 from fyke.languages.sparql.reasoning.syntax import Include, Parser, Written
+from fyke.languages.texts import can_include, read_rules
 from fyke.model.errors import RuleError, Span
 
 _REGIMES = {"rdfs": "rdfs", "owl": "owl-rl"}
@@ -40,7 +40,7 @@ class _Reading:
             return
         self._seen.add(real)
         try:
-            source = source_of(decoded(Path(path).read_bytes()), path)
+            source = source_of(decoded(read_rules(path)), path)
             for statement in Parser(source).statements():
                 self._take(statement, depth)
         except OSError as error:
@@ -73,6 +73,6 @@ def _included(include: Include) -> str:
         message = f"@include fetches nothing; save <{target}> as a file, and include that"
         raise RuleError(message, span)
     for path in (os.path.join(os.path.dirname(span.file), target), target):
-        if os.path.isfile(path):
+        if can_include(path):
             return path
     raise RuleError(f"there is no file {target!r}; @include takes a file, <RDFS> or <OWL>", span)

@@ -1,0 +1,201 @@
+"""What the routes take and give. Counts are running totals since the server started."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class Finding(BaseModel):
+    """Lines and columns count from 1; 0 means that it is not known."""
+
+    severity: Literal["error", "warning", "note"]
+    message: str
+    file: str = ""
+    line: int = 0
+    column: int = 0
+    end_column: int = 0
+    rule: str | None = None
+
+
+class Problem(BaseModel):
+    """The body of every reply that is not a 2xx."""
+
+    detail: str
+    findings: list[Finding] | None = Field(None, description="What is wrong with rules.")
+    oldest: int | None = Field(None, description="With 410: the earliest cursor that works.")
+
+
+class Reject(BaseModel):
+    reason: str
+    message: str
+    source: str
+    position: int = Field(description="Its line in the body, or its number in an array.")
+    record: Any
+
+
+class Receipt(BaseModel):
+    accepted: int
+    rejected: int
+    rejects: list[Reject] = Field(description="The first 100. GET /rejects has them all.")
+    skipped: dict[str, int] = Field(description="Of those accepted: what no rule reads, by type.")
+    skipped_lines: int = Field(description="Lines of text that were no record.")
+
+
+class Access(BaseModel):
+    tokens: bool = Field(description="Whether the server asks for tokens.")
+    name: str | None = Field(description="That of this request's token, if it is valid.")
+    roles: list[Literal["send", "read", "admin"]]
+    version: str = Field(description="Of fyke.")
+
+
+class Health(BaseModel):
+    status: Literal["ok", "starting", "stalled", "failed", "stopping"]
+    detail: str | None = Field(None, description="Why; only for those who may read.")
+
+
+class RuleFile(BaseModel):
+    rule_set: str
+    name: str
+    language: Literal["python", "drl", "etalis", "sparql", "rules"]
+    text: str
+    editable: bool
+    reason: str | None = Field(description="Why it is not editable.")
+    edited: bool = Field(description="Whether the text came over HTTP, and not from the disk.")
+
+
+class Rules(BaseModel):
+    version: str = Field(description="Changes whenever any text does. It is the ETag too.")
+    lasting: bool = Field(description="Whether a change survives a restart, as with --state.")
+    files: list[RuleFile]
+
+
+class Edit(BaseModel):
+    name: str = Field(description="That of a file to replace, or a new one such as extra.drl.")
+    text: str | None = Field(description="Null takes the file out of the rule set.")
+    rule_set: str | None = None
+
+
+class Draft(BaseModel):
+    """Changes to the files of one rule set. Those that it does not name stay as they are."""
+
+    files: list[Edit]
+    rule_set: str | None = Field(None, description="Needed only if the files do not show it.")
+    version: str | None = Field(None, description="PUT gives 412 unless this is still running.")
+
+
+class Applied(BaseModel):
+    """The lists have the names of rules. Those that are kept keep their state."""
+
+    version: str
+    lasting: bool
+    rule_set: str
+    kept: list[str]
+    added: list[str]
+    changed: list[str]
+    removed: list[str]
+    findings: list[Finding]
+
+
+class Checked(BaseModel):
+    ok: bool = Field(description="Whether there is no error.")
+    findings: list[Finding]
+
+
+class Preview(BaseModel):
+    """What `fyke diff --format json` gives, and what it was made on."""
+
+    model_config = ConfigDict(extra="allow")
+    rule_set: str
+    basis: Literal["store", "past"]
+
+
+class Explanation(BaseModel):
+    """What `fyke why --format json` gives."""
+
+    model_config = ConfigDict(extra="allow")
+    rule_set: str
+
+
+class FieldView(BaseModel):
+    name: str
+    type: str
+    optional: bool
+
+
+class TypeView(BaseModel):
+    name: str
+    kind: Literal["event", "fact"]
+    derived: bool = Field(description="Whether rules make it.")
+    read: bool = Field(description="Whether rules read it.")
+    open: bool = Field(description="Whether it may have any fields.")
+    time: str | None = Field(description="Null: the time is in @time, or @start and @end.")
+    end: str | None
+    unit: str | None = Field(description="Of a time that is given as a number.")
+    key: list[str]
+    id: str | None
+    fields: list[FieldView]
+    added: int = Field(description="Results of this type.")
+    withdrawn: int
+    skipped: int = Field(description="Records that came, and that no rule reads.")
+
+
+class RuleView(BaseModel):
+    name: str
+    file: str
+    line: int
+    kind: str
+    runtime: str
+    reads: list[str]
+    emits: list[str]
+    fired: int | None
+    state: int | None = Field(description="How many facts, tokens or rows it holds.")
+
+
+class Part(BaseModel):
+    """The fields from `clock` on are only a rule set's."""
+
+    id: str = Field(description="Unique in the network; edges name it.")
+    name: str
+    kind: Literal["producer", "channel", "rule_set", "consumer"]
+    properties: dict[str, Any]
+    takes_http: bool = Field(False, description="Whether POST /events?producer=NAME feeds it.")
+    received: int | None = Field(None, description="Null where it is not counted.")
+    sent: int | None = None
+    rejected: int | None = None
+    clock: str | None = None
+    held: int | None = Field(None, description="Records that wait for --max-delay.")
+    timers: int | None = None
+    state: int | None = None
+    runtime: str | None = None
+    rejects: dict[str, int] = Field({}, description="By reason.")
+    skipped: dict[str, int] = Field({}, description="By type.")
+    rules: list[RuleView] = []
+    types: list[TypeView] = []
+
+
+class Edge(BaseModel):
+    source: str
+    target: str
+    types: list[str] = Field([], description="If only these pass.")
+
+
+class Network(BaseModel):
+    run: str = Field(description="Differs after a restart, when the counts begin again.")
+    started: str
+    uptime: float = Field(description="Seconds from the start to when these counts were taken.")
+    health: Health
+    version: str = Field(description="Of the rules.")
+    parts: list[Part]
+    edges: list[Edge]
+
+
+class QueryView(BaseModel):
+    rule_set: str
+    name: str
+    parameters: list[str]
+
+
+class Answers(BaseModel):
+    rule_set: str
+    name: str
+    rows: list[dict[str, Any]]
