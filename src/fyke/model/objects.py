@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from fyke.model.errors import Span
 from fyke.model.steps import Fact
 from fyke.model.types import FactType, Value
 
@@ -59,6 +60,10 @@ class ObjectModel:
     the user's own objects travel in that, as they are."""
     fingerprints: Mapping[str, str] = field(default_factory=dict)
     """Of the source of each rule, flat or not, by its name; and of each query, by `?name`."""
+    disabled: Mapping[str, Span] = field(default_factory=dict)
+    """The rules that are left out, since they say that they are not enabled."""
+    owned: Callable[[], Iterable[object]] = tuple
+    """The user's objects, facts aside, that consequences change."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -117,10 +117,23 @@ class Match:
     """A length window: only the newest so many that pass `constants` and `filters`."""
     text: str = field(default="", compare=False)
     span: Span = field(default=NOWHERE, compare=False)
+    variable: str = field(default="", compare=False)
+    written: tuple["Check", ...] = field(default=(), compare=False)
+    """For explanations: all its tests once more, one for each that the user wrote, in order."""
 
     @property
     def width(self) -> int:
         return 1 + self.timed
+
+
+class Operands(Protocol):
+    """What an explanation shows of a test. Neither method raises."""
+
+    def values(self, row: Row) -> dict[str, Value]:
+        """Those that it compares, each by its text."""
+
+    def gap(self, row: Row) -> float:
+        """How far apart its sides are, if it compares two numbers; else 0."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,6 +141,9 @@ class Check:
     """Keeps the rows for which `test` is truthy."""
 
     test: Code[Row, object]
+    operands: Operands | None = field(default=None, compare=False)
+    bounds: tuple[TimeBound, ...] = field(default=(), compare=False)
+    """For explanations: what it amounts to, if it relates two events in time."""
     width: ClassVar[int] = 0
 
 
@@ -149,6 +165,9 @@ class Quantified:
 
     negated: bool
     alternatives: tuple[tuple["Element", ...], ...]
+    text: str = field(default="", compare=False)
+    """The negation within a `forall` has none."""
+    span: Span = field(default=NOWHERE, compare=False)
     width: ClassVar[int] = 0
 
 

@@ -77,7 +77,7 @@ def lower_accumulate(rows: Rows, node: syntax.Accumulate, inner: Sequence[Rows])
             continue
         for test in conjuncts(constraint):
             scope = rows.scope.within(java.OBJECT, source=result)
-            rows.check(rows.listen(rows.java.test(test, scope)), test)
+            rows.check(rows.listen(rows.java.test(test, scope)), test, test, scope)
 
 
 def lower_result(

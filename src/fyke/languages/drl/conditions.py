@@ -52,12 +52,13 @@ def lowered(rows: Rows, conditions: Iterable[Condition]) -> Rows:
                 _pattern(rows, condition)
             case Eval(test):
                 code = rows.java.test(test, rows.scope, mvel=True)
-                rows.check(rows.listen(code), condition)
+                rows.check(rows.listen(code), condition, test)
             case Not(inner) | Exists(inner):
                 found = tuple(each.finish() for each in _alternatives(rows, inner))
                 if isinstance(condition, Not):
                     rows.deadlines += [d for each in found for d in _deadlines(each, rows.width)]
-                rows.add(Quantified(isinstance(condition, Not), found))
+                negated = isinstance(condition, Not)
+                rows.add(Quantified(negated, found, condition.text, condition.span))
             case Forall():
                 rows.add(_forall(rows, condition))
             case Accumulate():
@@ -94,7 +95,7 @@ def _forall(rows: Rows, forall: Forall) -> Quantified:
         proof = domain.nested()
         lower_value(proof, first, slot_source(rows.width), domain.last_subject)
     domain.add(Quantified(True, (proof.finish(),)))
-    return Quantified(True, (domain.finish(),))
+    return Quantified(True, (domain.finish(),), forall.text, forall.span)
 
 
 def _deadlines(elements: Sequence[Element], outside: int) -> list[tuple[int, int]]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from fyke.languages.drl import java
+from fyke.languages.drl.operands import Operands
 from fyke.languages.drl.rows import ITEM, ROW, Rows, Subject, item_source, slots_of
 from fyke.languages.drl.syntax.conditions import Binding
 from fyke.languages.drl.syntax.expressions import (
@@ -18,7 +19,7 @@ from fyke.languages.drl.syntax.expressions import (
 )
 from fyke.languages.drl.syntax.source import Node
 from fyke.languages.drl.timing import TemporalTests
-from fyke.model.productions import Code, Constant, Key, Match, Threshold, TimeBound
+from fyke.model.productions import Check, Code, Constant, Key, Match, Threshold, TimeBound
 
 THIS = Name("this")
 
@@ -47,6 +48,7 @@ class Constraints:
         self._keys: list[tuple[str, str, Node]] = []
         self._bounds: list[TimeBound] = []
         self.tests: list[Code[Any, object]] = []
+        self.written: list[Check] = []
         self.before_window = True
         """Whether a test of the object alone may still be a filter."""
 
@@ -67,6 +69,7 @@ class Constraints:
             key=self._key(),
             bounds=tuple(self._bounds),
             tests=tuple(self.tests),
+            written=tuple(self.written),
         )
 
     def _scope(self) -> java.Scope:
@@ -85,20 +88,22 @@ class Constraints:
         rows.bind(name, code.type, rows.listen(code, self._subject))
         if code.guard:
             self._keep(code.guard, binding)
+            self.written.append(Check(rows.code(code.guard, binding)))
         if value == THIS and self._subject:
             rows.subjects[name] = self._subject
 
     def _test(self, node: Expression) -> None:
         rows, subject = self._rows, self._searched
-        if subject and isinstance(node, Temporal) and (bounds := self._temporal.bounds(node)):
-            self._bounds += bounds
-            return
-        if subject and isinstance(node, Binary) and node.operator == "==" and self._hashed(node):
-            return
-        if isinstance(node, Call) and node.target is None and node.name == "eval":
-            node = node.arguments[0] if len(node.arguments) == 1 else node
-        if self._keep(rows.listen(self._java.test(node, self._scope()), self._subject), node):
-            self._note_threshold(node)
+        bounds = self._temporal.bounds(node) if subject and isinstance(node, Temporal) else []
+        self._bounds += bounds
+        if not (bounds or (subject and isinstance(node, Binary) and self._hashed(node))):
+            if isinstance(node, Call) and node.target is None and node.name == "eval":
+                node = node.arguments[0] if len(node.arguments) == 1 else node
+            if self._keep(rows.listen(self._java.test(node, self._scope()), self._subject), node):
+                self._note_threshold(node)
+        operands = Operands(self._java, ROW, node, self._scope())
+        test = Code(operands.holds, _text_of(node), node.span)
+        self.written.append(Check(test, operands, tuple(bounds)))
 
     def _keep(self, source: str, node: Node) -> bool:
         """Adds a test, and says whether it is a filter."""
@@ -169,6 +174,13 @@ def conjuncts(node: Expression) -> Iterator[Expression]:
         yield from conjuncts(node.right)
     else:
         yield node
+
+
+def _text_of(node: Expression) -> str:
+    """A positional argument is written with no field."""
+    if isinstance(node, Binary) and isinstance(node.left, Member) and node.place == node.left.place:
+        return f"{node.left.name} == {node.text}"
+    return node.text
 
 
 def _is_field(node: Expression) -> bool:

@@ -48,7 +48,7 @@ def lower(
         types=types,
         productions=productions,
         production_queries=queries,
-        objects=Objects(base, types).model(Fingerprints(files, rules.names)),
+        objects=Objects(base, types).model(Fingerprints(files, rules.names), rules.disabled),
         order=tuple(n for each in parts for n in (next(own) if isinstance(each, File) else [each])),
         unbound=tuple(base.java.hosts.unbound().items()),
     )

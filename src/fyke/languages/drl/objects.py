@@ -1,7 +1,7 @@
 """Tells the engine how DRL's objects come from input facts, and become output records."""
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property, partial
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
@@ -15,8 +15,9 @@ from fyke.languages.drl.storage.packing import Packer
 from fyke.languages.drl.storage.unpacking import Unpacker
 from fyke.languages.drl.temporal import MILLISECOND
 from fyke.model import types as t
-from fyke.model.errors import EvaluationError
+from fyke.model.errors import EvaluationError, Span
 from fyke.model.objects import ObjectModel, ObjectType
+from fyke.model.rehearsal import stand_in
 from fyke.model.steps import Fact
 from fyke.model.times import EARLIEST, LATEST
 from fyke.model.types import FactType, Timing, Value
@@ -30,18 +31,18 @@ class Objects:
     def __init__(self, base: RuleBase, types: Mapping[str, FactType]) -> None:
         self._base, self._java, self._types = base, base.java, types
         self._adapters = Adapters(base.java)
+        self._owned = owned_globals(base.files, base.java.hosts.bound)
         self._shapes: dict[tuple[str, ...], FactType] = {}
         self._by_lineage: dict[tuple[str, ...], ObjectType] = {}
         self._by_class: dict[str | type, ObjectType] = {}
 
-    def model(self, fingerprints: Mapping[str, str]) -> ObjectModel:
+    def model(self, fingerprints: Mapping[str, str], disabled: Mapping[str, Span]) -> ObjectModel:
         types = {name: self._type(self._java.classes[name].lineage) for name in self._types}
-        storage = self._packer, self._unpacker, fingerprints
-        return ObjectModel(types, self._type_of, java.key, java.export, *storage)
-
-    @cached_property
-    def _owned(self) -> list[str]:
-        return owned_globals(self._base.files, self._java.hosts.bound)
+        storage, hosts = (self._packer, self._unpacker, fingerprints), self._java.hosts
+        hosts.own(self._owned)
+        return ObjectModel(
+            types, self._type_of, java.key, java.export, *storage, disabled, hosts.owned
+        )
 
     def _packer(self, facts: Iterable[Any], carried: list[Any] | None) -> Packer:
         return Packer(self._java, self._adapters, self._owned, facts, carried)
@@ -115,17 +116,26 @@ class Objects:
                 each.name: value for each, value in zip(kind.fields, fact.values, strict=True)
             }
         elif type(fields) is not dict:
-            return (
-                fields
-                if kind.open
-                else self._adapters.fitted(fields, self._java.classes[kind.name])
-            )
+            return stand_in(fields) if kind.open else self._fitted(kind, fact)
         name = fields.get("@type", kind.name)
         if not kind.open or (of := self._java.type(name)).kind in _RECORDS:
             return self._java.classes[name].build(fields)
         # One of Java's own, such as a String, comes as it is output.
         value = fields["value"] if fields.keys() - {"@type"} == {"value"} else fields
         return self._java.classes.converter(of)(self._java.classes.received(value))
+
+    def _fitted(self, kind: FactType, fact: Fact) -> Any:
+        """A rehearsal's copy of the user's object gets back the values that it came with."""
+        of, subject = self._java.classes[kind.name], stand_in(fact.subject)
+        item = self._adapters.fitted(subject, of)
+        if subject is not fact.subject:
+            _, now = self._recorder(kind)(item)
+            for field, held, given in zip(of.fields.values(), now, fact.values, strict=True):
+                if held != given:
+                    setattr(
+                        item, field.attribute, field.convert(self._java.classes.received(given))
+                    )
+        return item
 
     def _open_record(self, name: str, item: object) -> tuple[FactType, tuple[Value, ...]]:
         fields = java.snapshot(item)

@@ -1,6 +1,7 @@
 """Lowers one pattern: over working memory, over the items of a `from`, or over one value."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from fyke.languages.drl import java
@@ -38,6 +39,7 @@ def lower_match(rows: Rows, pattern: Pattern) -> None:
         length=sizes.get("length"),
         text=pattern.text,
         span=pattern.span,
+        variable=pattern.variable or "",
     )
     constraints = Constraints(rows, subject, kind, slot_source(subject.slot))
     if window:
@@ -65,8 +67,8 @@ def lower_value(rows: Rows, pattern: Pattern, source: str, subject: Subject | No
         rows, subject, rows.java.pattern_type(pattern), source, searched=False
     )
     constraints.add(_written_out(rows, pattern, source))
-    for test in constraints.tests:
-        rows.add(Check(test))
+    for test, written in zip(constraints.tests, constraints.written, strict=True):
+        rows.add(Check(replace(test, text=written.test.text), written.operands))
 
 
 def _written_out(rows: Rows, pattern: Pattern, source: str) -> Iterator[Binding | Expression]:

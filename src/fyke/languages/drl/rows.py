@@ -9,7 +9,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from fyke.languages.drl import java
+from fyke.languages.drl.operands import Operands
 from fyke.languages.drl.rulebase import RuleBase
+from fyke.languages.drl.syntax.expressions import Expression
 from fyke.languages.drl.syntax.source import Node
 from fyke.model.productions import Check, Code, Element, Match
 
@@ -63,8 +65,16 @@ class Rows:
         self._elements.append((element, subject))
         self.width += element.width
 
-    def check(self, source: str, node: Node) -> None:
-        self.add(Check(self.code(source, node)))
+    def check(
+        self,
+        source: str,
+        node: Node,
+        test: Expression | None = None,
+        scope: java.Scope | None = None,
+    ) -> None:
+        """`test` is the expression that the source was translated from, if there is one."""
+        operands = test and Operands(self.java, ROW, test, scope or self.scope)
+        self.add(Check(self.code(source, node), operands))
 
     def bind(self, name: str, kind: java.JavaType, source: str) -> None:
         """As in Drools, a second binding of a name hides the first."""

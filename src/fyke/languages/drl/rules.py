@@ -10,7 +10,7 @@ from fyke.languages.drl.syntax.conditions import And, Condition
 from fyke.languages.drl.syntax.declarations import Rule
 from fyke.languages.drl.syntax.expressions import Expression, Literal
 from fyke.languages.drl.timers import date_of, lower_timer
-from fyke.model.errors import suggestion
+from fyke.model.errors import Span, suggestion
 from fyke.model.productions import Production, Salience
 from fyke.model.rules import MAIN, Controls
 
@@ -23,6 +23,7 @@ class Rules:
         self._unheard = Unheard(base.files)
         self._by_package: dict[tuple[str, str], Rule] = {}
         self._by_name: dict[str, Rule] = {}
+        self.disabled: dict[str, Span] = {}
         self.names: list[list[str]] = []
         """For each file, those of its rules. One that another package has too is qualified."""
         for file in base.files:
@@ -38,6 +39,8 @@ class Rules:
                 for branch in branches(self._base, when):
                     if production := self._production(name, rule, branch):
                         written[production] = rule, branch
+                    else:
+                        self.disabled[name] = rule.span
         self._base.java.rule = None
         return written
 
@@ -72,7 +75,8 @@ class Rules:
         rows = lowered(Rows(base, mvel=rule.dialect == "mvel"), branch)
         enabled = given.get("enabled", Literal(True, "boolean"))
         if not isinstance(enabled, Literal):
-            rows.check(base.java.test(enabled, rows.scope, mvel=True).source, enabled)
+            attribute = next(each for each in reversed(rule.attributes) if each.name == "enabled")
+            rows.check(base.java.test(enabled, rows.scope, mvel=True).source, attribute, enabled)
         effective, expires = (
             date_of(base, given[each]) if each in given else None
             for each in ("date-effective", "date-expires")

@@ -188,7 +188,7 @@ def test_events_that_can_no_longer_matter_are_freed():
     run = Run(unanswered(), logging("sum", total(Match("G"))))
     for n in range(3000):
         run.step(fact("EFG"[n % 3], n, n // 3, n))
-    handles = run.runtime._productions._store.handles.values()
+    handles = run.runtime._productions.store.handles.values()
     assert sum(each.kind.is_event for each in handles) < 300
 
 
@@ -354,4 +354,4 @@ def test_what_is_only_output_is_freed_yet_one_object_stays_one_fact():
     run = Run(logging("each", Match("E"), then=lambda row, do: do.insert(shared)))
     names = [name for n in range(1000) for name in run.step(fact("E", n, 0, n))]
     assert (len(names), names.count("shared")) == (1001, 1)
-    assert len(run.runtime._productions._store.handles) + len(run.runtime.memory.live) < 100
+    assert len(run.runtime._productions.store.handles) + len(run.runtime.memory.live) < 100

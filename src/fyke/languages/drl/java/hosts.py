@@ -1,6 +1,6 @@
 """The names that a rule file leaves to its host, and the Python objects that are bound to them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +8,7 @@ from fyke.languages.drl.java.reflection import MISSING, admitted, attribute
 from fyke.languages.drl.java.values.exceptions import Thrown
 from fyke.languages.drl.java.values.names import snake_case
 from fyke.model.errors import Span
+from fyke.model.rehearsal import stand_in
 
 
 class HostName:
@@ -49,6 +50,17 @@ class HostName:
         return admitted(self.value(*arguments))
 
 
+class _Owned(HostName):
+    """A global that the rules change. A rehearsal has its own."""
+
+    def find(self) -> Any:
+        return stand_in(self._bound[self.name])
+
+    @property
+    def value(self) -> Any:
+        return stand_in(self._bound[self.name])
+
+
 def _splits(name: str) -> Iterator[tuple[str, list[str]]]:
     """Each name that could be bound, longest first, and the attributes that lead on from it."""
     parts = name.split(".")
@@ -64,6 +76,7 @@ class Hosts:
         """The simple name to which each class is bound."""
         self._names: dict[str, HostName] = {}
         self.bound: dict[str, object] = {}
+        self._owned: list[str] = []
 
     def need(self, name: str, span: Span, aliases: Sequence[str] = ()) -> HostName:
         if name not in self._names:
@@ -80,13 +93,26 @@ class Hosts:
         for name in self._names.values():
             name.forget()
 
+    def own(self, names: Iterable[str]) -> None:
+        """These are bound globals that the rules change."""
+        self._owned = [each for each in names if each in self._names]
+        for name in self._owned:
+            self._names[name].__class__ = _Owned
+
+    def owned(self) -> list[object]:
+        return [self.bound[name] for name in self._owned]
+
+    def is_owned(self, name: str) -> bool:
+        return name in self._owned
+
     def unbound(self) -> dict[str, Span]:
         return {n: span for n, span in self.needed.items() if self._names[n].find() is MISSING}
 
     def reachable(self) -> dict[str, Any]:
         """All that is bound, and what the rules' names lead to from there."""
         found = {name: each.find() for name, each in self._names.items()}
-        return {name: each for name, each in found.items() if each is not MISSING} | self.bound
+        reached = {name: each for name, each in found.items() if each is not MISSING}
+        return reached | self.bound | {name: found[name] for name in self._owned}
 
     def get(self, name: str) -> object:
         return self.bound.get(name)

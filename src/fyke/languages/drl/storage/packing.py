@@ -12,6 +12,7 @@ from fyke.languages.drl.java.values.objects import Constant, Instance, Record, f
 from fyke.languages.drl.storage.catalogue import SCALARS, Catalogue, blank, slots_of
 from fyke.model.errors import EvaluationError, UsageError
 from fyke.model.literals import is_json
+from fyke.model.rehearsal import stand_in
 
 
 class Packer:
@@ -38,7 +39,7 @@ class Packer:
         self._globals: dict[str, int] = {}
 
         for name in owned:
-            self._own(name, program.hosts.bound[name])
+            self._own(name, stand_in(program.hosts.bound[name]))
         for item in facts:
             if is_json(item) or type(item) in SCALARS:
                 self._place(item)

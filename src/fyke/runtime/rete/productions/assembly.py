@@ -33,27 +33,30 @@ from fyke.runtime.rete.wiring import Wiring
 class Productions:
     def __init__(self, wiring: Wiring, components: Sequence[Component], now: int) -> None:
         program = wiring.context.network.program
-        self._store = store = Store(wiring.context, wiring.timers, now)
+        self.store = store = Store(wiring.context, wiring.timers, now)
         for inlet in {id for component in components for id in component.inlets}:
             wiring.alphas[inlet].arrivals.append(store.arrive)
             wiring.alphas[inlet].departures.append(store.depart)
             store.keep(wiring.alphas[inlet].type.name)
-        self._plans, self._firing = Plans(store, program.production_queries), Firing(store)
-        self._rules = []
+        self.plans, self._firing = Plans(store, program.production_queries), Firing(store)
+        self.rules: dict[int, Rule] = {}
+        """By their places among the productions of the program."""
         for node in (each for component in components for each in component.productions):
             rule = Rule(store, self._firing, node.production, len(program.rules) + node.index)
-            _Chain(rule, node, self._plans)
+            Chain(rule, node, self.plans)
             rule.wake()
-            self._rules.append(rule)
+            self.rules[node.index] = rule
 
     def pending(self) -> Pending:
-        return Pending.of([rule.schedule.pending() for rule in self._rules if rule.schedule])
+        return Pending.of(
+            [rule.schedule.pending() for rule in self.rules.values() if rule.schedule]
+        )
 
     def export(self, carry: bool = False) -> Mapping[str, bytes]:
         """With `carry`, for this process only: the user's own objects go along as they are."""
         with CollectorPause():
-            exporter = Exporter(self._store, carry)
-            return exporter.export(self._rules, self._plans, self._firing.inserted)
+            exporter = Exporter(self.store, carry)
+            return exporter.export([*self.rules.values()], self.plans, self._firing.inserted)
 
     def restore(
         self, parts: Mapping[str, bytes], fresh: Collection[str], events: Sequence[Fact] = ()
@@ -63,30 +66,30 @@ class Productions:
         `fresh` names the new and changed rules, and `events` are those that flat rules held.
         """
         with CollectorPause():
-            restorer = Restorer(self._store, parts)
+            restorer = Restorer(self.store, parts)
             self._firing.inserted.update(restorer.saved["inserted"])
-            restorer.restore(self._rules, self._plans, fresh, events)
+            restorer.restore([*self.rules.values()], self.plans, fresh, events)
 
     def kept(self) -> Iterator[Entry]:
         """The live plain facts that are not in the working memory's tables.
 
         Their clocks were not noted, so each has that of the fact before it there.
         """
-        live = self._store.context.memory.live
+        live = self.store.context.memory.live
         orders = sorted(live)
         clocks = [DAWN, *(live[order].entry[ARRIVAL] for order in orders)]
-        for handle in self._store.kept():
+        for handle in self.store.kept():
             (order,), fact = handle.order, handle.fact
             yield order, 0, clocks[bisect_left(orders, order)], fact.values, fact
 
     def events(self) -> Iterator[Entry]:
         """The events that are held just as they came."""
-        own = (h for h in self._store.handles.values() if h.kind.is_event and not h.held)
+        own = (h for h in self.store.handles.values() if h.kind.is_event and not h.held)
         return ((h.order[0], 0, h.end, h.fact.values, h.fact) for h in own)
 
     def query(self, name: str, arguments: Sequence[Mapping[str, Value]]) -> list[Answers]:
         """The calls share their tables."""
-        query, solver = self._plans.queries[name], Solver(self._plans, glance)
+        query, solver = self.plans.queries[name], Solver(self.plans, glance)
         try:
             return [self._answers(query, solver, each) for each in arguments]
         except FykeError:
@@ -97,7 +100,7 @@ class Productions:
     def _answers(
         self, query: ProductionQuery, solver: Solver, given: Mapping[str, Value]
     ) -> Answers:
-        names, model = query.parameters, self._store.model
+        names, model = query.parameters, self.store.model
         for name in sorted(given.keys() - set(names)):
             hint = suggestion(name, names)
             raise UsageError(f"query {query.name} has no parameter {name!r}; {hint}")
@@ -108,15 +111,15 @@ class Productions:
         )
         answers = [
             branch.value.function(row)
-            for branch in self._plans.body(query.name, tuple(name in given for name in names))
+            for branch in self.plans.body(query.name, tuple(name in given for name in names))
             for row in solver.rows(branch.elements, (arguments,))
         ]
-        if query.name in self._plans.recursive:
+        if query.name in self.plans.recursive:
             answers = list({tuple(map(model.key, each)): each for each in answers}.values())
         return [tuple(map(model.export, each)) for each in answers]
 
 
-class _Chain:
+class Chain:
     """Makes a production's nodes, from the last to the first."""
 
     def __init__(self, rule: Rule, node: ProductionNode, plans: Plans) -> None:

@@ -50,9 +50,12 @@ class Firing:
             return
         if production.expires is not None and store.now >= production.expires:
             return
+        if store.listener:
+            store.listener.fires(rule.production, match)
         if rule.controls.activation_group is not None:
             self._agenda.cancel_rivals(rule)
         self._context.limit.count(rule.name, self._memory.step)
+        rule.firings += 1
         if store.deferred and production.effects.unannounced:
             join_all(store.deferred)
         self._rule, self._match, self._priority, self._causes = rule, match, priority, None
@@ -104,6 +107,8 @@ class Firing:
             row = self._row(*kind.snapshot(item), handle.fact.id, interval)
         origin = self._origin(self._priority, handle.supports is not None)
         self._store.modify(handle, fields, row, origin)
+        if self._store.listener:
+            self._store.listener.made(handle)
 
     def delete(self, item: Any) -> None:
         if handle := self._store.handles.get(id(item)):
@@ -156,7 +161,10 @@ class Firing:
         fact = Fact(kind.name, id, values, *(interval or (None, None)))
         row = self._row(shape, values, id, interval) if shape else None
         origin = self._origin(self._priority, logical)
-        return self._store.insert(item, kind, entry, fact, row, origin)
+        handle = self._store.insert(item, kind, entry, fact, row, origin)
+        if self._store.listener:
+            self._store.listener.made(handle)
+        return handle
 
     def _row(
         self, shape: FactType, values: tuple[Value, ...], id: str, interval: tuple[int, int] | None

@@ -39,6 +39,7 @@ class Rule(Seat, Node):
         context = store.context
         Seat.__init__(self, context.agenda, index, production.name, production.controls)
         self.store, self.production = store, production
+        self.firings = 0
         self.first: Node = self
         self.readers: list[Reader] = []
         """Each after those that feed it."""
@@ -63,6 +64,11 @@ class Rule(Seat, Node):
         self._root: Token | None = None
         self._is_behind = self._is_blocked = False
         self._fresh: list[Token] = []
+
+    @property
+    def root(self) -> Token | None:
+        """The empty match, from which all its others descend."""
+        return self._root
 
     def wake(self, may_match: bool = True) -> None:
         """A node has staged a change."""

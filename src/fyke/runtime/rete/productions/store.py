@@ -22,6 +22,7 @@ from fyke.runtime.rete.entries import FACT, ORDER, Entry
 from fyke.runtime.rete.facts import Held, Origin
 from fyke.runtime.rete.productions.alphas import AlphaMemory, Index, memory_kind
 from fyke.runtime.rete.productions.handles import Handle, InputKeeper, message_of
+from fyke.runtime.rete.productions.listener import Listener
 from fyke.runtime.rete.productions.logic import Logic
 from fyke.runtime.rete.productions.sieve import Sieve
 from fyke.runtime.rete.timers import Timers
@@ -41,6 +42,7 @@ class Store:
         self.handles: dict[int, Handle] = {}
         """By the `id` of the object."""
         self.logic = Logic(self)
+        self.listener: Listener | None = None
         self.deferred: dict[Token, Rule] = {}
         """The tokens that wait to be joined."""
         self._memory, self._dawn = context.memory, now
@@ -70,6 +72,10 @@ class Store:
     @property
     def now(self) -> int:
         return self._dawn if self._memory.clock == DAWN else self._memory.clock
+
+    def size(self) -> int:
+        """The facts that are held here, and not in the working memory's tables too."""
+        return len(self.handles) - len(self._plain)
 
     def alpha(self, match: Match, horizon: int | None) -> AlphaMemory:
         """A query can need a new one at any time."""
@@ -174,6 +180,8 @@ class Store:
                 and alpha.passes(handle)
             ):
                 alpha.add(handle)
+        if self.listener:
+            self.listener.enters(handle)
         if before and handle.kind.is_event:
             self.let_go(handle)
 
@@ -305,6 +313,8 @@ class Store:
         for alpha in self._sieve(handle).candidates(handle.item):
             if alpha.passes(handle):
                 alpha.add(handle)
+        if self.listener:
+            self.listener.enters(handle)
         if kind.is_event:
             self._time(handle)
 
@@ -319,6 +329,8 @@ class Store:
             self.timers.when_at(gone, partial(self._expire, handle))
 
     def _leave(self, handle: Handle) -> None:
+        if self.listener:
+            self.listener.leaves(handle)
         del self.handles[id(handle.item)]
         if handle.kind in self.logic.equals:
             self.logic.forget(handle)

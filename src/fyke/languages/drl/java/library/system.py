@@ -15,6 +15,7 @@ from fyke.languages.drl.java.values.containers import hash_code
 from fyke.languages.drl.java.values.exceptions import Thrown, null_pointer
 from fyke.languages.drl.java.values.objects import Constant, Instance, Record
 from fyke.languages.drl.java.values.text import text
+from fyke.model.rehearsal import is_rehearsal
 
 
 @shelved("Class", new=False)
@@ -49,6 +50,11 @@ def equals(a: object, b: object) -> bool:
     return equal(a, b) and not (hasattr(a, "as_tuple") and type(a) is type(b) and str(a) != str(b))
 
 
+def _write(printed: str) -> None:
+    if not is_rehearsal():
+        sys.stderr.write(printed)
+
+
 def _required(value: object, message: str | None = None) -> object:
     if value is None:
         raise Thrown("NullPointerException", message)
@@ -77,7 +83,7 @@ ENUM.has(INT, ordinal=lambda e: e._ordinal if isinstance(e, Constant) else [*e._
 THROWABLE = Shelf("Throwable", Thrown, extends=ANYTHING)
 THROWABLE.has(STRING, getMessage=lambda e: e.message, getLocalizedMessage=lambda e: e.message)
 THROWABLE.has(OBJECT, getCause=lambda e: e.cause if isinstance(e.cause, Thrown) else None)
-THROWABLE.has(VOID, printStackTrace=lambda e: print(text(e), file=sys.stderr))
+THROWABLE.has(VOID, printStackTrace=lambda e: _write(f"{text(e)}\n"))
 
 
 def new_exception(kind: str, message: object = None, cause: object = None) -> Thrown:
@@ -88,13 +94,13 @@ def new_exception(kind: str, message: object = None, cause: object = None) -> Th
 @shelved("java.io.PrintStream", new=False)
 class Printer:
     def println(self, value: object = "") -> None:
-        sys.stderr.write(f"{text(value)}\n")
+        _write(f"{text(value)}\n")
 
     def print(self, value: object) -> None:
-        sys.stderr.write(text(value))
+        _write(text(value))
 
     def printf(self, *arguments: Any) -> None:
-        sys.stderr.write(formatted(*arguments))
+        _write(formatted(*arguments))
 
     format = printf
 

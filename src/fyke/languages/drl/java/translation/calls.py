@@ -29,6 +29,7 @@ from fyke.languages.drl.java.translation.names import (
     through,
 )
 from fyke.languages.drl.java.translation.operators import promoted
+from fyke.languages.drl.java.translation.outside import host_call
 from fyke.languages.drl.java.types import CHAR, INT, OBJECT, STRING, JavaType, Kind
 from fyke.languages.drl.java.values.exceptions import spend
 from fyke.languages.drl.java.values.names import accessor, capitalised, snake_case
@@ -70,7 +71,7 @@ def call(cx: Context, node: Call, *, statement: bool = False) -> Code:
     ):
         return _action(cx, node, statement=statement)
     if path := class_path(cx, target):
-        return _static_call(cx, ".".join(path), node) or _host_call(cx, path, node)
+        return _static_call(cx, ".".join(path), node) or _class_call(cx, path, node, statement)
     direct, sessions = statement and not node.null_safe, cx.traces.sessions
 
     def use(receiver: Code) -> Code:
@@ -110,7 +111,7 @@ def _bare_call(cx: Context, node: Call, *, statement: bool) -> Code:
     own = accessor(name, len(node.arguments)) or (shelf and name in shelf.methods)
     likely_own = this and (own or not (shelf or node.arguments)) and name not in environment.statics
     if not likely_own and (host := imported_host_name(cx, name, node)):
-        return Code(cx.call(host, *_lent(cx, node)), OBJECT)
+        return host_call(cx, host, _lent(cx, node), statement=statement)
     if this and (own or not shelf):
         return _method(cx, cx.use(this), node, statement=False)
     return cx.refuse(
@@ -146,11 +147,11 @@ def _function_call(cx: Context, function: Signature, node: Call) -> Code:
     return Code(f"{function.source}({sources})", function.result)
 
 
-def _host_call(cx: Context, path: list[str], node: Call) -> Code:
+def _class_call(cx: Context, path: list[str], node: Call, statement: bool) -> Code:
     if cx.classes.closed(owner := cx.classes.type(".".join(path))):
         return cx.refuse(node, f"{owner} has no static method {node.name}")
     host = host_name(cx, [*path, node.name], node)
-    return Code(cx.call(host, *_lent(cx, node)), OBJECT)
+    return host_call(cx, host, _lent(cx, node), statement=statement)
 
 
 def _static_call(cx: Context, owner: str, node: Call) -> Code | None:
@@ -212,7 +213,7 @@ def _method(cx: Context, target: Code, node: Call, *, statement: bool) -> Code:
         # Such as jBPM's, which the host may supply.
         lend(cx, arguments)
         host = host_name(cx, ["KieRuntime", name], node, name, snake_case(name))
-        return Code(cx.call(host, *(each.source for each in arguments)), OBJECT)
+        return host_call(cx, host, [each.source for each in arguments], statement=statement)
     if shelf and not (method and method.takes(1 + count)):
         return _no_method(cx, target.type, shelf, node)
     if node.name in _REGULAR and count and target.type is STRING:

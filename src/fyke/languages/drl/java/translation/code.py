@@ -66,6 +66,12 @@ class Scope:
     def child(self) -> "Scope":
         return Scope(self)
 
+    def as_it_is(self) -> "Scope":
+        """A copy, which later declarations do not change."""
+        copy = Scope(self.parent.as_it_is() if self.parent else None)
+        copy.own, copy.this, copy.operator = dict(self.own), self.this, self.operator
+        return copy
+
     def within(self, type: JavaType, source: str) -> "Scope":
         """The scope of a pattern's constraints."""
         inner = Scope(self)

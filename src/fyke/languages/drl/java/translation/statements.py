@@ -10,6 +10,7 @@ from fyke.languages.drl.java.translation.code import Code
 from fyke.languages.drl.java.translation.coercions import assigned, condition, typed
 from fyke.languages.drl.java.translation.comparisons import key_of
 from fyke.languages.drl.java.translation.names import is_value
+from fyke.languages.drl.java.translation.outside import unless_rehearsed
 from fyke.languages.drl.java.translation.writer import Loop, Writer
 from fyke.languages.drl.java.types import NULL, OBJECT, VOID, JavaType, Kind, named
 from fyke.languages.drl.java.values.containers import elements
@@ -66,7 +67,7 @@ def write(out: Writer, node: s.Statement, labels: tuple[str, ...] = ()) -> None:
 def _evaluate(out: Writer, node: Expression) -> None:
     match node:
         case Call():
-            code = call(out.cx, node, statement=True)
+            code = unless_rehearsed(out.cx, node, call(out.cx, node, statement=True))
         case Assign():
             code = assignment(out.cx, node, statement=True)
         case Increment():

@@ -54,6 +54,9 @@ class Class:
         self.python: type[Any] = Record
         """The class of its objects. That of a closed type takes every field, in order."""
 
+    def __deepcopy__(self, copies: object) -> "Class":
+        return self
+
     @property
     def lineage(self) -> tuple[str, ...]:
         return (self.name, *(self.parent.lineage if self.parent else ()))
@@ -118,6 +121,9 @@ class Constant(Instance):
 
     def __repr__(self) -> str:
         return self._name
+
+    def __deepcopy__(self, copies: object) -> "Constant":
+        return self
 
 
 class Record:
