@@ -56,6 +56,8 @@ class Atom:
     terms: tuple[Term, ...]
     negated: bool = False
     span: Span = field(default=NOWHERE, compare=False)
+    is_demand: bool = field(default=False, compare=False)
+    """Whether it only narrows its view to the rows that others ask for, and so explains nothing."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -243,6 +245,8 @@ class Outlet:
     fingerprint: str = field(default="", compare=False)
     """Differs if the outlet has come to mean something else."""
     span: Span = field(default=NOWHERE, compare=False)
+    text: str = field(default="", compare=False, repr=False)
+    """Of its query, which may have come from no file."""
 
     @property
     def name(self) -> str:

@@ -188,6 +188,7 @@ class ParsedQuery:
     stream: str | None
     fingerprint: str
     span: Span = field(default=NOWHERE, compare=False)
+    text: str = field(default="", compare=False, repr=False)
 
 
 def is_visible(name: str) -> bool:

@@ -35,6 +35,11 @@ class Body:
     def naming(self, cells: Mapping[str, Term], maybe: Iterable[Variable] = ()) -> "Body":
         return Body(self.parts, {**self.cells, **cells}, self.maybe.union(maybe))
 
+    def as_demand(self) -> "Body":
+        """For one that only reads a view."""
+        atoms = (replace(each, is_demand=True) for each in self.parts if isinstance(each, Atom))
+        return replace(self, parts=tuple(atoms))
+
     def keeping(self, names: Iterable[str]) -> "Body":
         return replace(self, cells={name: self.cells[name] for name in names if name in self.cells})
 
@@ -120,7 +125,7 @@ def replaced(terms: Iterable[Term], changes: Mapping[Variable, Term]) -> tuple[T
 
 def rewritten(part: Part, changes: Mapping[Variable, Term]) -> Part:
     if isinstance(part, Atom):
-        return Atom(part.view, replaced(part.terms, changes), part.negated, part.span)
+        return Atom(part.view, replaced(part.terms, changes), part.negated, part.span, part.is_demand)
     formula = substituted(part.formula, changes)
     if isinstance(part, Test):
         return Test(formula, part.span)

@@ -98,6 +98,6 @@ def question_of(bodies: Sequence[Body], names: Sequence[str], draft: Draft) -> Q
     if not names:
         return Question(names, [], Body())
     demand = draft.view("demand", [loosened(each, names, draft) for each in bodies], names, True)
-    seed, tag = draft.read(demand, names, certain_in(bodies)), draft.tag()
+    seed, tag = draft.read(demand, names, certain_in(bodies)).as_demand(), draft.tag()
     keys = [f"{KEY}{tag}{name}" for name in names]
     return Question(names, keys, seed.naming(dict(zip(keys, seed.row(names), strict=True))))

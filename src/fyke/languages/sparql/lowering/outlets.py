@@ -49,10 +49,8 @@ def outlet_of(query: ParsedQuery, graphs: Graphs) -> tuple[Outlet, list[View]]:
     views = pruned(draft.views, view)
     if any(CLOCK.name in sources_of(each) for each in views):
         views.append(CLOCK)
-    outlet = Outlet(
-        kind, view, order, query.writes, windows, query.stream, None, query.fingerprint, query.span
-    )
-    return outlet, views
+    origin = query.fingerprint, query.span, query.text
+    return Outlet(kind, view, order, query.writes, windows, query.stream, None, *origin), views
 
 
 def _asked(bodies: list[Body], draft: Draft) -> str:

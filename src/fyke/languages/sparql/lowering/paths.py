@@ -28,7 +28,7 @@ def reached(reach: Reach, scope: Scope) -> list[Body]:
         if isinstance(start, Variable):
             are_nodes = all(_is_node(each, scope) for each in origins)
             if any(each.parts for each in origins) or len(origins) > 1:
-                origins = [draft.stored("demand", origins, as_set=True)]
+                origins = [draft.stored("demand", origins, as_set=True).as_demand()]
             if _can_be_empty(path) and not are_nodes:
                 origins = [walk.nodes(origins)]
         origins = [*map(scope.placed, origins)]

@@ -22,7 +22,7 @@ _FORMS: dict[str, Literal["select", "ask", "construct"]] = {
 
 
 def query_of(text: str, name: str, file: str) -> a.ParsedQuery:
-    tokens = list(tokens_of(source_of(text, file or f"<{name}>")))
+    tokens = list(tokens_of(source := source_of(text, file or f"<{name}>")))
     names = Names(tokens, Path(file).absolute().as_uri() if file else None)
     streams = Streams(names.tokens)
     tree = Tree(streams.tokens)
@@ -51,6 +51,7 @@ def query_of(text: str, name: str, file: str) -> a.ParsedQuery:
         stream=registered.text if registered and form == "construct" else None,
         fingerprint=blake2b(ascii(spelling).encode(), digest_size=16).hexdigest(),
         span=(registered or streams.tokens[0]).span,
+        text=source.text,
     )
 
 
