@@ -63,4 +63,25 @@ def test_only_the_arrival_that_completes_a_match_is_joined():
     parts = [{"ts": n, "kind": k, "lot": lot, "spare": lot} for n, (k, lot) in enumerate(kinds)]
     with patch.object(streams, "join", wraps=streams.join) as join:
         assert len(run([assembled], parts, runtime="batch")) == 2
-    assert join.call_count == 6
+    assert join.call_count == 3  # Of its path's six. The first three find one fact each.
+
+
+def in_time(r: Rule, a: Part, b: Part, c: Part, d: Part, e: Part, f: Part):
+    r.where(*(each.kind == kind for kind, each in enumerate((a, b, c, d, e, f))))
+    r.where(b.lot == a.lot, c.spare == b.lot, d.lot == a.lot, e.lot == d.lot, f.lot == e.lot)
+    r.sequence(a, b, within="5s")
+    r.where(d.ts != e.ts)
+    r.emit("InTime", lot=a.lot)
+
+
+@pytest.mark.parametrize("batch_size", [5, 1_000])
+def test_joins_that_find_one_fact_keep_their_bounds_and_tests(batch_size):
+    rng, parts = random.Random(2), []
+    for lot in map(str, range(60)):
+        kinds = [*range(6), *rng.sample(range(6), rng.randrange(2))]
+        for kind in rng.sample(kinds, len(kinds)):
+            ts = rng.randrange(4) + (parts[-1]["ts"] if parts else 0)
+            parts.append({"ts": ts, "kind": kind, "lot": lot, "spare": lot})
+    expected = run([in_time], parts, runtime="rete")
+    assert 5 < len(expected) < 40
+    assert run([in_time], parts, runtime="batch", batch_size=batch_size) == expected

@@ -17,10 +17,11 @@ from fyke.model.expressions import Apply, Attr, Const, Expr
 from fyke.model.functions import can_fail
 from fyke.model.values import is_missing
 from fyke.network.nodes import SELF
-from fyke.runtime.batch.column import FLAT, NO_INTS, Column, column_from
+from fyke.runtime.batch.column import FLAT, NO_INTS, NO_MASK, Column, column_from
 from fyke.runtime.batch.evaluation import evaluate, evaluate_key, sift
 from fyke.runtime.batch.facts import Columns, Facts
 from fyke.runtime.batch.index import Ranges
+from fyke.runtime.batch.kernels.sifting import EQUAL, GREATER, LESS, keep_passing
 from fyke.runtime.batch.kernels.slabs import find_ranges
 from fyke.runtime.batch.keys import KeyTable, dense_codes, keys_of
 from fyke.runtime.batch.tokens import Tokens, tokens_of
@@ -36,8 +37,19 @@ _THRESHOLDS: dict[str, Literal["left", "right"]] = {
     "ge": "right",
 }
 """The side on which a value is put among equal thresholds, so that the passing ones lie apart."""
+_WHOLE = (t.INT, t.TIMESTAMP, t.DURATION)
+_OUTCOMES = {
+    "eq": EQUAL,
+    "ne": LESS | GREATER,
+    "lt": LESS,
+    "le": LESS | EQUAL,
+    "gt": GREATER,
+    "ge": GREATER | EQUAL,
+}
 
 _Tests = tuple[Expr, ...]
+_FieldTest = tuple[str, Ints, int]
+"""A field of whole numbers, each node's constant, and the outcomes that pass."""
 
 
 class Comparison(NamedTuple):
@@ -127,11 +139,15 @@ class Group:
             ),
             *shared,
         )
-        self._last = tuple(
-            _test(each, Attr(_NODE, str(n), each.subject.type))
-            for n, each in enumerate(comparisons)
-            if n not in equal and (n != bisected or rough)
-        )
+        self._in_place: list[_FieldTest] = []
+        self._last: list[Expr] = []
+        for n, (function, subject) in enumerate(comparisons):
+            if n in equal or (n == bisected and not rough):
+                continue
+            if isinstance(subject, Attr) and subject.type in _WHOLE:
+                self._in_place.append((subject.name, columns[n].values, _OUTCOMES[function]))
+            else:
+                self._last.append(_test(comparisons[n], Attr(_NODE, str(n), subject.type)))
 
         self._key, self._table = [comparisons[n].subject for n in equal], KeyTable()
         buckets = np.zeros(len(nodes), np.int64)
@@ -170,7 +186,9 @@ class Group:
         slabs = find_ranges(self._slabs, self._ranks, buckets, *self._passing_ranks(tokens))
         found = []
         for _, owners, nodes in Ranges(self._order, *slabs).pairs():
-            if self._last:
+            if self._in_place:
+                owners, nodes = _passing_in_place(self._in_place, tokens.facts[SELF], owners, nodes)
+            if self._last and len(nodes):
                 constants = Facts(self._constants, len(nodes), nodes)
                 kept = _passing(self._last, tokens.take(owners).bound(_NODE, constants))
                 owners, nodes = owners[kept], nodes[kept]
@@ -189,7 +207,23 @@ class Group:
         return (lows, cuts) if function[0] == "g" else (cuts, highs)
 
 
-def _passing(tests: _Tests, tokens: Tokens) -> Ints:
+def _passing_in_place(
+    tests: Sequence[_FieldTest], facts: Facts, owners: Ints, nodes: Ints
+) -> tuple[Ints, Ints]:
+    """The pairs that pass. No column is gathered, and none is read for a pair that has failed."""
+    pairs = np.column_stack([owners if facts.rows is None else facts.rows[owners], nodes, owners])
+    count = len(pairs)
+    for name, constants, outcomes in tests:
+        if not count:
+            break
+        column = facts.table.gather(name, None) or Column(np.zeros(pairs[:, 0].max() + 1, np.int64))
+        values = np.ascontiguousarray(column.values)
+        valid = NO_MASK if column.valid is None else np.ascontiguousarray(column.valid)
+        count = keep_passing(pairs, count, values, valid, constants, outcomes)
+    return pairs[:count, 2].copy(), pairs[:count, 1].copy()
+
+
+def _passing(tests: Sequence[Expr], tokens: Tokens) -> Ints:
     """For tests that cannot raise. Unlike `sift`, it drops tokens once a quarter have failed."""
     rows, alive = np.arange(len(tokens)), np.ones(len(tokens), np.bool_)
     for test in tests:

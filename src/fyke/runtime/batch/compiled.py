@@ -31,6 +31,8 @@ class CompiledComponent:
         self.holders = holders_of(network, component.terminals)
         elements = self.network.elements
         self.joins = {each.output.id: each for each in elements if isinstance(each, BetaDCluster)}
+        self.in_turn = [each for each in elements if not isinstance(each, BetaDCluster)]
+        """What each batch goes through. Joins run only when asked for."""
         self.terminals = terminals = [e for e in elements if isinstance(e, TerminalDCluster)]
         self.tests = {e.output.id: e.tests for e in elements if isinstance(e, AlphaDCluster)}
         gated = terminals if network.revise_within is None else []

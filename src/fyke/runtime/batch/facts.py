@@ -5,6 +5,7 @@ Beside its fields, a table has the columns named below.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
@@ -73,13 +74,16 @@ class Facts:
         source, given = self.optional(SOURCE), self.optional(GIVEN)
         if given is not None and not given.values.null_count:
             return given.values
-        labels = [f"{label}:".encode() for label in self.table.labels or [""]]
-        offsets, text = np.cumsum([0, *map(len, labels)]), np.frombuffer(b"".join(labels), np.uint8)
+        labels = _prefixes(tuple(self.table.labels))
         which = NO_INTS if source is None else source.values
-        made = Packed(*numbered(offsets, text, which, self.ints(POSITION))).to_arrow(
-            pa.large_string()
-        )
+        made = Packed(*numbered(*labels, which, self.ints(POSITION))).to_arrow(pa.large_string())
         return made if given is None else pc.coalesce(given.values, made)
+
+
+@lru_cache(maxsize=16)
+def _prefixes(labels: tuple[str, ...]) -> Packed:
+    each = [f"{label}:".encode() for label in labels or [""]]
+    return Packed(np.cumsum([0, *map(len, each)]), np.frombuffer(b"".join(each), np.uint8))
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,10 +2,12 @@
 
 Such a rule has a path for each pattern, and most arrivals get a few joins along theirs before they
 fail. The gate takes the arrivals of all paths together, and asks each memory once whether it had
-their value by then. It only spares work: what passes is joined as ever.
+their value by then. What passes is few tokens before many joins, so those joins in which each
+finds just one fact share one key, and copy no token.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +18,7 @@ from fyke.planner.placement import connected
 from fyke.runtime.batch.column import concatenated
 from fyke.runtime.batch.keys import keys_of
 from fyke.runtime.batch.memory import Memory
+from fyke.runtime.batch.search import Search
 from fyke.runtime.batch.tokens import Tokens
 
 GATE_FROM = 6
@@ -39,21 +42,50 @@ class Gate:
             return passed
         values = concatenated([own[v].facts[slot(0)].column(self._fields[v].name) for v in own])
         time, tie = map(np.concatenate, zip(*(t.now(later=1) for t in own.values()), strict=True))
-        rows = np.arange(len(time))
+        rows, keys = np.arange(len(time)), keys_of([(values, self._type)])
         for state, key in self._sieves:
             if not len(memory := memories[state]):
                 return passed
             index = memory.index(key)
-            codes = index.table.codes(keys_of([(values.take(rows), self._type)]))
-            seen = index.ranges(codes, 0, memory.count_before(time[rows], tie=tie[rows]))
-            if not len(rows := rows[seen.sizes() > 0]):
-                return passed
+            seen = index.ranges(index.table.codes(keys), 0, memory.count_before(time, tie=tie))
+            if len(kept := seen.sizes().nonzero()[0]) < len(rows):
+                if not len(kept):
+                    return passed
+                rows, time, tie = rows[kept], time[kept], tie[kept]
+                keys = keys_of([(values.take(rows), self._type)])
         firsts = np.cumsum([0, *map(len, own.values())])
         parts = np.split(rows, np.searchsorted(rows, firsts[1:-1]))
         for var, part, first in zip(own, parts, firsts, strict=False):
             if len(part):
                 passed[var] = own[var].take(part - first)
         return passed
+
+    def ahead(
+        self,
+        tokens: Tokens,
+        variables: Sequence[str],
+        joins: Sequence[BetaDCluster],
+        memories: Mapping[int, Memory],
+    ) -> tuple[Tokens, int]:
+        """Takes arrivals through the first joins of their path. Also gives how many those were."""
+        if (field := self._fields.get(variables[0])) is None:
+            return tokens, 0
+        keys = keys_of([(tokens.facts[slot(0)].column(field.name), self._type)])
+        facts, equal = dict(tokens.facts), {(Attr(slot(0), field.name, field.type),)}
+        tokens = replace(tokens, facts=facts)
+        for var, join in zip(variables[1:], joins, strict=True):
+            lookup, memory, field = join.lookup, memories[join.right.id], self._fields.get(var)
+            search = Search(lookup, memory)
+            is_by_value = lookup.index_key == (field,) and lookup.token_key in equal
+            if not (field and is_by_value and search.is_exact and len(memory)):
+                break
+            index = memory.index(lookup.index_key)
+            found = index.ranges(index.table.codes(keys), *search.bounds(tokens))
+            if np.count_nonzero(found.sizes() != 1):
+                break
+            facts[lookup.var] = memory.facts(found.rows(found.firsts))
+            equal.add((Attr(lookup.var, field.name, field.type),))
+        return tokens, len(facts) - 1
 
 
 def gate_for(cluster: TerminalDCluster, joins: Mapping[int, BetaDCluster]) -> Gate | None:

@@ -24,7 +24,7 @@ from fyke.runtime.batch.encoding import (
     part_of,
     part_of_boxed,
 )
-from fyke.runtime.batch.kernels import hashing, strings
+from fyke.runtime.batch.kernels import hashing, sifting, strings
 from fyke.runtime.batch.kernels.jit import Bytes, Floats
 from fyke.runtime.batch.store import with_room
 
@@ -158,9 +158,7 @@ class DenseCodes(NamedTuple):
     """From `first` on. Both ends are -1, and stand for all that lies beyond."""
 
     def codes(self, column: Column) -> Ints:
-        places = np.clip(column.values, self.first, self.first + len(self.by_value) - 1)
-        places -= self.first
-        found: Ints = self.by_value.take(places)
+        found = sifting.codes_by_value(np.ascontiguousarray(column.values), *self)
         return found if column.valid is None else np.where(column.valid, found, -1)
 
 

@@ -64,8 +64,10 @@ class Store:
 
     def flat(self, name: str, dtype: Any = np.int64) -> NDArray[Any]:
         """A NumPy column, which can be written to until the next `append`. It starts as zeros."""
-        array = self._flat[name] if name in self._flat else np.zeros(0, dtype)
-        self._flat[name] = array = with_room(array, self.size)
+        array = self._flat.get(name)
+        if array is None or len(array) < self.size:
+            array = np.zeros(0, dtype) if array is None else array
+            self._flat[name] = array = with_room(array, self.size)
         return array[: self.size]
 
     def gather(self, name: str, rows: Ints | None) -> Column | None:

@@ -48,7 +48,10 @@ class Streams:
                 own = self
                 if gate:  # What it lets through is of no use to another rule.
                     own = Streams(self._joins, self.memories)
-                    own.starts[path.start] = tokens
+                    own.starts[path.start], joins = tokens, chain_to(stream, self._joins)
+                    tokens, done = gate.ahead(tokens, path.variables, joins, self.memories)
+                    if done:
+                        own._kept[joins[done - 1].output.id] = [tokens]
                 yield from (chunk.renamed(path.variables) for chunk in own.tokens(stream))
 
     def _joined(self, cluster: BetaDCluster, lefts: Iterable[Tokens]) -> Iterable[Tokens]:

@@ -115,6 +115,20 @@ def _copy_bytes(_: Any, target: Any, to: Any, source: Any, at: Any, size: Any) -
     return types.void(target, types.int64, source, types.int64, types.int64), generate
 
 
+def _prefetch(_: Any, values: Any, row: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        offset = builder.mul(arguments[1], arguments[1].type(8))
+        address = _address(context, builder, signature.args[0], arguments[0], offset)
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        hint = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(hint, [address, word(0), word(3), word(1)])  # To read, to keep, as data.
+
+    return types.void(values, types.int64), generate
+
+
+prefetch: Callable[[Ints, int], None] = intrinsic(_prefetch)
+"""Asks for that row to be in the cache soon."""
 load_word: Callable[[Bytes, int], np.uint64] = intrinsic(_load_word)
 """The eight bytes at any offset."""
 copy_bytes: Callable[[NDArray[Any], int, Bytes, int, int], None] = intrinsic(_copy_bytes)
