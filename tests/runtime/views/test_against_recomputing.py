@@ -15,6 +15,7 @@ from fyke.model.times import DAWN
 from fyke.model.types import STRING, FactType, Field
 from fyke.planner import plan
 from fyke.runtime.batch import BatchRuntime
+from fyke.runtime.reference.views import ReferenceViews
 from fyke.runtime.rete import ReteRuntime
 
 CELLS, LINKS = "abcd", "pq"
@@ -90,83 +91,6 @@ def some_views(rng):
     return v.Views(tuple(views), tuple(outlets))
 
 
-def value(formula, match):
-    if isinstance(formula, v.Computed):
-        return formula.function(*(value(each, match) for each in formula.arguments))
-    return match[formula] if isinstance(formula, v.Variable) else formula
-
-
-def unified(terms, row, match):
-    match = dict(match)
-    for term, cell in zip(terms, row, strict=True):
-        if (match.setdefault(term, cell) if isinstance(term, v.Variable) else term) != cell:
-            return None
-    return match
-
-
-def derived(derivation, rows):
-    matches = [({}, 1)]
-    for part in derivation.body:
-        if isinstance(part, v.Test):
-            matches = [(m, n) for m, n in matches if value(part.formula, m)]
-        elif isinstance(part, v.Let):
-            matches = [
-                (unified([part.variable], [value(part.formula, m)], m), n) for m, n in matches
-            ]
-        elif part.negated:
-            found = [[unified(part.terms, row, m) for row in rows[part.view]] for m, _ in matches]
-            matches = [m for m, own in zip(matches, found, strict=True) if own == [None] * len(own)]
-        else:
-            own = rows[part.view].items()
-            matches = [(unified(part.terms, row, m), n * k) for m, n in matches for row, k in own]
-        matches = [(m, n) for m, n in matches if m is not None]
-    found = Counter()
-    for match, copies in matches:
-        found[tuple(value(each, match) for each in derivation.head)] += copies
-    return found
-
-
-def in_window(extent, packets, clock):
-    if extent.step:
-        closed = (clock - 1) // extent.step * extent.step
-        return [each for each in packets if closed - extent.size < each[1] <= closed]
-    if extent.kind == "time":
-        return [each for each in packets if each[1] >= clock - extent.size]
-    if extent.kind == "packets":
-        return packets[-extent.size :]
-    after = [sum(len(set(e[3])) for e in packets[n + 1 :]) for n in range(len(packets))]
-    return [each for each, size in zip(packets, after, strict=True) if size < extent.size]
-
-
-def recomputed(views, background, packets, removed, clock):
-    def triples(some):
-        return [triple for each in some if each[0] not in removed for triple in each[3]]
-
-    own = [each for each in packets if each[2] == "s"]
-    others = [each for each in packets if each[2] != "s"]
-    rows = {
-        "given": Counter(set(background)),
-        "default": Counter({*background, *triples(others)}),
-        "window": Counter(set(triples(in_window(views.views[2].extent, own, clock)))),
-    }
-    for view in views.views[3:]:
-        if isinstance(view, v.Sliced):
-            ordered = sorted(rows[view.source].elements())
-            ordered.sort(key=lambda row: row[2], reverse=view.order[0].descending)
-            rows[view.name] = Counter(ordered[view.offset :][: view.limit])
-        elif isinstance(view, v.Grouped):
-            sizes = Counter(row[:2] for row in rows[view.source].elements())
-            rows[view.name] = Counter((*key, str(size)) for key, size in sizes.items())
-        else:
-            before, rows[view.name] = None, Counter()
-            while before != rows[view.name]:
-                before = rows[view.name]
-                found = sum((derived(each, rows) for each in view.derivations), Counter())
-                rows[view.name] = Counter(set(found)) if view.is_set else found
-    names = [each.name for each in views.outlets]
-    return sum((Counter({(n, r[:2]): k}) for n in names for r, k in rows[n].items()), Counter())
-
-
 def flat(triples):
     return [cell for triple in triples for cell in triple]
 
@@ -177,7 +101,7 @@ def test_every_step_leaves_the_answers_that_recomputing_gives(seed):
     views, background = some_views(rng), some_triples(rng, 6)
     network = plan(Program({each.name: each for each in (v.PACKET, v.GRAPH)}, (), views=views))
     runtime, live, steps, written = ReteRuntime(network), {}, [], []
-    packets, removed, clock = [], set(), 0
+    reference, packets, clock = ReferenceViews(views), [], 0
     step = Step(DAWN, [Fact(v.GRAPH.name, "background", (None, flat(background)))])
     for number in range(25):
         steps.append(step)
@@ -188,19 +112,23 @@ def test_every_step_leaves_the_answers_that_recomputing_gives(seed):
                 assert live.pop(change.id).values == change.values
         written += rows
         answers = Counter((each.type.name, each.values) for each in live.values())
-        assert answers == recomputed(views, background, packets, removed, clock)
+        reference.take(step)
+        recomputed = (
+            (e.name, row) for e in views.outlets for row in reference.answer(e).elements()
+        )
+        assert answers == Counter(recomputed)
         if rng.random() < 0.15:
             snapshot, runtime = runtime.export(carry=rng.random() < 0.5), ReteRuntime(network)
             runtime.restore(snapshot)
 
         clock += rng.choice([0, 1, 1, 3])
-        if (left := sorted({each[0] for each in packets} - removed)) and rng.random() < 0.4:
-            removed.add(id := rng.choice(left))
+        if packets and rng.random() < 0.4:
+            packets.remove(id := rng.choice(packets))
             step = Step(clock, [Retraction(id)])
         else:
-            packets.append(packet := (f"p{number}", clock, rng.choice("st"), some_triples(rng, 3)))
-            values = (packet[2], flat(packet[3]))
-            step = Step(clock, [Fact(v.PACKET.name, packet[0], values, clock, clock)])
+            packets.append(id := f"p{number}")
+            values = (rng.choice("st"), flat(some_triples(rng, 3)))
+            step = Step(clock, [Fact(v.PACKET.name, id, values, clock, clock)])
     assert ReteRuntime(network).apply_traced(steps)[0].rows() == written
     assert BatchRuntime(network).apply(steps).rows() == written
     assert ReteRuntime(plan(network.program, optimise=False)).apply(steps).rows() == written

@@ -8,6 +8,7 @@ from fyke.model.steps import Fact
 from fyke.model.times import DAWN
 from fyke.model.types import FactType, Value
 from fyke.model.values import value_key
+from fyke.runtime.reference.ration import Ration
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -41,8 +42,8 @@ class Entry:
 
 
 class Memory:
-    def __init__(self, types: dict[str, FactType]) -> None:
-        self.types = types
+    def __init__(self, types: dict[str, FactType], ration: Ration | None = None) -> None:
+        self.types, self.ration = types, ration or Ration()
         self.clock = DAWN
         self.step = 0
         """Each round counts as one."""

@@ -76,6 +76,7 @@ class _Search:
                     yield tuple(map(scope.value, clause.values))
 
     def _through(self, goals: Sequence[Goal], bound: dict[str, Entry]) -> Iterator[Scope]:
+        self._memory.ration.spend(2)
         scope = Scope(self._memory, _NO_RULE, bound)
         if not goals:
             yield scope

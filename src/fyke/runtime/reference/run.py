@@ -4,6 +4,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace
 from itertools import count
+from math import prod
 from typing import TypeAlias
 
 from fyke.model.changes import ChangeRow, Fault, Output, PendingCall
@@ -32,6 +33,7 @@ from fyke.runtime.reference.firing import Firing, prepare
 from fyke.runtime.reference.goals import with_answers
 from fyke.runtime.reference.matches import Match, combinations, waits
 from fyke.runtime.reference.memory import Entry, Memory
+from fyke.runtime.reference.ration import Ration
 from fyke.runtime.reference.results import Result, unfounded
 from fyke.runtime.reference.selection import Selections, Throttles
 from fyke.runtime.reference.timers import Timers
@@ -42,8 +44,10 @@ _Outcome: TypeAlias = Firing | EvaluationError
 class Run:
     """One history, taken from its start. It knows nothing of revision."""
 
-    def __init__(self, program: Program, firing_limit: int, first_reading: int | None) -> None:
-        self.memory = Memory(program.types)
+    def __init__(
+        self, program: Program, firing_limit: int, first_reading: int | None, ration: Ration | None
+    ) -> None:
+        self.memory = Memory(program.types, ration)
         self.timers = Timers(program, self.memory, first_reading)
         self._rules = firing_order(program)
         self._recursive = recursive_types(program)
@@ -188,6 +192,8 @@ class Run:
     def _ready(self, wanted: Callable[[Controls], bool]) -> Iterator[tuple[Match, _Outcome]]:
         """The matches of some rules that wait for their turn to fire or be reported, best first."""
         rules = [(rank, rule) for rank, rule in enumerate(self._rules) if wanted(rule.controls)]
+        sizes = ([len(self.memory[each.type]) for each in rule.patterns] for _, rule in rules)
+        self.memory.ration.spend(sum(map(prod, sizes)) + 10 * len(self._standing) * bool(rules))
         for facts in combinations(rules, self.memory):
             if facts.is_standing or (
                 facts.completes_now(self.memory) and not self._selections.drops(facts)

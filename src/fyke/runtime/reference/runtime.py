@@ -12,6 +12,7 @@ from fyke.model.steps import Step
 from fyke.model.types import Value
 from fyke.runtime.protocol import FIRING_LIMIT, Pending
 from fyke.runtime.reference.queries import Row, answers
+from fyke.runtime.reference.ration import Ration
 from fyke.runtime.reference.revision import correction, is_revision, revised
 from fyke.runtime.reference.run import Run
 
@@ -28,13 +29,14 @@ class ReferenceRuntime:
         firing_limit: int = FIRING_LIMIT,
         now: int | None = None,
         revise_within: int | None = None,
+        ration: Ration | None = None,
     ) -> None:
         if revise_within is not None:
             check_revisable(program)
         self._program, self._firing_limit, self._horizon = program, firing_limit, revise_within
         names = [rule.name for rule in firing_order(program)]
         self._places = {name: names.index(name) for name in names}
-        self._run = Run(program, firing_limit, now)
+        self._run = Run(program, firing_limit, now, ration)
         self._history: list[Step] = []
         self._outputs: list[Output] = []
         """Of the history as it now stands, so with no corrections."""
@@ -64,7 +66,8 @@ class ReferenceRuntime:
             yield self._take(Step(step.clock))
             old = _joined(self._outputs)
             self._history = reduce(revised, revisions, self._history)
-            self._run = Run(self._program, self._firing_limit, self._run.timers.first_reading)
+            first_reading, ration = self._run.timers.first_reading, self._run.memory.ration
+            self._run = Run(self._program, self._firing_limit, first_reading, ration)
             self._outputs = [self._run.take(self._history)]
             yield correction(old, self._outputs[0], self._places)
         yield self._take(Step(step.clock, [each for each in step.changes if each not in revisions]))
