@@ -58,6 +58,10 @@ def test_the_plan_shows_stages_keys_copies_and_bottlenecks():
         "  rule repeated: 4 buckets, by now.payer = past.payer",
         "",
         "Bottlenecks, which more executors do not speed up: busy.",
+        "",
+        "On a stream no chain is split into stages, since unconfirmed hands events on, and has a "
+        "timer.",
+        "There these are bottlenecks too: large, unconfirmed, repeated.",
     ]
 
 

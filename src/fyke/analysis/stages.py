@@ -8,7 +8,8 @@ from fyke.model.dependencies import firing_order
 from fyke.model.expressions import Expr, FactId, rename
 from fyke.model.rules import Program, Rule
 from fyke.network.nodes import SELF
-from fyke.planner.stages import HOME, Layout, Team
+from fyke.planner.stages import HOME, Layout, Team, lay_out
+from fyke.planner.stream_stages import obstacle_on_streams
 
 _NAMED = 6
 
@@ -37,6 +38,15 @@ def describe_stages(layout: Layout) -> str:
         blocks.append(f"Bottlenecks, which more executors do not speed up: {_listed(narrow)}.")
     else:
         blocks.append("No rule is held to one bucket.")
+    if reason := obstacle_on_streams(layout):
+        uncut = lay_out(program, 1, staged=False).teams
+        held = (name for team in uncut for own, _ in _in_one_bucket(team, rules) for name in own)
+        further = _listed(name for name in held if name not in narrow)
+        blocks[-1] = blocks[-1] if narrow else "On bounded input, no rule is held to one bucket."
+        blocks.append(
+            f"On a stream no chain is split into stages, since {reason}.\n"
+            f"There these are bottlenecks{' too' if narrow else ''}: {further}."
+        )
     return "\n\n".join(blocks)
 
 

@@ -5,7 +5,6 @@ from io import BytesIO
 from random import Random
 
 from fyke.cluster.job import Deployment
-from fyke.cluster.streaming.roster import can_be_staged
 from fyke.ingress import Source
 from fyke.io.writers.jsonl import JsonLinesWriter
 from fyke.io.writers.row_text import json_text
@@ -13,6 +12,7 @@ from fyke.languages.python import Definitions
 from fyke.model.steps import Retraction
 from fyke.model.times import DAWN, format_instant
 from fyke.planner import plan
+from fyke.planner.stream_stages import obstacle_on_streams
 from fyke.session.engine import Engine
 from fyke.session.options import Options
 from tests.laws.outcomes import FIRING_LIMIT
@@ -21,7 +21,7 @@ from tests.laws.outcomes import FIRING_LIMIT
 def deployed(case, buckets):
     options = Options(runtime="rete", firing_limit=FIRING_LIMIT, max_delay=0, **case.options)
     staged = Deployment(case.program, options, buckets)
-    if can_be_staged(staged.layout, case.program):
+    if not obstacle_on_streams(staged.layout):
         return staged
     return Deployment(case.program, options, buckets, staged=False)
 

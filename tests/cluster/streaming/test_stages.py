@@ -7,8 +7,10 @@ from random import Random
 import pytest
 
 import fyke
+from fyke.analysis.stages import describe_stages
 from fyke.cluster.streaming import group
 from fyke.cluster.streaming.setup import streaming_job
+from fyke.planner.stages import lay_out
 from fyke.session.options import options_of
 from tests.cluster.streaming import generated
 from tests.cluster.streaming.test_same_output import streamed
@@ -75,7 +77,7 @@ def unanswered(r: fyke.Rule, pair: Pair, move: Move) -> None:
     [([by_a], True), ([by_a, by_b, filtered], True), ([by_a, timed], False), ([crosswise], False)],
     ids=["keyed", "several", "a timer", "two keys for one type"],
 )
-def test_a_chain_gives_what_one_machine_does(makers, is_staged, tmp_path, monkeypatch):
+def test_a_chain_gives_what_one_machine_does(makers, is_staged, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(group, "_MANY", 5)
     rules, rng = fyke.RuleSet(), Random(len(makers))
     rules.event(time="ts")(Move)
@@ -97,6 +99,9 @@ def test_a_chain_gives_what_one_machine_does(makers, is_staged, tmp_path, monkey
     wanted, rejects = generated.on_one_machine(deployment, partitions, tmp_path)
     query = streamed(deployment, partitions, rng)
     assert bool(deployment.layout.handed_on) == is_staged
+    plan = describe_stages(lay_out(deployment.program, 3))
+    blamed = f"{makers[-1].__name__} hands events on"
+    assert (blamed in plan) == (blamed in caplog.text) == ("On a stream" in plan) == (not is_staged)
     assert {each["@type"] for each in wanted} == {"Pair", "Recent", "Before", "Unanswered"}
     assert generated.unordered(query.changes) == generated.unordered(wanted)
     assert query.rejects == rejects == []

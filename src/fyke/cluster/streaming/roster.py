@@ -16,8 +16,7 @@ from fyke.cluster.streaming.letters import GATES
 from fyke.columns.arrays import Ints
 from fyke.columns.batches import Batch
 from fyke.model.dependencies import emits, reads
-from fyke.model.rules import Program, Rule
-from fyke.network.nodes import WaitNode
+from fyke.model.rules import Rule
 from fyke.planner.stages import Layout, Team
 
 Seat = tuple[int, int]
@@ -72,34 +71,6 @@ class Roster:
 @lru_cache(maxsize=4)
 def roster_of(deployment: Deployment) -> Roster:
     return Roster(deployment)
-
-
-def can_be_staged(layout: Layout, program: Program) -> bool:
-    """Whether all the events that a rule hands on in one step come from one group.
-
-    Otherwise their order would rest on that of facts in different buckets, which no snapshot keeps.
-    """
-    kinds = program.types.values()
-    if program.productions or program.views or any(e.queued or e.ttl or e.line for e in kinds):
-        return False
-    for team in layout.teams:
-        keys = {rank: own for part in team.parts for rank, own in part.keys.items()}
-        for component in team.network.components:
-            waits = any(isinstance(team.network.nodes[id], WaitNode) for id in component.nodes)
-            for terminal in component.terminals:
-                rule, own = terminal.rule, keys.get(terminal.rank)
-                if emits(rule).isdisjoint(layout.handed_on):
-                    continue
-                if waits or program.is_standing(rule):
-                    return False
-                if own is not None:
-                    events = [p for p in rule.all_patterns() if program.types[p.type].is_event]
-                    pairs = {(each.type, own.get(each.var)) for each in events}
-                    if len(pairs) > len(dict(pairs)) or any(key is None for _, key in pairs):
-                        return False
-                    if not reads(rule).isdisjoint(layout.handed_on):
-                        return False
-    return True
 
 
 def _hop(team: Team, layout: Layout) -> int:

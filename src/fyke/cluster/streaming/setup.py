@@ -1,5 +1,6 @@
 """All that the operators of one streaming query are told."""
 
+import logging
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -11,7 +12,7 @@ from uuid import uuid4
 from fyke.cluster.job import Deployment, Job, job_of
 from fyke.cluster.passes import Deployable
 from fyke.cluster.streaming.envelopes import Envelope
-from fyke.cluster.streaming.roster import can_be_staged, roster_of
+from fyke.cluster.streaming.roster import roster_of
 from fyke.columns.batches import Batch, batch_of
 from fyke.ingress import Ingress, Reject, Source, stored
 from fyke.ingress.decoder import Setting
@@ -19,6 +20,7 @@ from fyke.io.sinks.rejects import reject_lines
 from fyke.model.errors import UsageError
 from fyke.model.times import format_duration
 from fyke.planner.parts import Part
+from fyke.planner.stream_stages import obstacle_on_streams
 from fyke.runtime.snapshots.signature import signature_of
 from fyke.session.entrance import ingress_for
 from fyke.session.options import Options
@@ -27,6 +29,8 @@ from fyke.session.ruleset import RuleSet, plan_of
 
 IDLE_AFTER = "1s"
 """For how long a source may be silent before the others go on without it."""
+
+_log = logging.getLogger("fyke")
 
 
 class Input(NamedTuple):
@@ -127,7 +131,8 @@ def streaming_job(
             "events can be revised; run without --revise-within (revise_within=)"
         )
     deployment = Deployment(program, options, job.buckets, True, rules)
-    if deployment.layout.handed_on and not can_be_staged(deployment.layout, program):
+    if reason := obstacle_on_streams(deployment.layout):
+        _log.warning("on a stream, each chain that changes key runs in one bucket: %s", reason)
         job = replace(job, staged=False)
         deployment = Deployment(program, options, job.buckets, False, rules)
     return _OnDriver(job, deployment)
