@@ -202,7 +202,7 @@ def test_a_long_session_does_not_grow(polls, monkeypatch):
     monkeypatch.setattr(backlog, "UNPOLLED", 100)
     tracemalloc.start()
     try:
-        with rules.session() as session:
+        with rules.session(history=1_000) as session:
             session.subscribe("Dear", id)
             early, late = size_after(range(3_000)), size_after(range(3_000, 9_000))
     finally:

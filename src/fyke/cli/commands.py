@@ -9,6 +9,7 @@ from fyke.cli.replay import replay
 from fyke.cli.review import check, plan
 from fyke.cli.run import run
 from fyke.cli.streams import reserved_stdout, say
+from fyke.cli.why import why
 from fyke.model.errors import FykeError, RuleError, UsageError
 
 _COMMANDS = {
@@ -16,6 +17,7 @@ _COMMANDS = {
     "replay": replay,
     "check": check,
     "plan": plan,
+    "why": why,
     "bench": bench,
     "spark": generate,
 }

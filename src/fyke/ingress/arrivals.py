@@ -189,6 +189,8 @@ class Arrivals:
         if decoder.setting.revise_late and not amends:
             why += f"; with --revise-within {behind} it would have been a revision"
         message = f"the event ends at {format_instant(fact.end)}, {why}"
+        if decoder.setting.on_late:
+            decoder.setting.on_late(fact)
         decoder.reject(
             "unknown_id" if amends else "late", message, position - decoder.offset, record
         )

@@ -50,6 +50,12 @@ class Setting:
     revise_late: bool = False
     redact: Callable[[Reject], Reject] = lambda reject: reject
     """Gives a reject as `reject` does, without reporting it."""
+    on_release: Callable[[Any], object] | None = None
+    """Is told the number of the source of each step that is released."""
+    on_read: Callable[..., object] | None = None
+    """As `Places.note`."""
+    on_late: Callable[[Fact], object] | None = None
+    """Is given a late event, just before its reject."""
 
 
 class Decoder:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
@@ -81,6 +82,9 @@ class Ingress:
         record: str | None = None,
         schema: str | os.PathLike[str] | None = None,
         sheet: str | None = None,
+        on_release: Callable[[Sequence[int]], object] | None = None,
+        on_read: Callable[..., object] | None = None,
+        on_late: Callable[[Fact], object] | None = None,
     ) -> None:
         """Times are in microseconds. `record_of` unpacks a row that is not a mapping.
 
@@ -124,6 +128,9 @@ class Ingress:
             revise_within,
             late == "revise",
             self._redaction.of_reject,
+            on_release,
+            on_read,
+            on_late,
         )
         self._sequencer = Sequencer(self._setting, batch_size)
         self._opener = Opener(self._setting, batch_size)
@@ -154,6 +161,18 @@ class Ingress:
     def is_settled(self) -> bool:
         """Whether a run has given out all that it has read, except what it must hold."""
         return self._intake is None or self._intake.is_settled
+
+    @property
+    def producers(self) -> list[str | None]:
+        """By the number of each source."""
+        return [each.producer for each in self._opener.bookmarks]
+
+    def read_by_producer(self) -> Counter[str | None]:
+        """About how many records each has given, in this run and those before it."""
+        counts = Counter[str | None]()
+        for each in self._opener.bookmarks:
+            counts[each.producer] += max(each.reported, 0)
+        return counts
 
     @staticmethod
     def estimate(sources: Sequence[Source]) -> int | None:

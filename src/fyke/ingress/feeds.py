@@ -79,6 +79,8 @@ class Feed:
             self._mark.spelling = self.decoder.spelling.learned()
 
     def _admit(self, stretch: Stretch, take: "Callable[[Run], None] | None") -> None:
+        if (on_read := self.decoder.setting.on_read) and stretch.last > self.position:
+            on_read(self.decoder, stretch, self.position)
         self.position = max(self.position, stretch.last)
         if stretch.arrived is None:
             self.admit_rows(stretch.rows)

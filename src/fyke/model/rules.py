@@ -13,6 +13,7 @@ from fyke.model.expressions import Expr
 from fyke.model.schedules import Grid
 from fyke.model.steps import Fact
 from fyke.model.types import FactType
+from fyke.model.wording import Written
 
 if TYPE_CHECKING:
     from fyke.model.objects import ObjectModel
@@ -217,6 +218,12 @@ class Rule:
     selection: Selection | None = None
     throttle: Throttle | None = None
     """Like a selection, only in a rule that joins an event."""
+    written: tuple[Written, ...] = field(default=(), compare=False, repr=False)
+
+    @property
+    def is_final(self) -> bool:
+        """False for a stage of a rule, which only makes partial matches for a later one."""
+        return not any(isinstance(c, Emit) and c.type.partial for c in self.consequences)
 
     def all_patterns(self) -> Iterator[Pattern]:
         yield from self.patterns

@@ -29,7 +29,9 @@ from fyke.store.checkpoints import Parts, StateDirectory
 
 if TYPE_CHECKING:
     from fyke.runtime.sizes import Sizes
+    from fyke.analysis.explain.recording import Recording
     from fyke.runtime.snapshots.contents import Snapshot
+    from fyke.session.past import Past
 
 _OWN_PARTS = ("run.json", "input/", "memory/")
 
@@ -74,14 +76,22 @@ class Engine:
         """How many records had been read when the run drained. A restart must not drain again."""
         self._owed: tuple[Output, Parts] | None = None
         """The output of a resume with other rules, and until it is taken the checkpoint before."""
+        lasting = replaceable or state is not None
+        self.past: Past | None = None
+        if options.history:
+            from fyke.session import past
+
+            export = (lambda: self.runtime.export(carry=True)) if lasting else None
+            self.past = past.Past(network.program, options, export)
         with ExitStack() as stack:
             self._history = None
             if options.store is not None:
                 self._history = History(network.program, options, state)
                 stack.callback(self._history.close)
-            self.ingress = ingress_for(self._fed(), self._reject, self.records, options, state)
+            self.ingress = ingress_for(
+                self._fed(), self._reject, self.records, options, state, past=self.past
+            )
             snapshot = self._resume(network, state) if state else None
-            lasting = replaceable or state is not None
             self.runtime = ChosenRuntime(network, options, expected, lasting, snapshot)
             stack.pop_all()
 
@@ -135,6 +145,8 @@ class Engine:
         """Leaves the output's changes and calls to the caller, who then raises any failure."""
         if self._history:
             steps = self._history.record(steps)
+        if self.past:
+            self.past.append(steps)
         try:
             return self._noted(self.runtime.apply(steps)), None
         except FiringLimitError as error:
@@ -193,6 +205,9 @@ class Engine:
         self._learn(program)
         self.records.change(definitions, program)
         change_ingress()
+        if self.past:
+            fresh = frozenset(name for name, own in new.rules.items() if old.rules.get(name) != own)
+            self.past.change(program, snapshot, self.ingress.clock, fresh)
         if self._history:
             self._history.change_program(program)
         if self._owed:
@@ -218,6 +233,12 @@ class Engine:
         for name in (each.name for each in views.outlets) if views else ():
             sizes.firings[name] = self._tally.added[name]
         return sizes
+
+    def recording(self) -> "Recording":
+        """The past, for `analysis.explain.questions`. Raises UsageError if none is kept."""
+        if self.past is None:
+            raise UsageError("no past is kept to explain from; give history= a number of records")
+        return self.past.recording(self.ingress.held)
 
     def summary(self, complete: bool = True) -> Summary:
         """Unless `complete`, the runtime was stopped inside a step, and is not asked for timers."""
@@ -260,6 +281,8 @@ class Engine:
         snapshot, output = succeed(snapshot_in(parts), old, new, network, self._options)
         self.ingress.restore(parts)
         self._has_begun, self.records.count = True, header.objects
+        if self.past:
+            self.past.resume(snapshot, self.ingress.clock, old != new)
         if old != new:
             own = {name: part for name, part in parts.items() if name.startswith(_OWN_PARTS)}
             self._owed = output, own
@@ -293,6 +316,8 @@ class Engine:
     def _reject(self, reject: Reject) -> None:
         if self._history:
             self._history.reject(reject)
+        if self.past:
+            self.past.reject(reject)
         if self.observer:
             self.observer.reject(reject)
         self._on_reject(reject)

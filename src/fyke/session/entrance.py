@@ -1,6 +1,7 @@
 """Makes the ingress that the options ask for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from fyke.ingress import Ingress, Reject
 from fyke.model.rules import Program
@@ -8,13 +9,18 @@ from fyke.session.options import Options
 from fyke.session.records import Records
 from fyke.store.checkpoints import StateDirectory
 
+if TYPE_CHECKING:
+    from fyke.session.past import Past
+
 
 def ingress_for(
     program: Program,
     on_reject: Callable[[Reject], object],
-    records: Records,
+    records: Records | None,
     options: Options,
     state: StateDirectory | None,
+    on_release: Callable[[Sequence[int]], object] | None = None,
+    past: "Past | None" = None,
 ) -> Ingress:
     return Ingress(
         program,
@@ -26,7 +32,7 @@ def ingress_for(
         batch_size=options.batch_size,
         year=options.year,
         timezone=options.timezone,
-        record_of=records.of,
+        record_of=records.of if records else None,
         now=options.now,
         revise_within=options.revise_within,
         late=options.late,
@@ -40,4 +46,7 @@ def ingress_for(
         record=options.record,
         schema=options.schema,
         sheet=options.sheet,
+        on_release=on_release,
+        on_read=past.places.note if past else None,
+        on_late=past.turned_away if past else None,
     )

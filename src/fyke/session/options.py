@@ -17,6 +17,9 @@ Late: TypeAlias = Literal["reject", "revise"]
 LATE: tuple[str, ...] = get_args(Late)
 BATCH_SIZE = 65_536
 BUCKETS = 16
+HISTORY = 10_000
+"""How many records a session keeps for explanations, unless the user says otherwise."""
+MOST = 10**18
 _DURATIONS = ("batch_interval", "max_delay", "revise_within", "max_age", "max_future", "retention")
 
 
@@ -48,6 +51,7 @@ class Settings(TypedDict, total=False):
     now: datetime | str | None
     store: str | os.PathLike[str] | None
     retention: timedelta | str | None
+    history: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +84,10 @@ class Options:
     """What rules read as the clock until an event has set it."""
     store: str | os.PathLike[str] | None = None
     retention: int | None = None
+    history: int = 0
     ordered: bool = True
+    placed: bool = False
+    """Whether the runtime is to fill in `Output.places`."""
 
     def __post_init__(self) -> None:
         if self.retention is not None and self.store is None:
@@ -92,6 +99,8 @@ class Options:
             value = getattr(self, name)
             if type(value) is not int or not 1 <= value <= 10**18:
                 raise UsageError(f"{name} must be a whole number from 1 to 10**18, not {value!r}")
+        if type(self.history) is not int or not 0 <= self.history <= MOST:
+            raise UsageError(f"history is a number of records, or 0 for none, not {self.history!r}")
 
 
 def options_of(settings: Mapping[str, Any]) -> Options:

@@ -14,7 +14,7 @@ from fyke.model.rules import Program
 from fyke.network.nodes import Network
 from fyke.planner import plan
 from fyke.session.engine import Engine
-from fyke.session.options import Settings, options_of
+from fyke.session.options import HISTORY, Settings, options_of
 from fyke.session.records import name_of
 from fyke.session.results import Catalogue, Results
 from fyke.session.session import Session
@@ -63,7 +63,7 @@ class RuleSet(Definitions):
         stream interface, a list of rows, or a path. `facts` come first, as one step. With `drain`,
         the timers that are pending at the end of the input run too.
         """
-        options = options_of(settings)
+        options = options_of({**settings, "history": 0})
         sources, reference = self._sources(inputs), self._sources(facts)
         _, network, catalogue = plan_of(self, options.revise_within, reference)
         rejects: list[Reject] = []
@@ -86,7 +86,7 @@ class RuleSet(Definitions):
         `state`, a folder, the session carries on from the last checkpoint there; `facts` are then
         read only if there is none.
         """
-        options, reference = options_of(settings), self._sources(facts)
+        options, reference = options_of({"history": HISTORY, **settings}), self._sources(facts)
         plan_for = partial(plan_of, revise_within=options.revise_within, facts=reference)
         return Session(self, plan_for, options, reference, state)
 

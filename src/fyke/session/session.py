@@ -32,6 +32,8 @@ from fyke.session.summary import Summary
 from fyke.store.checkpoints import StateDirectory
 
 if TYPE_CHECKING:
+    from fyke.analysis.explain.answers import Reason, WhyNot
+    from fyke.analysis.explain.recording import Recording
     from fyke.session.ruleset import Plan, RuleSet
 
 _NO_DATA: Any = object()
@@ -198,6 +200,25 @@ class Session:
             runtime = self._engine.runtime
             return answer(self._definitions, self._program, runtime, name, args, kwargs)
 
+    def why(self, id: str) -> "Reason":
+        """The tree of rules and facts behind a result. The start of its id will do.
+
+        It is found by replaying the newest `history` records, even once the session is closed.
+        """
+        from fyke.analysis.explain.questions import why
+
+        return why(self._recording(), id)
+
+    def why_not(self, rule: str | type | Callable[..., object], /, **where: object) -> "WhyNot":
+        """The nearest misses of a rule, or of the rules that make a type, and what failed in each.
+
+        The keywords narrow the question to values of fields of the result, or of the rule's facts.
+        """
+        from fyke.analysis.explain.questions import why_not
+
+        name = self._name_of(rule) if isinstance(rule, type) else getattr(rule, "__name__", rule)
+        return why_not(self._recording(), str(name), where)
+
     def stats(self) -> Summary:
         """The counts since the session began."""
         with self._lock:
@@ -264,6 +285,11 @@ class Session:
         else:
             with self._lock:
                 self._stop()
+
+    def _recording(self) -> "Recording":
+        with self._lock:
+            self._catch_up()
+            return self._engine.recording()
 
     def _stop(self) -> None:
         if not self._closed:

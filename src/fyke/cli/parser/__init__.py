@@ -15,8 +15,9 @@ from fyke.cli.parser.groups import (
 )
 from fyke.cli.parser.run import add_replay_options, add_run_options
 from fyke.cli.parser.values import count, duration
+from fyke.cli.parser.why import add_why_options, take_id
 from fyke.cli.streams import say
-from fyke.session.loading import POLICIES, REGIMES, RULE_FILES
+from fyke.session.loading import NETWORK_FILE, POLICIES, REGIMES, RULE_FILES
 
 _STATUS = """
 exit status:
@@ -123,6 +124,14 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         )
     plan.add_argument("--runtime", choices=WITH_SPARK, default="auto", help="default: auto")
     plan.add_argument("--buckets", type=count, metavar="N", help=ABOUT_BUCKETS)
+    add_why_options(
+        command(
+            "why",
+            "explain a result, or why a rule did not fire",
+            "fyke why 9f2c rules.py -i Payment=payments.csv",
+            "fyke why --not card_testing --where card=c7 rules.py -i Payment=payments.csv",
+        )
+    )
     spark = commands.add_parser("spark", help="make a job for spark-submit")
     generate = command(
         "spark generate",
@@ -145,12 +154,14 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     if given.command == "bench":
         return parser.parse_args(arguments) if unknown else given
     given.rules += unknown
-    if given.command == "run":
+    if given.command in ("run", "why"):
         given.inputs, given.facts = (
             _less_rules(w, given.rules) for w in (given.inputs, given.facts)
         )
     elif given.command in ("check", "plan"):
         given.facts = _less_rules(given.facts, given.rules)
+    if given.command == "why":
+        take_id(chosen, given)
     if not given.rules and not given.entail:
         chosen.error(f"name a rule file, as in `{chosen.prog} rules.py`")
     return given
@@ -158,5 +169,6 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
 
 def _less_rules(sources: list[str], rules: list[str]) -> list[str]:
     """`-i` takes all that a shell makes of a glob, and so also takes rule files that follow it."""
-    rules += [word for word in sources if word.endswith(RULE_FILES)]
-    return [word for word in sources if not word.endswith(RULE_FILES)]
+    endings = (*RULE_FILES, NETWORK_FILE)
+    rules += [word for word in sources if word.endswith(endings)]
+    return [word for word in sources if not word.endswith(endings)]

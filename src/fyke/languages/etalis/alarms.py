@@ -44,4 +44,5 @@ def _join_with_delay(rules: Binariser, node: Node, scope: Scope, seconds: Term, 
 
     rules.derive(node, replace(scope, needed=scope.needed | variables(seconds)), target)
     body.patterns.append(Pattern("a", kind.name))
+    rules.note(body, ["a"], node)
     body.values |= partials.loaded(fields, "a")

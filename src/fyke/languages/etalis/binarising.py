@@ -5,7 +5,7 @@ Reasoning" (RuleML 2011). Each operator is one rule, so it has waiting lists of 
 come in post-order, so each sees all that its parts have made of an arrival.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
@@ -29,6 +29,7 @@ from fyke.languages.etalis.patterns import (
 )
 from fyke.languages.etalis.runs import lower_run
 from fyke.languages.etalis.scopes import Scope, is_filter
+from fyke.languages.etalis.spelling import node_text, place_of
 from fyke.languages.etalis.syntax.operators import SEQUENCES
 from fyke.languages.etalis.syntax.terms import Struct, refusal, variables
 from fyke.languages.etalis.values import in_seconds
@@ -39,6 +40,7 @@ from fyke.model.schedules import Once
 from fyke.model.signatures import apply, constant
 from fyke.model.times import format_instant
 from fyke.model.types import STRING, FactType, Field, Timing
+from fyke.model.wording import WHOLE, written
 
 Target: TypeAlias = Callable[[Body], Emit]
 """Makes the event that stands for a match."""
@@ -98,6 +100,7 @@ class Binariser:
 
         self.derive(node, replace(scope, needed=frozenset(each.name for each in fields)), target)
         body.patterns.append(Pattern(var, kind.name))
+        self.note(body, [var], node)
         partials.merge(body, partials.loaded(fields, var))
 
     def partial_type(self, fields: tuple[Field, ...], queued: bool = False) -> FactType:
@@ -123,8 +126,14 @@ class Binariser:
                 branch=len(self.rules),
                 goals=tuple(body.goals),
                 selection=selection,
+                written=(*body.written, *written([WHOLE], self.span, "", body.named(body.values))),
             )
         )
+
+    def note(self, body: Body, parts: Sequence[Expr | str], node: Node) -> None:
+        """The first note on a part counts."""
+        place = place_of(node)
+        body.written += written(parts, place.span if place else self.span, node_text(node))
 
     def none_between(
         self, asides: tuple[Aside, ...], body: Body, after: Callable[[str], list[Expr]]
@@ -152,6 +161,7 @@ class Binariser:
             results = frozenset() if form.result is None else variables(form.result)
             needed = scope.needed | variables_of(*goals) | results
             lower_run(self, form, scope.inside(node, needed, results), body, var)
+            self.note(body, [var], node)
         elif isinstance(form, Struct):
             body.join(form, var)
         elif isinstance(form, Instant):
@@ -180,6 +190,7 @@ class Binariser:
         firsts, lasts = (["a"], ["b"]) if in_order else (["a", "b"], ["a", "b"])
         body.conditions += relation(pair.operator, "a", "b")
         body.conditions += spanning(tighter(scope.window, node.window), firsts, lasts)
+        self.note(body, body.conditions, node)
         self._enclose(node, body, firsts, lasts, own)
         for group in groups:
             body.check(group)
@@ -200,7 +211,8 @@ class Binariser:
         body.solve(goals)
 
     def _absence(self, aside: Aside, main: Body, var: str, timing: list[Expr]) -> Quantifier:
-        body = Body(self.knowledge, values={name: main.values[name] for name in aside.sees})
+        values = {name: main.values[name] for name in aside.sees}
+        body = Body(self.knowledge, values=values, written=main.written)
         waiting = aside.node.waiting
         self.operand(aside.node, Scope(aside.sees | variables_of(*waiting)), body, var)
         body.solve(waiting)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from fyke.languages.etalis import prolog
 from fyke.languages.etalis.goals import Call, Choice, Goal, variables_of
 from fyke.languages.etalis.modes import is_plain
+from fyke.languages.etalis.spelling import is_users, term_text
 from fyke.languages.etalis.syntax.terms import (
     Struct,
     Term,
@@ -25,6 +26,7 @@ from fyke.model.errors import RuleError
 from fyke.model.expressions import Attr, Expr
 from fyke.model.rules import Pattern
 from fyke.model.signatures import apply, cast
+from fyke.model.wording import Written, written
 
 if TYPE_CHECKING:
     from fyke.languages.etalis.knowledge import Knowledge
@@ -39,14 +41,17 @@ class Body:
     patterns: list[Pattern] = field(default_factory=list)
     conditions: list[Expr] = field(default_factory=list)
     goals: list[queries.Goal] = field(default_factory=list)
+    written: list[Written] = field(default_factory=list)
 
     def join(self, atom: Struct, var: str) -> None:
         """Adds a fact of the atom's type, which matches it."""
         self.patterns.append(Pattern(var, atom.name))
         arguments, conditions = self.knowledge.vocabulary.arguments(*atom.key, var)
+        first = len(self.conditions)
         self.conditions += conditions
         for term, value in zip(atom.args, arguments, strict=True):
             self.match(term, value)
+        self._note(atom, [var, *self.conditions[first:]])
 
     def match(self, term: Term, value: Expr) -> None:
         """Unifies the term with the value."""
@@ -62,12 +67,14 @@ class Body:
     def solve(self, goals: Iterable[Goal]) -> None:
         """There is then a match for each solution, which gives values to the goals' variables."""
         for goal in self.knowledge.modes.require(goals, self.values):
+            tests, asked = len(self.conditions), len(self.goals)
             if isinstance(goal, Call):
                 self._call(goal)
             elif isinstance(goal, Choice):
                 self._choose(goal)
             else:
                 self._test(goal.term)
+            self._note(goal.term, [*self.conditions[tests:], *(g.var for g in self.goals[asked:])])
 
     def check(self, goals: Sequence[Goal]) -> None:
         """Requires that there is a solution, and binds nothing."""
@@ -76,6 +83,19 @@ class Body:
             replace(self, values=dict(self.values)).solve(goals)
         else:
             self._delegate(goals[0].term, [goals], variables_of(*goals) & bound)
+            whole = replace(goals[0].term, name=",", args=tuple(each.term for each in goals))
+            self._note(whole, [self.goals[-1].var])
+
+    def named(self, names: Iterable[str]) -> list[tuple[str, Expr]]:
+        """Those that have a value, and that the user wrote."""
+        return [
+            (n, self.values[n]) for n in dict.fromkeys(names) if n in self.values and is_users(n)
+        ]
+
+    def _note(self, term: Struct, parts: Sequence[Expr | str]) -> None:
+        if parts and not self.in_query:
+            names = self.named(each.name for each in occurrences(term))
+            self.written += written(parts, term.place.span, term_text(term), names)
 
     def _knows(self, term: Term) -> bool:
         return variables(term) <= self.values.keys()
@@ -108,7 +128,7 @@ class Body:
         if is_plain(choice, frozenset(self.values)):
             tests = []
             for branch in choice.branches:
-                inner = replace(self, values=dict(self.values), conditions=[])
+                inner = replace(self, values=dict(self.values), conditions=[], written=[])
                 inner.solve(branch)
                 tests.append(all_of(inner.conditions))
             self.conditions.append(apply("not" if choice.negated else "or", *tests))

@@ -24,6 +24,7 @@ from fyke.model.expressions import (
     variables,
 )
 from fyke.model.schedules import Schedule
+from fyke.model.wording import THROTTLE, Written, written
 
 
 class _Statement(NamedTuple):
@@ -33,6 +34,8 @@ class _Statement(NamedTuple):
     """The variables that it names and that must be joined."""
     claimed: str | None
     consequence: model.Consequence | None
+    first: int
+    """How many conditions the rule had before it."""
 
 
 @dataclass(slots=True)
@@ -66,9 +69,8 @@ class Draft:
             raise RuleError(
                 "this rule is already defined; `r` is of use only while its function runs", caller()
             )
-        self._statements.append(
-            _Statement(caller(), tuple(expressions), tuple(joined), claimed, consequence)
-        )
+        stated = tuple(expressions), tuple(joined), claimed, consequence
+        self._statements.append(_Statement(caller(), *stated, len(self.conditions)))
 
     def require(self, *conditions: object) -> None:
         tests = conditions_of(conditions)
@@ -154,7 +156,21 @@ class Draft:
             span,
             controls,
             throttle=self.throttle,
+            written=tuple(self._written()),
         )
+
+    def _written(self) -> Iterator[Written]:
+        stops = [*(each.first for each in self._statements[1:]), len(self.conditions)]
+        for statement, stop in zip(self._statements, stops, strict=True):
+            yield from written(self.conditions[statement.first : stop], statement.span)
+            if (
+                self.throttle
+                and statement.expressions
+                and statement.expressions is self.throttle.key
+            ):
+                yield from written([THROTTLE], statement.span)
+        for var, (by, span) in self._claims.items():
+            yield from written([var], span, by)
 
     def _new_variable(self, name: str, declaration: Declaration) -> FactStandIn:
         names = (f"{name} {number}" for number in count(2))

@@ -118,6 +118,12 @@ class Goals:
         return source.build()
 
 
+def answers_of(token: Any) -> "_Rows":
+    """Of a token that has been given its answers."""
+    rows: _Rows = token[-1][_ROWS]
+    return rows
+
+
 def changing_types(program: Program, rule: Rule) -> list[str]:
     """Those through which a firing can change the answers of the rule's goals."""
     asked = queried_types(program, [each.query for each in rule.goals])

@@ -66,7 +66,8 @@ def _rule(
     action = Insert if conditions.is_standing else Emit
     actions = tuple(action(*each) for each in Consequence(node.then, conditions.scope).inserted)
     patterns = conditions.patterns
-    return Rule(production.name, patterns, tests, actions, quantifiers, (), salience, node.span)
+    rule = Rule(production.name, patterns, tests, actions, quantifiers, (), salience, node.span)
+    return replace(rule, written=tuple(conditions.written))
 
 
 def _salience(production: Production, node: declarations.Rule) -> int:

@@ -14,6 +14,7 @@ from fyke.languages.drl.syntax import expressions as x
 from fyke.model.expressions import Apply, Expr
 from fyke.model.functions import can_fail
 from fyke.model.rules import Deadline, Pattern, Quantifier
+from fyke.model.wording import Written, written
 
 _SOURCES = {
     c.From: "from",
@@ -32,6 +33,7 @@ class Conditions:
         self._tests: list[Expr] = []
         self._quantified: list[tuple[Quantifier, Shape]] = []
         self._numbers = count(1)
+        self.written: list[Written] = []
         for each in branch:
             self._add(each)
         if not self._joined:
@@ -61,7 +63,7 @@ class Conditions:
                 self._joined[fact.var] = fact.shape
                 self._tests += self._constraints(condition, replace(self.scope, this=fact))
             case c.Eval(test):
-                self._tests += _conjuncts(self.scope.test(test))
+                self._tests += self._noted(test, self.scope.test(test))
             case c.Not(c.Pattern() as pattern) | c.Exists(c.Pattern() as pattern):
                 self._quantify(pattern, isinstance(condition, c.Not))
             case c.Not() | c.Exists():
@@ -94,6 +96,7 @@ class Conditions:
     def _constraints(self, pattern: c.Pattern, scope: Scope) -> Iterator[Expr]:
         """Also binds the pattern's variables in the scope."""
         assert scope.this
+        self.written += written([scope.this.var], pattern.span, " ".join(pattern.text.split()))
         if pattern.variable:
             scope.names[pattern.variable] = scope.this
         fields = scope.this.shape.java.positional
@@ -103,16 +106,20 @@ class Conditions:
             if isinstance(argument, x.Name) and argument.name not in known:
                 scope.names[argument.name] = scope.value(field)
             else:
-                yield from _conjuncts(
-                    scope.test(x.Binary("==", field, argument, place=field.place))
-                )
+                test = scope.test(x.Binary("==", field, argument, place=field.place))
+                yield from self._noted(argument, test, f"{name} == ")
         for constraint in pattern.constraints:
             if not isinstance(constraint, c.Binding):
-                yield from _conjuncts(scope.test(constraint))
+                yield from self._noted(constraint, scope.test(constraint))
             elif constraint.variable in scope.names:
                 raise inexact(constraint)
             else:
                 scope.names[constraint.variable] = scope.binding(constraint.value)
+
+    def _noted(self, node: x.Expression, test: Expr, opening: str = "") -> list[Expr]:
+        parts = list(_conjuncts(test))
+        self.written += written(parts, node.span, opening + " ".join(node.text.split()))
+        return parts
 
 
 def _conjuncts(test: Expr) -> Iterator[Expr]:

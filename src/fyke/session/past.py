@@ -1,0 +1,218 @@
+"""The newest steps and rejects of an engine, by reference, for explanations to replay.
+
+Old steps are folded into the plain facts that they left. Where rules change plain facts, only the
+runtime knows those, so there the past starts again from a snapshot every so often.
+"""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from copy import copy
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from fyke.ingress import Reject, Steps
+from fyke.ingress.places import IN_COLUMNS, Places
+from fyke.model.dependencies import writes
+from fyke.model.rehearsal import Originals, originals_of
+from fyke.model.rules import Emit, Program
+from fyke.model.steps import Fact, Step
+from fyke.model.times import DAWN
+from fyke.session.folding import Fold
+from fyke.session.options import Options
+
+if TYPE_CHECKING:
+    from fyke.analysis.explain.recording import Era, Recording
+    from fyke.runtime.snapshots.contents import Snapshot
+
+_CHUNK = 256
+_MOST_ERAS = 8
+_STEPS_PER_FACT = 8
+"""A snapshot is taken once in so many steps for each fact in it, which makes its cost small."""
+
+_DROPPED = (
+    "older input is no longer kept (history=), so what rests on it cannot be explained, and "
+    "matches near that time may differ from the real ones"
+)
+_RESUMED = "the run was resumed there, and of the input before that it has only what rules held"
+_CHANGED = "the rules were changed there, and of the input before that only plain facts count"
+_REBASED = "of older input (history=) there is only what the rules still held"
+
+
+@dataclass(slots=True)
+class _Era:
+    program: Program
+    fold: Fold
+    base: "Snapshot | None" = None
+    continues: bool = False
+    began: int = DAWN
+    fresh: frozenset[str] = frozenset()
+    gap: str = ""
+    """What lacks if a replay starts here."""
+    chunks: deque[tuple[Steps, int]] = field(default_factory=deque)
+    weight: int = 0
+    is_folded: bool = False
+    rebases: bool = False
+    originals: Originals | None = None
+
+
+class Past:
+    def __init__(
+        self, program: Program, options: Options, export: "Callable[[], Snapshot] | None"
+    ) -> None:
+        """`export` gives the runtime's working memory between two steps, if it can."""
+        self._limit, self._options, self._export = options.history, options, export
+        self.places = Places(2 * self._limit)
+        self._rejects: deque[tuple[Reject, Fact | None]] = deque(maxlen=self._limit)
+        self._late: Fact | None = None
+        self._open: list[Step] = []
+        self._chunk = min(_CHUNK, self._limit)
+        self._eras: deque[_Era] = deque(maxlen=_MOST_ERAS)
+        self._begin(_Era(program, Fold(program, self._limit)))
+
+    def append(self, steps: Steps) -> None:
+        """Before the runtime takes them."""
+        if len(self._open) >= self._chunk or not isinstance(steps, list):
+            self._make_room()
+            if not isinstance(steps, Sequence):
+                self._keep(steps, 1 + len(steps) // IN_COLUMNS)
+                return
+        self._open += map(self._with_copies, steps) if self._mutable else steps
+
+    def turned_away(self, event: Fact) -> None:
+        """The next reject is of this late event."""
+        self._late = event
+
+    def reject(self, reject: Reject) -> None:
+        self._rejects.append((reject, self._late if reject.reason == "late" else None))
+        self._late = None
+
+    def resume(self, snapshot: "Snapshot", clock: int, is_changed: bool) -> None:
+        program = self._eras.pop().program
+        if is_changed and not _is_flat(program):  # The snapshot shares objects with the runtime.
+            self._begin(_Era(program, Fold(program, self._limit), began=clock, gap=_RESUMED))
+        else:
+            self._restart(program, snapshot, clock, _RESUMED)
+
+    def change(
+        self, program: Program, snapshot: "Snapshot", clock: int, fresh: frozenset[str]
+    ) -> None:
+        """`snapshot` is the working memory as the new rules take it over."""
+        self._seal()
+        old = self._eras[-1]
+        if _is_flat(program) and _is_flat(old.program):
+            self._restart(program, snapshot, clock, _REBASED, fresh, continues=True)
+            return
+        fold = old.fold.under(old.program)
+        for steps, _ in old.chunks:
+            fold.take(steps)
+        gap = _CHANGED if fold.has_lost or old.base or old.gap else ""
+        self._begin(_Era(program, fold.under(program), None, False, clock, fresh, gap))
+        self._eras[-1].is_folded = True
+
+    def recording(self, held: int = 0) -> "Recording":
+        """It stays as it is, so it can be replayed while the engine goes on."""
+        from fyke.analysis.explain.recording import Recording, TurnedAway
+
+        self._seal()
+        options = self._options
+        return Recording(
+            [self._recorded(each) for each in self._eras],
+            [TurnedAway(*each) for each in self._rejects],
+            self.places.finder(),
+            options.revise_within,
+            held,
+            options.firing_limit,
+            options.match_limit,
+        )
+
+    def _recorded(self, era: _Era) -> "Era":
+        from fyke.analysis.explain.recording import Era
+
+        steps, base, now = [each for each, _ in era.chunks], era.base, self._options.now
+        since, gap = (era.began if era.gap else None), era.gap
+        if era.is_folded:
+            steps[:0] = folded = era.fold.steps(has_clock=base is not None)
+            if era.fold.has_lost and gap != _CHANGED:
+                since, gap, now = era.fold.clock, _DROPPED, None
+            if base:  # Its events have lost their partners.
+                first = next(iter(folded[-1])).clock  # type: ignore[call-overload]
+                base = replace(base, clock=first, events=[], rules={}, distinct=[], members=())
+        continues = era.continues and not era.is_folded
+        change = continues, era.began, era.fresh
+        return Era(era.program, steps, base, now, *change, since, gap, era.originals)
+
+    def _restart(
+        self,
+        program: Program,
+        snapshot: "Snapshot",
+        clock: int,
+        gap: str,
+        fresh: frozenset[str] = frozenset(),
+        continues: bool = False,
+    ) -> None:
+        size = sum(len(each.rows) for each in (*snapshot.plain, *snapshot.events))
+        base, fold = replace(snapshot, history={}), Fold(program, self._limit, size)
+        self._begin(_Era(program, fold, base, continues, clock, fresh, gap))
+        self._rebase_at = max(self._limit, _STEPS_PER_FACT * size)
+        if snapshot.history:
+            from fyke.session.recorded import steps_in
+
+            for batch in steps_in(snapshot.history, program):
+                self._keep(batch, 1 + len(batch) // IN_COLUMNS)
+
+    def _begin(self, era: _Era) -> None:
+        era.rebases = bool(self._export) and _is_flat(era.program) and _keeps_state(era.program)
+        self._rebase_at, program = self._limit, era.program
+        era.originals = originals_of(program.objects.owned()) if program.objects else None
+        modifies = any(each.effects.modifies != frozenset() for each in program.productions)
+        self._mutable = {name for name, kind in program.types.items() if modifies and kind.open}
+        self._eras.append(era)
+
+    def _with_copies(self, step: Step) -> Step:
+        """Nothing else has the fields of these objects as they were before a rule modified them."""
+        changes = list(step.changes)
+        for at, each in enumerate(changes):
+            if isinstance(each, Fact) and each.type in self._mutable:
+                with suppress(Exception):  # Copying runs the user's code.
+                    changes[at] = replace(each, subject=copy(each.subject))
+        return Step(step.clock, changes)
+
+    def _seal(self) -> None:
+        if steps := self._open:
+            self._open = []
+            self._keep(steps, max(len(steps), sum([len(changes) for _, changes in steps])))
+
+    def _keep(self, steps: Steps, weight: int) -> None:
+        if len(steps):
+            self._eras[-1].chunks.append((steps, weight))
+            self._eras[-1].weight += weight
+
+    def _make_room(self) -> None:
+        self._seal()
+        eras, newest = self._eras, self._eras[-1]
+        if newest.rebases and newest.weight >= self._rebase_at and self._export:
+            snapshot = self._export()
+            self._restart(newest.program, snapshot, snapshot.clock, _REBASED, continues=True)
+        spare = sum(each.weight for each in eras) - self._limit
+        while len(eras) > 1 and eras[0].weight <= spare:
+            spare -= eras.popleft().weight
+        oldest = eras[0]
+        while oldest.chunks and oldest.chunks[0][1] <= spare and not oldest.rebases:
+            steps, weight = oldest.chunks.popleft()
+            oldest.fold.take(steps)
+            oldest.is_folded, oldest.weight, spare = True, oldest.weight - weight, spare - weight
+
+
+def _is_flat(program: Program) -> bool:
+    return not (program.productions or program.views)
+
+
+def _keeps_state(program: Program) -> bool:
+    """Whether the plain facts are more than follows from those of the input that are left."""
+    return any(
+        not program.types[name].is_event
+        for rule in program.rules
+        if not (program.is_standing(rule) and all(isinstance(c, Emit) for c in rule.consequences))
+        for name in writes(rule)
+    )
