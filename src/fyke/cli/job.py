@@ -3,7 +3,7 @@
 from argparse import Namespace
 from collections.abc import Iterable
 from contextlib import ExitStack
-from typing import BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from fyke.cli.interrupts import Interrupts
 from fyke.cli.notices import Notices
@@ -18,6 +18,10 @@ from fyke.session.pipeline import Pipeline
 from fyke.store.checkpoints import StateDirectory
 from fyke.store.urls import is_database
 
+if TYPE_CHECKING:
+    from fyke.session.networks.engine import NetworkEngine
+    from fyke.session.networks.wiring import Wiring
+
 
 class Job:
     def __init__(self, given: Namespace, stdout: BinaryIO, stack: ExitStack) -> None:
@@ -25,49 +29,66 @@ class Job:
         self.bar, self.interrupts = ProgressBar(), Interrupts()
         self.notices = Notices(self.bar.hide)
         stack.enter_context(self.notices.of_the_log())
-        self.outputs: list[str] = given.outputs or ["-"]
-        shared = [each for each in self.outputs if is_database(each)]
-        self.targets = self.outputs + [each for each in given.rejects if each not in shared]
+        self._consumed: list[str] = []
+        self.write_only_to(given.outputs or ["-"])
+
+    def write_only_to(self, outputs: list[str]) -> None:
+        self.outputs = outputs
+        shared = [each for each in outputs if is_database(each)]
+        self.targets = outputs + [each for each in self._given.rejects if each not in shared]
         """All that is written to. Only a database can take both results and rejects."""
 
     def open_sinks(
         self, program: Program, state: StateDirectory | None = None, store: str | None = None
     ) -> Destinations:
-        self._has_state = bool(state)
-        self._sinks = Destinations(
-            self.outputs,
-            self._given.rejects,
-            output_types(program),
-            stdout=self._stdout,
-            ordered=not self._given.unordered,
-            state=state,
-            unwritten=self.notices.reject,
-            store=store,
-        )
-        self._stack.callback(self._sinks.close)
-        return self._sinks
+        own = self.outputs, self._given.rejects, output_types(program)
+        return self._keep(Destinations(*own, store=store, **self._settings(state)), state)
 
-    def to_the_end(self, engine: Engine, pipeline: Pipeline, batches: Iterable[Changes]) -> int:
+    def open_consumers(
+        self, wiring: "Wiring", last: list[str], state: StateDirectory | None
+    ) -> Destinations:
+        from fyke.session.networks.consumers import Consumers
+
+        own = wiring, self.outputs, last, self._given.rejects
+        self._consumed = [each.sink for each in wiring.topology.consumers]
+        return self._keep(Consumers(*own, **self._settings(state)), state)
+
+    def to_the_end(
+        self, engine: "Engine | NetworkEngine", pipeline: Pipeline, batches: Iterable[Changes]
+    ) -> int:
         """With a state, a signal stops the run only at rest, where it can make a checkpoint."""
-        interrupts = self.interrupts
-        to_terminal = self._stdout.isatty() and any(o in STANDARD_OUTPUT for o in self.outputs)
+        interrupts, shown = self.interrupts, [*self.outputs, *self._consumed]
+        to_terminal = self._stdout.isatty() and any(o in STANDARD_OUTPUT for o in shown)
         try:
             with interrupts.handled(deferring=self._has_state):
                 for changes in batches:
                     with interrupts.deferred():
                         if changes and to_terminal:
                             self.bar.hide()
-                        self._sinks.write(changes)
+                        self.sinks.write(changes)
                 with interrupts.deferred():
                     pipeline.finish()
-                    self._sinks.close()
+                    self.sinks.close()
                 summary = engine.summary()
         except KeyboardInterrupt:
             if not self._has_state:
-                self._sinks.complete()
+                self.sinks.complete()
             self.notices.tell(f"interrupted\n{report(engine.summary(complete=False))}")
             return interrupts.status
         finally:
             self.bar.hide()
         self.notices.tell(report(summary))
         return 3 if summary.rejected else 0
+
+    def _settings(self, state: StateDirectory | None) -> dict[str, Any]:
+        return {
+            "stdout": self._stdout,
+            "ordered": not self._given.unordered,
+            "state": state,
+            "unwritten": self.notices.reject,
+        }
+
+    def _keep(self, sinks: Destinations, state: StateDirectory | None) -> Destinations:
+        self.sinks, self._has_state = sinks, bool(state)
+        self._stack.callback(sinks.close)
+        return sinks

@@ -2,10 +2,13 @@
 
 import os
 from argparse import Namespace
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from typing import BinaryIO
+from functools import cached_property
+from typing import TYPE_CHECKING, BinaryIO
 
+from fyke.cli import topologies
 from fyke.cli.job import Job
 from fyke.cli.paths import check_apart, source_of
 from fyke.cli.rules import options_in, rules_of
@@ -15,11 +18,19 @@ from fyke.model.errors import RuleError, UsageError
 from fyke.model.times import parse_duration
 from fyke.session.engine import Engine
 from fyke.session.pipeline import Pipeline
-from fyke.session.ruleset import plan_of
+from fyke.session.ruleset import Plan, RuleSet, plan_of
 from fyke.store.checkpoints import StateDirectory
+
+if TYPE_CHECKING:
+    from fyke.io.inbox import Inbox
+    from fyke.session.networks.engine import NetworkEngine
+    from fyke.session.networks.topology import Topology
+
+_MAIN = "main"
 
 
 def run(given: Namespace, stdout: BinaryIO) -> int:
+    topologies.settle(given)
     if given.runtime == "spark":
         from fyke.cli.spark_run import run_on_spark
 
@@ -27,67 +38,161 @@ def run(given: Namespace, stdout: BinaryIO) -> int:
     if given.master or given.buckets:
         raise UsageError("--master and --buckets are for Spark; add --runtime spark")
     with ExitStack() as stack:
-        return _Run(given, stdout, stack).to_the_end()
+        return Run(given, stdout, stack).to_the_end()
 
 
-class _Run:
-    def __init__(self, given: Namespace, stdout: BinaryIO, stack: ExitStack) -> None:
-        self._given, self._job = given, Job(given, stdout, stack)
-        self._watch = Watch(given.rules + given.bind) if given.watch else None
+class Run:
+    """Of rule files, which are the one rule set `main`, or of a network file."""
 
-        rules = rules_of(given)
-        self._options = options = replace(options_in(given), ordered=not given.unordered)
-        types = plan_of(rules).program.types
-        self._facts = [source_of(word, types) for word in given.facts]
-        self._sources = [source_of(word, types) for word in inputs_in(given)]
-        program, network, _ = plan_of(rules, options.revise_within, self._facts)
-        read = [*self._facts, *self._sources]
-        files = [*map(Source, given.rules + given.bind + [*filter(None, [given.tokens])]), *read]
-        check_apart(files, self._job.targets, stdout.fileno(), not (options.follow and given.state))
+    engine: "Engine | NetworkEngine"
+    engines: Mapping[str, Engine]
+    """By rule set."""
+
+    def __init__(
+        self,
+        given: Namespace,
+        stdout: BinaryIO,
+        stack: ExitStack,
+        inbox: "Callable[[str], Inbox] | None" = None,
+        state: StateDirectory | None = None,
+    ) -> None:
+        """A server gives the `inbox` of each producer, and any `state` that it has opened."""
+        self._network = network = topologies.settle(given)
+        self._given, self._stdout, self._stack, self._inbox = given, stdout, stack, inbox
+        self.job, self._state = Job(given, stdout, stack), state
+        self._files = {_MAIN: [*given.rules, *given.bind]}
+        if network:
+            self._files = {each.name: [*each.rules, *each.bind] for each in network.rule_sets}
+        self._watches = {name: Watch(own) for name, own in self._files.items() if given.watch}
+        self._facts: list[Source] = []
+        if network:
+            self._open_network(network)
+        else:
+            self._open_rules()
+        stack.callback(self.engine.close)
         self._from_keyboard = os.isatty(0) and any(each.path == "-" for each in self._sources)
-
-        self._state = state = given.state and stack.enter_context(
-            closing(StateDirectory(given.state))
-        )
-        self._sinks = self._job.open_sinks(program, state, given.store)
-        expected = None if options.follow else Ingress.estimate(read)
-        self._engine = Engine(
-            rules, network, options, self._sinks.reject, expected, state, given.watch
-        )
-        stack.callback(self._engine.close)
         interval = parse_duration(given.checkpoint_interval) / 1e6
-        self._pipeline = Pipeline(self._engine, self._sinks, state, interval)
+        self.pipeline = Pipeline(self.engine, self.job.sinks, self._state, interval)
+
+    @cached_property
+    def topology(self) -> "Topology":
+        own = self._given, self._sources, self.job.outputs
+        return self._network or topologies.plain_topology(*own)
 
     def to_the_end(self) -> int:
-        batches = self._engine.run(
-            self._sources, self._facts, self._given.drain, self._progress, self._rest
+        batches = self.engine.run(
+            self._sources, self._facts, self._given.drain, self._progress, self.rest
         )
-        return self._job.to_the_end(self._engine, self._pipeline, batches)
+        return self.job.to_the_end(self.engine, self.pipeline, batches)
+
+    def rest(self) -> None:
+        """Is called wherever a checkpoint could be made."""
+        if self.job.interrupts.have_come:
+            self.pipeline.checkpoint()
+            raise KeyboardInterrupt
+        with self.job.interrupts.deferred():
+            self.pipeline.rest()
+            if changed := [name for name, watch in self._watches.items() if watch.has_changed()]:
+                self.reload(changed)
+
+    def load(self, name: str, paths: Sequence[str] | None = None) -> tuple[RuleSet, Plan]:
+        """That rule set afresh, from its own files or from these. No engine is touched."""
+        horizon = self.options.revise_within
+        for agent in self._network.rule_sets if self._network else ():
+            if agent.name == name:
+                return topologies.rule_set_of(agent, horizon, paths)
+        rules = rules_of(Namespace(**vars(self._given) | {"rules": paths or self._given.rules}))
+        return rules, plan_of(rules, horizon, self._facts)
+
+    def check(self, name: str, plan: Plan) -> None:
+        """Raises RuleError if these rules would not fit that place in the network."""
+        if not isinstance(self.engine, Engine):
+            self.engine.rewired({name: plan.network})
+
+    def replace(self, name: str, rules: RuleSet, plan: Plan) -> None:
+        """At rest only. If it raises UsageError or RuleError, nothing has changed."""
+        self.pipeline.replace_rules(rules, plan.network, name)
+
+    def reload(self, names: Sequence[str]) -> None:
+        for name in names:
+            whose = f" of {name}" if self._network else ""
+            try:
+                self.replace(name, *self.load(name))
+            except (RuleError, UsageError) as error:
+                outcome = f"error: {error}\nthe rules{whose} from before the change keep running"
+            else:
+                outcome = f"the changed rules{whose} are running"
+            self.job.notices.tell(outcome)
+
+    def flows(self) -> dict[str, dict[str, int]]:
+        """By part of the topology, how many records have come `in` and gone `out`."""
+        if not isinstance(engine := self.engine, Engine):
+            return engine.flows()
+        summary, read = engine.summary(complete=False), engine.ingress.read_by_producer()
+        made = sum(summary.added.values()) + sum(summary.withdrawn.values())
+        counts = {each.name: read[each.name] for each in self.topology.producers}
+        counts |= {each.name: made for each in self.topology.consumers}
+        found = {name: {"in": count, "out": count} for name, count in counts.items()}
+        return found | {_MAIN: {"in": summary.read, "out": made}}
+
+    def _open_rules(self) -> None:
+        given, inbox, rules = self._given, self._inbox, rules_of(self._given)
+        self.options = options = replace(options_in(given), ordered=not given.unordered)
+        types = plan_of(rules).program.types
+        self._facts = [source_of(word, types) for word in given.facts]
+        words = given.inputs if inbox else inputs_in(given)
+        named = zip(words, topologies.numbered("input", len(words)), strict=True)
+        self._sources = [replace(source_of(word, types), producer=name) for word, name in named]
+        program, network, _ = plan_of(rules, options.revise_within, self._facts)
+        if inbox and not given.outputs:
+            self.job.write_only_to([])
+        expected = self._prepare(self._facts, [])
+        self._sources += [Source(inbox("http"), producer="http")] if inbox else []
+        sinks = self.job.open_sinks(program, self._state, given.store)
+        lasting = given.watch or bool(inbox)
+        self.engine = Engine(rules, network, options, sinks.reject, expected, self._state, lasting)
+        self.engines = {_MAIN: self.engine}
+
+    def _open_network(self, topology: "Topology") -> None:
+        from fyke.session.networks.consumers import last_rule_sets
+        from fyke.session.networks.engine import NetworkEngine
+
+        given, stores = self._given, [each.store for each in topology.rule_sets if each.store]
+        self.options = options_in(Namespace(**vars(given) | {"store": next(iter(stores), None)}))
+        wiring, loaded = topologies.wired(topology, self.options.revise_within)
+        for warning in wiring.warnings():
+            self.job.notices.tell(f"warning: {warning.span}: {warning.message}")
+        self._sources = topologies.sources_of(topology, self._inbox)
+        last = last_rule_sets(topology, unconsumed=not given.outputs)
+        if not given.outputs and (self._inbox or not last):
+            self.job.write_only_to([])
+        facts = [each for own in loaded.values() for each in own.facts]
+        sinks = [each.sink for each in topology.consumers]
+        expected = self._prepare([Source(topology.file), *facts], [*sinks, *stores])
+        consumers = self.job.open_consumers(wiring, last, self._state)
+        lasting = given.watch or bool(self._inbox)
+        self.engine = NetworkEngine(
+            wiring, loaded, self.options, consumers.reject, expected, self._state, lasting
+        )
+        self.engines = self.engine.members
+
+    def _prepare(self, facts: Sequence[Source], sinks: Sequence[str]) -> int | None:
+        """Checks the files and opens the state. Gives about how many records will come."""
+        given, follow = self._given, self.options.follow
+        read = [*facts, *(each for each in self._sources if not each.inbox)]
+        paths = [*(path for own in self._files.values() for path in own), given.tokens]
+        files = [*map(Source, filter(None, paths)), *read]
+        targets = [*self.job.targets, *sinks]
+        check_apart(files, targets, self._stdout.fileno(), not (follow and given.state))
+        if given.state and not self._state:
+            self._state = self._stack.enter_context(closing(StateDirectory(given.state)))
+        return None if follow or self._inbox else Ingress.estimate(read)
 
     def _progress(self, now: Progress) -> None:
         if not self._state:
-            self._job.interrupts.check()
+            self.job.interrupts.check()
         if not self._from_keyboard:
-            self._job.bar.update(now)
-
-    def _rest(self) -> None:
-        if self._job.interrupts.have_come:
-            self._pipeline.checkpoint()
-            raise KeyboardInterrupt
-        with self._job.interrupts.deferred():
-            self._pipeline.rest()
-            if self._watch and self._watch.has_changed():
-                self._reload()
-
-    def _reload(self) -> None:
-        try:
-            rules = rules_of(self._given)
-            network = plan_of(rules, self._options.revise_within, self._facts).network
-            self._pipeline.replace_rules(rules, network)
-        except (RuleError, UsageError) as error:
-            self._job.notices.tell(f"error: {error}\nthe rules from before the change keep running")
-        else:
-            self._job.notices.tell("the changed rules are running")
+            self.job.bar.update(now)
 
 
 def inputs_in(given: Namespace) -> list[str]:

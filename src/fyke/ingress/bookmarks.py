@@ -46,6 +46,7 @@ class Bookmark:
     """Of a file: what was there to read."""
     inode: int = 0
     modified: int = 0
+    producer: str | None = None
     spelling: dict[str, Any] = field(default_factory=dict)
     arrivals: Arrivals = field(default_factory=lambda: Arrivals(None))
     echoes: Echoes = field(default_factory=lambda: Echoes(SESSION))

@@ -104,6 +104,7 @@ class Opener:
             bearer=source.token,
         )
         decoder.spelling.recall(mark.spelling)
+        mark.producer = source.producer or mark.producer
         if decoder.echoes is not None:
             mark.echoes.forget_after(mark.position)
             decoder.echoes = mark.echoes

@@ -105,6 +105,8 @@ class Sequencer:
         if self._runs and any(first < bound for first, _ in self._runs):
             return self._release_columns(bound)
         rows, seen, revisions, steps = self._rows, self.seen, self.revisions, []
+        sources: list[int] = []
+        is_watched = revisions is not None or self.setting.on_release is not None
         while rows and rows[0] < bound:
             clock, source, position, _, changes, mark = heappop(rows)
             if clock != self.clock:
@@ -112,12 +114,17 @@ class Sequencer:
                 seen.clear()
             if mark >= IDENTIFIED and not (changes := self._new(changes)):
                 continue
-            if revisions is not None:
-                changes = revisions.resolved(clock, position + (source << POSITION_BITS), changes)
+            if is_watched:
+                sources.append(source)
+                if revisions is not None:
+                    arrival = position + (source << POSITION_BITS)
+                    changes = revisions.resolved(clock, arrival, changes)
             steps.append(tuple.__new__(Step, (clock, changes)))  # Half the cost of Step(...).
             # A line of a log can give several records, and a bookmark cannot point among them.
             if 0 < most <= len(steps) and not (rows and rows[0][:3] == (clock, source, position)):
                 break
+        if sources and self.setting.on_release:
+            self.setting.on_release(sources)
         if len(steps) <= self.batch_size:
             return (steps,) if steps else ()
         return [steps[at : at + self.batch_size] for at in range(0, len(steps), self.batch_size)]
@@ -159,6 +166,11 @@ class Sequencer:
         inserts = [self._first_deliveries(each, batch, seen) for each in batch.inserts]
         self.clock = last
         batch = replace(batch, inserts=[each for each in inserts if len(each.place)])
+        if self.setting.on_release:
+            sources = arrivals() >> POSITION_BITS
+            self.setting.on_release(
+                sources if batch.continues is None else sources[~batch.continues]
+            )
         if self.revisions is not None:
             from fyke.ingress.column_revisions import resolved
 

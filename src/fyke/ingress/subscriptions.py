@@ -184,6 +184,7 @@ class Subscriptions:
         from fyke.ingress.posts import PostFeed
 
         mark = self._opener.bookmarks.claim(f"inbox:{inbox.name}", source.type, inbox.name)
+        mark.producer = source.producer
         self._join(PostFeed(inbox, source, mark, self._opener, self._sequencer), DELAY)
 
     def _add_partitions(self, topic: _Topic) -> None:

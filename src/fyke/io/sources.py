@@ -31,6 +31,8 @@ class Source:
     """Likewise their entry point."""
     token: str | None = field(default=None, repr=False)
     """Likewise their token: that of a bearer."""
+    producer: str | None = None
+    """The part of a network that it belongs to."""
 
     @property
     def url(self) -> str | None:

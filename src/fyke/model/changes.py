@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from fyke.model.steps import Retraction
 from fyke.model.types import FactType, Value
@@ -60,6 +60,9 @@ class Output:
     """Retractions that found no live plain fact."""
     redelivered: int = 0
     """Plain facts that were dropped because their type had a live fact with that id."""
+    places: Any = None
+    """Only from a runtime that places its output: for each change, a row of the clock and the
+    index of the step that gave it. For a timer's, the instant that had to pass, and -1."""
 
     def rows(self) -> Sequence[ChangeRow]:
         return self.changes if isinstance(self.changes, list) else self.changes.rows()

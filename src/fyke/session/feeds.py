@@ -53,12 +53,12 @@ def _feed(outlet: Outlet, kind: FactType) -> Feed:
             raise refusal(f"none fills {kind.name}.{field.name}; select one for it, or {fix}")
         if column is not None and field.type not in _FILLED:
             raise refusal(f"no term is a {field.type}; make {kind.name}.{field.name} a str")
-        fed.append((column, _Filler(kind.name, field)))
+        fed.append((column, Filler(kind.name, field)))
     return Feed(kind.name, tuple(fed))
 
 
 @dataclass(frozen=True, slots=True)
-class _Filler:
+class Filler:
     owner: str
     field: Field
 

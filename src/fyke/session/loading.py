@@ -20,6 +20,7 @@ POLICIES: tuple[str, ...] = get_args(Policy)
 Regime: TypeAlias = Literal["rdfs", "owl-rl"]
 REGIMES: tuple[str, ...] = get_args(Regime)
 RULE_FILES = (".py", ".drl", ".event", ".rq", ".rules")
+NETWORK_FILE = ".toml"
 
 
 def load(
@@ -78,6 +79,11 @@ def _loaded(
             raise UsageError(
                 f"{os.path.basename(path)} is RDF, not rules; give it with --facts (facts=) as "
                 "background, or with -i as packets"
+            )
+        elif _is(path, NETWORK_FILE):
+            raise UsageError(
+                f"{os.path.basename(path)} is a network, which only `fyke run`, `serve`, `check`, "
+                "`plan` and `why` take; name the rule files of one of its rule sets"
             )
         elif _is(path, ".sparql"):
             raise UsageError(f"{os.path.basename(path)}: the name of a query's file ends in .rq")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from time import monotonic
+from typing import TYPE_CHECKING
 
 from fyke.io.writers import output_types
 from fyke.languages.python import Definitions
@@ -10,13 +11,20 @@ from fyke.session.destinations import Destinations
 from fyke.session.engine import Engine
 from fyke.store.checkpoints import Parts, StateDirectory
 
+if TYPE_CHECKING:
+    from fyke.session.networks.engine import NetworkEngine
+
 _BUSY_SHARE = 0.2
 """Checkpoints of a large state are spaced out, so that they take no more of the time than this."""
 
 
 class Pipeline:
     def __init__(
-        self, engine: Engine, sinks: Destinations, state: StateDirectory | None, interval: float
+        self,
+        engine: "Engine | NetworkEngine",
+        sinks: Destinations,
+        state: StateDirectory | None,
+        interval: float,
     ) -> None:
         """`interval` is the seconds between checkpoints."""
         self._engine, self._sinks, self._state, self._interval = engine, sinks, state, interval
@@ -56,10 +64,17 @@ class Pipeline:
         self._engine.acknowledge()
         self._due = started + max(self._interval, took / _BUSY_SHARE)
 
-    def replace_rules(self, definitions: Definitions, network: Network) -> None:
-        """At rest only. If it raises UsageError or RuleError, nothing has changed."""
-        self._sinks.check_types(output_types(network.program))
-        for changes in self._engine.replace_rules(definitions, network):
+    def replace_rules(self, definitions: Definitions, network: Network, name: str = "") -> None:
+        """At rest only. If it raises UsageError or RuleError, nothing has changed.
+
+        In a network, `name` is that of the rule set.
+        """
+        if isinstance(self._engine, Engine):
+            self._sinks.check_types(output_types(network.program))
+            batches = self._engine.replace_rules(definitions, network)
+        else:
+            batches = self._engine.replace_rules(name, definitions, network, self._sinks)
+        for changes in batches:
             self._sinks.write(changes)
         self._sinks.flush()
         self.checkpoint()

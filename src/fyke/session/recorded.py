@@ -22,6 +22,7 @@ from fyke.model.types import Value
 from fyke.network.nodes import Network
 from fyke.runtime.protocol import Answers, Pending, Resumable
 from fyke.runtime.queries import Queries
+from fyke.runtime.sizes import Sizes
 from fyke.runtime.snapshots.contents import Snapshot
 from fyke.session.reported import Reported
 from fyke.session.revised import revised
@@ -64,7 +65,11 @@ class Recorded:
         output = self._runtime.apply(steps)
         if len(steps) and not self._program.productions:
             self._record(steps)
-            output.changes = self._reported.note(output.changes)
+            told = self._reported.note(output.changes)
+            if output.places is not None and isinstance(told, list) and told is not output.changes:
+                placed = zip(output.rows(), output.places, strict=True)
+                output.places = [next(at for row, at in placed if row[:3] == e[:3]) for e in told]
+            output.changes = told
             if self._size >= max(SETTLE_FROM, 2 * self._kept):
                 self._settle()
         return output
@@ -101,6 +106,11 @@ class Recorded:
 
     def next_timer(self) -> int | None:
         return self._runtime.next_timer()
+
+    def sizes(self, matches: bool = False) -> Sizes:
+        sizes = self._runtime.sizes(matches)
+        sizes.facts += self._size + (self._settled.sizes().facts if self._settled else 0)
+        return sizes
 
     def close(self) -> None:
         self._runtime.close()

@@ -11,6 +11,7 @@ from fyke.store.checkpoints import Parts, StateDirectory
 _PART = "run.json"
 SPARK_PART = "spark.json"
 """The one part that a stream on Spark keeps. The rest is in Spark's own checkpoint."""
+NETWORK_PART = "network.json"
 
 
 class Header(NamedTuple):
@@ -32,6 +33,10 @@ def header_in(state: StateDirectory, options: Options) -> Header | None:
         raise UsageError(
             f"the state in {state.path} is of a run on Spark; give --runtime spark, or name "
             "another folder"
+        )
+    if NETWORK_PART in state.restored:
+        raise UsageError(
+            f"the state in {state.path} is of a network; run its file, or name another folder"
         )
     if _PART not in state.restored:
         return None

@@ -1,6 +1,7 @@
 """Chooses and starts a runtime. The choice changes how long a run takes, and never its output."""
 
 import sys
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
@@ -14,10 +15,12 @@ from fyke.network.nodes import Network
 from fyke.planner import plan
 from fyke.runtime.protocol import Answers, Pending, Resumable
 from fyke.runtime.queries import Queries
+from fyke.runtime.sizes import Sizes
 from fyke.session.options import BATCH_SIZE, Options
 
 if TYPE_CHECKING:
     from fyke.runtime.rete.views.answers import Answer
+    from fyke.runtime.rete.views.sleep import Sleep
     from fyke.runtime.snapshots.contents import Snapshot
 
 _LARGE_INPUT = BATCH_SIZE
@@ -58,7 +61,7 @@ class ChosenRuntime:
         can_replay = not (program.productions or program.views)
         may_move = free and suits_columns and expected is None and can_replay
         self._history: list[Steps] | None = [] if may_move else None
-        self._records = 0
+        self._records, self._earlier_firings = 0, Counter[str]()
         self.on_columns = suits_columns and (
             options.runtime == "batch" or (free and (expected or 0) >= _LARGE_INPUT)
         )
@@ -67,7 +70,9 @@ class ChosenRuntime:
     def successor(self, network: Network, snapshot: "Snapshot") -> "ChosenRuntime":
         """For other rules, on the same input."""
         expected = _LARGE_INPUT if self.on_columns else self._expected
-        return ChosenRuntime(network, self._options, expected, True, snapshot)
+        successor = ChosenRuntime(network, self._options, expected, True, snapshot)
+        successor._earlier_firings = self.sizes().firings
+        return successor
 
     def apply(self, steps: Steps) -> Output:
         if self._history is not None:
@@ -89,11 +94,20 @@ class ChosenRuntime:
         knowledge = self._current.knowledge
         return knowledge.circuit.answers if knowledge and knowledge.circuit else {}
 
+    def sleep(self) -> "Sleep | None":
+        """What tells which packets can give no output, if anything does."""
+        return getattr(self._current, "sleep", None)
+
     def pending(self) -> Pending:
         return self._current.pending()
 
     def next_timer(self) -> int | None:
         return self._current.next_timer()
+
+    def sizes(self, matches: bool = False) -> Sizes:
+        sizes = self._current.sizes(matches)
+        sizes.firings.update(self._earlier_firings)
+        return sizes
 
     def export(self, carry: bool = False) -> "Snapshot":
         assert self._lasting
@@ -151,7 +165,12 @@ def _has_orphans(snapshot: "Snapshot", program: Program) -> bool:
 def _rete(options: Options, network: Network, now: int | None) -> Resumable:
     from fyke.runtime.rete import ReteRuntime
 
-    return ReteRuntime(network, options.firing_limit, now=now, match_limit=options.match_limit)
+    make = ReteRuntime
+    if options.placed:
+        from fyke.runtime.rete.placing import PlacingReteRuntime
+
+        make = PlacingReteRuntime
+    return make(network, options.firing_limit, now=now, match_limit=options.match_limit)
 
 
 def _batch(lasting: bool, options: Options, network: Network, now: int | None) -> Resumable:
@@ -159,7 +178,12 @@ def _batch(lasting: bool, options: Options, network: Network, now: int | None) -
 
     if sys.stderr and sys.stderr.isatty() and not is_compiled():
         print("fyke: compiling the batch kernels; later runs will reuse them", file=sys.stderr)
-    return BatchRuntime(
+    make = BatchRuntime
+    if options.placed:
+        from fyke.runtime.batch.placing import PlacingBatchRuntime
+
+        make = PlacingBatchRuntime
+    return make(
         network,
         threads=options.threads,
         firing_limit=options.firing_limit,

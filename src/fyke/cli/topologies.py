@@ -1,0 +1,137 @@
+"""The network that a command names, and how its flags bear on the file."""
+
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from fyke.cli.parser import parse
+from fyke.cli.rules import rules_of
+from fyke.ingress import Source
+from fyke.model.errors import RuleError, UsageError, suggestion
+from fyke.session.loading import NETWORK_FILE
+from fyke.session.ruleset import Plan, RuleSet, plan_of
+
+if TYPE_CHECKING:
+    from fyke.io.inbox import Inbox
+    from fyke.session.networks.member import Loaded
+    from fyke.session.networks.topology import Agent, Topology
+    from fyke.session.networks.wiring import Wiring
+
+_OF_RULE_SETS = ("facts", "bind", "policy", "entail", "store")
+
+
+def settle(given: Namespace) -> "Topology | None":
+    """None for plain rule files. The file's options take the place of flags that were not given."""
+    if "topology" in given:
+        found: Topology | None = given.topology
+        return found
+    given.topology = None
+    if not (files := [each for each in given.rules if each.lower().endswith(NETWORK_FILE)]):
+        return None
+    if len(given.rules) > 1:
+        raise UsageError(f"{files[0]} names its own rule files; give it alone")
+    from fyke.session.networks.reading import read_network
+
+    topology, defaults = read_network(files[0]), vars(parse(["run", files[0]]))
+    for name in _OF_RULE_SETS:
+        if getattr(given, name, defaults[name]) != defaults[name]:
+            raise UsageError(
+                f"--{name} is for one rule set; write {name} = ... under its [rule_sets.NAME]"
+            )
+    if getattr(given, "runtime", None) == "spark":
+        raise UsageError("a network runs in one process; on Spark, run each rule set on its own")
+    for name, value in topology.options.items():
+        if name in given and getattr(given, name) == defaults[name]:
+            setattr(given, name, value)
+    given.topology = topology = _with_inputs(topology, getattr(given, "inputs", ()))
+    return topology
+
+
+def plain_topology(given: Namespace, sources: Sequence[Source], sinks: Sequence[str]) -> "Topology":
+    """That of plain rule files. Each source names its producer."""
+    from fyke.session.networks.topology import HTTP, MAIN, Agent, Consumer, Producer, Topology
+
+    producers = tuple(
+        Producer(each.producer or "", (HTTP if each.inbox else str(each.data),), each.type)
+        for each in sources
+    )
+    agent = Agent(
+        MAIN,
+        tuple(each.name for each in producers),
+        tuple(given.rules),
+        tuple((None, each) for each in given.facts),
+        tuple(given.bind),
+        given.policy,
+        given.entail,
+        store=given.store,
+    )
+    names = numbered("output", len(sinks))
+    consumers = tuple(Consumer(n, (MAIN,), sink) for n, sink in zip(names, sinks, strict=True))
+    return Topology(producers, (), (agent,), consumers)
+
+
+def numbered(name: str, count: int) -> list[str]:
+    return [name] if count == 1 else [f"{name}-{number + 1}" for number in range(count)]
+
+
+def facts_of(agent: "Agent") -> list[Source]:
+    return [Source(path, name) for name, path in agent.facts]
+
+
+def rule_set_of(
+    agent: "Agent", horizon: int | None, paths: Sequence[str] | None = None
+) -> tuple[RuleSet, Plan]:
+    own = {"bind": agent.bind, "policy": agent.policy, "entail": agent.entail}
+    rules = rules_of(Namespace(rules=paths or agent.rules, **own))
+    return rules, plan_of(rules, horizon, facts_of(agent))
+
+
+def wired(topology: "Topology", horizon: int | None) -> "tuple[Wiring, dict[str, Loaded]]":
+    """Loads every rule set, and checks that they fit together."""
+    from fyke.languages.errors import RuleErrors
+    from fyke.session.networks.member import Loaded
+    from fyke.session.networks.wiring import Wiring
+
+    loaded = {}
+    for agent in topology.rule_sets:
+        try:
+            rules, plan = rule_set_of(agent, horizon)
+        except UsageError as error:
+            raise RuleErrors([RuleError(str(error), topology.place(agent.name, "rules"))]) from None
+        loaded[agent.name] = Loaded(rules, plan.network, facts_of(agent))
+    return Wiring(topology, {name: each.network.program for name, each in loaded.items()}), loaded
+
+
+def sources_of(topology: "Topology", inbox: "Callable[[str], Inbox] | None") -> list[Source]:
+    """Without an `inbox`, a producer goes without what would be posted to it."""
+    from fyke.session.networks.topology import HTTP
+
+    sources = []
+    for each in topology.producers:
+        if each.sources == (HTTP,) and not inbox:
+            raise UsageError(
+                f"the producer {each.name} takes HTTP; use `fyke serve {topology.file}`, or give "
+                f"it a file with -i {each.name}=PATH"
+            )
+        for word in each.sources:
+            if word != HTTP or inbox:
+                data = inbox(each.name) if inbox and word == HTTP else word
+                sources.append(Source(data, each.type, producer=each.name))
+    return sources
+
+
+def _with_inputs(topology: "Topology", words: Sequence[str]) -> "Topology":
+    """`-i NAME=SOURCE` takes the place of that producer's sources. An only one needs no name."""
+    names, chosen = [each.name for each in topology.producers], dict[str, list[str]]()
+    for word in words:
+        name, equals, source = word.partition("=")
+        if name not in names and len(names) == 1 and not (equals and name.isidentifier()):
+            name, source = names[0], word
+        if name not in names or not source:
+            raise UsageError(
+                f"-i {word}: in a network, write -i PRODUCER=SOURCE; {suggestion(name, names)}"
+            )
+        chosen.setdefault(name, []).append(source)
+    own = (replace(e, sources=tuple(chosen.get(e.name, e.sources))) for e in topology.producers)
+    return replace(topology, producers=tuple(own))
