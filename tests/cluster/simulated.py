@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cache
 from random import Random
 
 from fyke.cluster.job import Deployment
 from fyke.cluster.loads import CHANGES, REJECTS, TOTALS
 from fyke.cluster.merging import in_firing_order
 from fyke.cluster.passes import Orders, Passes
+from fyke.cluster.shipping import received, shipped
 from fyke.cluster.tasks import Course
 from fyke.planner.stages import HOME
 
@@ -18,6 +20,19 @@ class Here:
 
     def deployed(self):
         return self.deployment
+
+
+class Shipped(Here):
+    """A job for a program that has no rule set."""
+
+    def __reduce__(self):
+        own = self.deployment
+        return _arrived, (shipped((own.program, own.options, own.buckets, own.staged)),)
+
+
+@cache
+def _arrived(data):
+    return Here(Deployment(*received(data)))
 
 
 class Lists:

@@ -10,7 +10,6 @@ import pytest
 
 from fyke.cluster.job import Deployment
 from fyke.cluster.parcels import numbered
-from fyke.cluster.shipping import received, shipped
 from fyke.cluster.staging import StagedRun
 from fyke.columns.blocks import Blocks
 from fyke.model.rejects import Reject
@@ -19,7 +18,7 @@ from fyke.planner.stages import lay_out
 from fyke.runtime.protocol import FiringLimitError
 from fyke.session.faults import Faults
 from fyke.session.options import Options
-from tests.cluster.simulated import simulate
+from tests.cluster.simulated import Shipped, simulate
 from tests.laws import cases
 from tests.laws.outcomes import FIRING_LIMIT, show_row, start_rete
 
@@ -101,13 +100,7 @@ def test_generated_rule_sets(make, size, kinds):
 
 
 def on_spark(spark, deployment, parcels, drain):
-    sent = shipped((deployment.program, deployment.options, deployment.buckets))
-
-    class Generated:
-        def deployed(self):
-            return Deployment(*received(sent))
-
-    with closing(StagedRun(Generated(), deployment)) as run:
+    with closing(StagedRun(Shipped(deployment))) as run:
         for parcel in parcels:
             run.add(parcel)
         output = list(run.output(spark, drain, ordered=True))

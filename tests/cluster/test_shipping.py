@@ -79,6 +79,20 @@ def test_a_dataclass_keeps_its_lack_of_defaults():
     assert field.default is dataclasses.MISSING
 
 
+def test_the_driver_leaves_the_users_classes_alone():
+    rules = fyke.RuleSet()
+
+    @rules.event(time="ts")
+    @dataclasses.dataclass
+    class Ping:
+        ts: int
+
+    before, job = dict(vars(Ping)), job_of(rules, Options())
+    assert job.deployed().rules is job.unstaged().deployed().rules is rules
+    assert all(vars(Ping)[name] is each for name, each in before.items())
+    assert pickle.loads(pickle.dumps(job)).original is None
+
+
 def test_what_cannot_travel_is_refused(tmp_path):
     (path := tmp_path / "pong.drl").write_text(f"global Long base\n{DRL}")
     rules = fyke.load(path, bind={"base": 40, "lock": threading.Lock()})

@@ -56,7 +56,7 @@ def run_on_spark(given: Namespace, stdout: BinaryIO) -> int:
 
 
 def _run(given: Namespace, stdout: BinaryIO, job: Job, stack: ExitStack) -> int:
-    from fyke.cluster.job import Deployment, job_of
+    from fyke.cluster.job import job_of
     from fyke.cluster.loads import Totals
     from fyke.cluster.reading import in_order, reference
     from fyke.cluster.staging import StagedRun
@@ -80,7 +80,7 @@ def _run(given: Namespace, stdout: BinaryIO, job: Job, stack: ExitStack) -> int:
     reading = replace(options, batch_size=BATCH_SIZE)
     ingress = ingress_for(program, sinks.reject, Records(rules, program), reading, None)
     stack.callback(ingress.close)
-    run = stack.enter_context(closing(StagedRun(sent, Deployment(program, options, sent.buckets))))
+    run = stack.enter_context(closing(StagedRun(sent)))
     for parcel in chain(
         reference(ingress, program, facts), in_order(ingress, program, sources, progress)
     ):

@@ -3,7 +3,7 @@
 import io
 import pickle
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -35,7 +35,7 @@ class Deployment:
         rules: RuleSet | None = None,
     ) -> None:
         self.program, self.options, self.buckets = program, options, buckets
-        self.rules = rules or RuleSet()
+        self.staged, self.rules = staged, rules or RuleSet()
         self.layout = _laid_out(_Same(program), buckets, options.revise_within, staged)
 
     @cached_property
@@ -115,25 +115,32 @@ class Job:
     options: Options
     buckets: int
     staged: bool
+    original: Deployment | None = field(default=None, repr=False, compare=False)
+    """It stays on the driver, where to unpickle the recipe would rewrite the user's classes."""
 
     def deployed(self) -> Deployment:
         """Each process plans a job once."""
-        return _deployed(self)
+        return self.original or _deployed(self)
+
+    def unstaged(self) -> "Job":
+        """One in which no bucket hands events on to another."""
+        own = self.deployed()
+        original = Deployment(own.program, own.options, own.buckets, False, own.rules)
+        return replace(self, staged=False, original=original)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Job, (self.recipe, self.options, self.buckets, self.staged)
 
 
 def job_of(
-    rules: RuleSet,
-    options: Options,
-    buckets: int | None = None,
-    facts: Sequence[Source] = (),
-    staged: bool = True,
+    rules: RuleSet, options: Options, buckets: int | None = None, facts: Sequence[Source] = ()
 ) -> Job:
-    """`facts` are only looked at for what they tell of the rules. Unless `staged`, no bucket hands
-    events on to another."""
+    """`facts` are only looked at for what they tell of the rules."""
     from fyke.cluster.shipping import recipe_of
 
-    check_bound(plan_of(rules, None, facts).program)
-    return Job(recipe_of(rules, facts), options, checked_buckets(buckets), staged)
+    check_bound(program := plan_of(rules, None, facts).program)
+    original = Deployment(program, options, checked_buckets(buckets), rules=rules)
+    return Job(recipe_of(rules, facts), options, original.buckets, True, original)
 
 
 def bounded_options(options: Options) -> Options:

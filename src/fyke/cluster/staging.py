@@ -12,11 +12,10 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
-from fyke.cluster.job import Deployment, Job
 from fyke.cluster.loads import CHANGES, PRINTED, REJECTS, Load, Totals
 from fyke.cluster.merging import in_firing_order
 from fyke.cluster.parcels import Parcel
-from fyke.cluster.passes import Orders, Passes
+from fyke.cluster.passes import Deployable, Orders, Passes
 from fyke.cluster.spark_loads import SparkLoads, is_local, mapped, payloads_in
 from fyke.cluster.tasks import Course, Task
 from fyke.columns.blocks import Blocks
@@ -31,8 +30,8 @@ _UPLOAD = 64 << 20
 
 
 class StagedRun:
-    def __init__(self, job: Job, deployment: Deployment) -> None:
-        self._job, self._deployment = job, deployment
+    def __init__(self, job: Deployable) -> None:
+        self._job, self._deployment = job, job.deployed()
         self._folder = tempfile.TemporaryDirectory(prefix="fyke-spark-")
         self._times: list[int] = []
         self._cluster: SparkLoads | None = None

@@ -8,7 +8,7 @@ from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
 
-from fyke.cluster.job import Deployment, bounded_options, job_of
+from fyke.cluster.job import bounded_options, job_of
 from fyke.cluster.passes import Orders, Passes
 from fyke.cluster.sessions import spark_session
 from fyke.cluster.spark_inputs import Inputs
@@ -60,9 +60,9 @@ def run(
 
     options = bounded_options(options_of(settings))
     known = [Source((), e.type) if isinstance(e.data, DataFrame) else e for e in reference]
-    program, _, catalogue = plan_of(rules, options.revise_within, known)
+    catalogue = plan_of(rules, options.revise_within, known)[2]
     job = job_of(rules, options, buckets, known)
-    deployment = Deployment(program, options, job.buckets)
+    deployment = job.deployed()
     spark = frames[0].sparkSession if frames else spark_session()
     cluster, orders = SparkLoads(spark, deployment.layout.size), Orders(job, Course())
     try:

@@ -1,7 +1,6 @@
 """`fyke.spark.run` on streaming DataFrames, on a real Spark."""
 
 import json
-from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
@@ -9,13 +8,12 @@ import pyarrow.parquet as parquet
 import pytest
 
 import fyke
-from fyke.cluster.job import Deployment
-from fyke.cluster.shipping import received, shipped
 from fyke.cluster.streaming.keys import key_of
 from fyke.cluster.streaming.letters import CHANGES
 from fyke.cluster.streaming.setup import Input, setup_of
 from fyke.model.errors import UsageError
 from fyke.model.times import DAWN
+from tests.cluster.simulated import Shipped
 from tests.cluster.streaming import generated
 from tests.cluster.streaming.simulated import payments
 from tests.laws import cases
@@ -95,16 +93,6 @@ def write_messages(folder, number, partitions, rows=slice(None)):
     parquet.write_table(pa.Table.from_pylist(found, schema), folder / f"{number}.parquet")
 
 
-@dataclass(frozen=True)
-class Shipped:
-    """A job for a program that has no rule set."""
-
-    data: bytes
-
-    def deployed(self):
-        return Deployment(*received(self.data))
-
-
 @pytest.mark.parametrize(("case", "buckets"), [("rule_set_case", 5), ("pattern_case", 2)])
 def test_a_generated_rule_set(spark, tmp_path, case, buckets):
     from fyke.cluster.streaming.query import letters_of
@@ -116,8 +104,7 @@ def test_a_generated_rule_set(spark, tmp_path, case, buckets):
             wanted, _ = generated.on_one_machine(own, partitions, tmp_path)
             if len(wanted) > 10:
                 break
-    job = Shipped(shipped((own.program, own.options, buckets, bool(own.layout.handed_on))))
-    setup = setup_of(job, [Input(None, True, True)], (), None, as_lines=True)
+    setup = setup_of(Shipped(own), [Input(None, True, True)], (), None, as_lines=True)
     for number, rows in enumerate((slice(9), slice(9, None))):
         write_messages(tmp_path / "in", number, partitions, rows)
         stream = spark.readStream.schema(MESSAGE).parquet(str(tmp_path / "in"))

@@ -2,8 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from hashlib import blake2b
 from json import dumps
 from typing import Any, NamedTuple
@@ -25,7 +24,7 @@ from fyke.runtime.snapshots.signature import signature_of
 from fyke.session.entrance import ingress_for
 from fyke.session.options import Options
 from fyke.session.records import Records
-from fyke.session.ruleset import RuleSet, plan_of
+from fyke.session.ruleset import RuleSet
 
 IDLE_AFTER = "1s"
 """For how long a source may be silent before the others go on without it."""
@@ -115,7 +114,7 @@ def _digest(contents: object) -> str:
 
 def streaming_job(
     rules: RuleSet, options: Options, buckets: int | None, facts: Sequence[Source]
-) -> Deployable:
+) -> Job:
     """Raises UsageError for an option that a stream on Spark cannot honour."""
     refused = {
         "--store (store=)": options.store,
@@ -124,29 +123,13 @@ def streaming_job(
     }
     for name in (name for name, is_given in refused.items() if is_given):
         raise UsageError(f"a stream on Spark cannot take {name}; leave it out")
-    job, program = job_of(rules, options, buckets, facts), plan_of(rules, None, facts).program
-    for each in program.productions if options.revise_within is not None else ():
+    job = job_of(rules, options, buckets, facts)
+    for each in job.deployed().program.productions if options.revise_within is not None else ():
         raise UsageError(
             f"rule {each.name} runs on objects, and the state of such a rule cannot be kept while "
             "events can be revised; run without --revise-within (revise_within=)"
         )
-    deployment = Deployment(program, options, job.buckets, True, rules)
-    if reason := obstacle_on_streams(deployment.layout):
+    if reason := obstacle_on_streams(job.deployed().layout):
         _log.warning("on a stream, each chain that changes key runs in one bucket: %s", reason)
-        job = replace(job, staged=False)
-        deployment = Deployment(program, options, job.buckets, False, rules)
-    return _OnDriver(job, deployment)
-
-
-@dataclass(frozen=True, slots=True)
-class _OnDriver:
-    """It arrives anywhere else as its job. To unpack that here would rewrite the user's classes."""
-
-    job: Job
-    deployment: Deployment
-
-    def deployed(self) -> Deployment:
-        return self.deployment
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return copy, (self.job,)
+        return job.unstaged()
+    return job
