@@ -25,6 +25,7 @@ __all__ = [
     "coalesce",
     "coincides",
     "contains",
+    "diff",
     "distance",
     "during",
     "end_of",
@@ -101,6 +102,7 @@ if TYPE_CHECKING:
     from fyke.model.errors import FykeError, RuleError, RunError, UsageError
     from fyke.model.rejects import Reject
     from fyke.session import Change, Results, RuleSet, Session, load
+    from fyke.session.comparing import diff
 
     __version__: str
 else:
@@ -113,6 +115,7 @@ else:
         "session",
         "io.transports",
         "languages.python.schemas",
+        "session.comparing",
     )
 
     def __getattr__(name: str) -> object:

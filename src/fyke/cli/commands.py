@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from fyke.cli.bench import bench
+from fyke.cli.diff import diff
 from fyke.cli.generate import generate
 from fyke.cli.parser import parse
 from fyke.cli.replay import replay
@@ -18,6 +19,7 @@ _COMMANDS = {
     "check": check,
     "plan": plan,
     "why": why,
+    "diff": diff,
     "bench": bench,
     "spark": generate,
 }

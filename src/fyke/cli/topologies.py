@@ -1,19 +1,22 @@
 """The network that a command names, and how its flags bear on the file."""
 
 from argparse import Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from fyke.cli.parser import parse
-from fyke.cli.rules import rules_of
-from fyke.ingress import Source
+from fyke.cli.rules import options_in, rules_of
+from fyke.ingress import Ingress, Reject, Source
 from fyke.model.errors import RuleError, UsageError, suggestion
+from fyke.model.rehearsal import rehearsal
 from fyke.session.loading import NETWORK_FILE
 from fyke.session.ruleset import Plan, RuleSet, plan_of
 
 if TYPE_CHECKING:
     from fyke.io.inbox import Inbox
+    from fyke.session.networks.engine import NetworkEngine
     from fyke.session.networks.member import Loaded
     from fyke.session.networks.topology import Agent, Topology
     from fyke.session.networks.wiring import Wiring
@@ -119,6 +122,32 @@ def sources_of(topology: "Topology", inbox: "Callable[[str], Inbox] | None") -> 
                 data = inbox(each.name) if inbox and word == HTTP else word
                 sources.append(Source(data, each.type, producer=each.name))
     return sources
+
+
+def past_sources(topology: "Topology") -> list[Source]:
+    """For a command that asks about a run, and so needs input that ends."""
+    sources = sources_of(topology, None)
+    for name in (each.producer for each in sources if each.url):
+        raise UsageError(f"the producer {name} never ends; give it a file with -i {name}=PATH")
+    return sources
+
+
+@contextmanager
+def rehearsed(
+    given: Namespace, on_reject: Callable[[Reject], object], history: int = 0
+) -> Iterator["NetworkEngine"]:
+    """The settled network, with no consumer, store or state. It makes no call."""
+    from fyke.session.networks.engine import NetworkEngine
+
+    agents = tuple(replace(each, store=None) for each in given.topology.rule_sets)
+    topology = replace(given.topology, rule_sets=agents)
+    options = replace(options_in(given), follow=False, history=history)
+    wiring, loaded = wired(topology, options.revise_within)
+    expected = Ingress.estimate(past_sources(topology))
+    with rehearsal():
+        engine = NetworkEngine(wiring, loaded, options, on_reject, expected, replaceable=False)
+        with closing(engine):
+            yield engine
 
 
 def _with_inputs(topology: "Topology", words: Sequence[str]) -> "Topology":

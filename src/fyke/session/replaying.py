@@ -1,22 +1,60 @@
 """Gives a stored range to an engine, at full speed or paced. No `call` is made."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
 from time import monotonic, sleep
 from typing import TYPE_CHECKING
 
-from fyke.ingress import Progress, Steps
+from fyke.ingress import Progress, Source, Steps
 from fyke.ingress.catalogue import ANY_TYPE, Catalogue
+from fyke.io.rdf.background import Background
 from fyke.io.writers import Changes, output_types
+from fyke.model.errors import UsageError
 from fyke.model.rules import Program
 from fyke.model.steps import Step
-from fyke.model.times import DAWN
+from fyke.model.times import DAWN, format_duration
 from fyke.model.views import GRAPH
+from fyke.network.nodes import Network
 from fyke.session.engine import Engine
+from fyke.session.options import Options
+from fyke.session.ruleset import RuleSet, plan_of
+from fyke.store.urls import check_drivers
 
 if TYPE_CHECKING:
     from fyke.store.replay import StoredRange
 
 _LONGEST_SLEEP = 60.0
+
+
+@contextmanager
+def opened(
+    url: str, run: str | None, start: int | None, stop: int | None
+) -> Iterator["StoredRange"]:
+    if start is not None and stop is not None and stop < start:
+        raise UsageError("--to is before --from; change one of them")
+    check_drivers(url)
+    from fyke.store.database import Database
+    from fyke.store.replay import StoredRange
+
+    with closing(Database(url, writing=False)) as database:
+        yield StoredRange(database, run, start, stop)
+
+
+def prepared(rules: RuleSet, options: Options, stored: "StoredRange") -> tuple[Network, Options]:
+    """The plan, and the options of the stored run where they bear on the output."""
+    needed = stored.horizon()
+    horizon = needed if options.revise_within is None else options.revise_within
+    if horizon is not None and needed is not None and horizon < needed:
+        raise UsageError(
+            f"the range has revisions that were made within {format_duration(needed)}; leave out "
+            "--revise-within, or give at least that"
+        )
+    has_strata = rules._sparql and rules._sparql.entail and rules._sparql.rule_files
+    ontology = [Source(Background({None: stored.default_graph()}))] if has_strata else []
+    now = stored.now if options.now is None else options.now
+    options = replace(options, store=None, revise_within=horizon, now=now)
+    return plan_of(rules, horizon, ontology).network, options
 
 
 def replayed(
@@ -25,10 +63,10 @@ def replayed(
     program: Program,
     *,
     size: int,
-    speed: float | None,
     drain: bool,
-    progress: Callable[[Progress], object],
-    rest: Callable[[], object],
+    speed: float | None = None,
+    progress: Callable[[Progress], object] = lambda now: None,
+    rest: Callable[[], object] = lambda: None,
 ) -> Iterator[Changes]:
     """The output, a batch at a time. `rest` is called after each, and so before any wait."""
     from fyke.store.facts import Facts

@@ -7,12 +7,14 @@ from typing import Any, NoReturn
 
 import fyke
 from fyke.cli.parser.bench import add_sona
+from fyke.cli.parser.diff import add_diff_options, take_sides
 from fyke.cli.parser.generate import add_generate_options
 from fyke.cli.parser.groups import (
     ABOUT_BUCKETS,
     WITH_SPARK,
     examples,
 )
+from fyke.cli.parser.review import add_check_options, add_plan_options
 from fyke.cli.parser.run import add_replay_options, add_run_options
 from fyke.cli.parser.values import count, duration
 from fyke.cli.parser.why import add_why_options, take_id
@@ -108,28 +110,36 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
             "fyke replay new.py --store history.db --from 2026-03-01 --to 2026-03-08T12:00:00Z",
         )
     )
-    check = command(
-        "check", "find mistakes in rules, and memory that never shrinks", "fyke check rules.py"
-    )
-    plan = command(
-        "plan",
-        "show where each rule runs, and how long each memory lasts",
-        "fyke plan rules.py",
-        "fyke plan near.rq --facts building.ttl",
-    )
-    for each in (check, plan):
-        about = "the facts that a run would be given, since queries are planned on their RDF"
-        each.add_argument(
-            "--facts", nargs="+", action="extend", default=[], metavar="[TYPE=]PATH", help=about
+    add_check_options(
+        command(
+            "check",
+            "find mistakes in rules, and say how much state they can hold",
+            "fyke check rules.py",
+            "fyke check rules.py --rate 1000/s",
         )
-    plan.add_argument("--runtime", choices=WITH_SPARK, default="auto", help="default: auto")
-    plan.add_argument("--buckets", type=count, metavar="N", help=ABOUT_BUCKETS)
+    )
+    add_plan_options(
+        command(
+            "plan",
+            "show or draw the network: where each rule runs, and how long each memory lasts",
+            "fyke plan rules.py --format svg > plan.svg",
+            "fyke plan near.rq --facts building.ttl",
+        )
+    )
     add_why_options(
         command(
             "why",
             "explain a result, or why a rule did not fire",
             "fyke why 9f2c rules.py -i Payment=payments.csv",
             "fyke why --not card_testing --where card=c7 rules.py -i Payment=payments.csv",
+        )
+    )
+    add_diff_options(
+        command(
+            "diff",
+            "show what a change of rules would add and remove on past data",
+            "fyke diff old.py new.py -i Payment=payments.csv",
+            "fyke diff types.drl,old.drl types.drl,new.drl --store history.db --from 2026-03-01",
         )
     )
     spark = commands.add_parser("spark", help="make a job for spark-submit")
@@ -154,12 +164,14 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     if given.command == "bench":
         return parser.parse_args(arguments) if unknown else given
     given.rules += unknown
-    if given.command in ("run", "why"):
+    if given.command in ("run", "diff", "why"):
         given.inputs, given.facts = (
             _less_rules(w, given.rules) for w in (given.inputs, given.facts)
         )
     elif given.command in ("check", "plan"):
         given.facts = _less_rules(given.facts, given.rules)
+    if given.command == "diff":
+        take_sides(chosen, given)
     if given.command == "why":
         take_id(chosen, given)
     if not given.rules and not given.entail:

@@ -66,6 +66,7 @@ class Member(Engine):
         """How many facts and retractions it has been given."""
         self.unknown: list[Retraction] = []
         """Those that found nothing here. Another rule set may have had the fact."""
+        self.on_output: Callable[[Output], object] | None = None
         folder = state and _Folder(state, agent.name)
         self.relay.restore(folder.restored if folder else {}, wiring.catalogues[agent.name])
         super().__init__(
@@ -107,4 +108,6 @@ class Member(Engine):
 
     def _noted(self, output: Output) -> Output:
         self.unknown += output.unknown
+        if self.on_output:
+            self.on_output(output)
         return super()._noted(replace(output, unknown=[]))

@@ -1,0 +1,68 @@
+"""`fyke diff`: what a change of rules, or of a network, would do on past data."""
+
+import json
+from argparse import Namespace
+from functools import partial
+from typing import TYPE_CHECKING, BinaryIO
+
+from fyke.cli import topologies
+from fyke.cli.paths import source_of
+from fyke.cli.rules import options_in, rules_of
+from fyke.cli.run import inputs_in
+from fyke.model.errors import UsageError
+from fyke.session.loading import NETWORK_FILE
+from fyke.session.ruleset import plan_of
+
+if TYPE_CHECKING:
+    from fyke.analysis.diff import Diff
+
+
+def diff(given: Namespace, stdout: BinaryIO) -> int:
+    sides = [Namespace(**vars(given) | {"rules": files}) for files in given.sides]
+    has_network = any(each.lower().endswith(NETWORK_FILE) for own in given.sides for each in own)
+    answer = _of_networks(given, sides) if has_network else _of_rules(given, sides)
+    text = json.dumps(answer.to_dict(), indent=2) if given.format == "json" else str(answer)
+    stdout.write(f"{text}\n".encode())
+    return 3 if any(answer.rejected) or any(any(each.errors) for each in answer.rules) else 0
+
+
+def _of_rules(given: Namespace, sides: list[Namespace]) -> "Diff":
+    from fyke.session.comparing import on_sources, on_store
+
+    (old, new), options = map(rules_of, sides), options_in(given)
+    if given.store:
+        span = given.start, given.stop
+        return on_store(
+            old, new, given.store, given.run, given.examples, options, given.drain, span
+        )
+    types = {**plan_of(old).program.types, **plan_of(new).program.types}
+    sources, facts = ([source_of(w, types) for w in own] for own in (inputs_in(given), given.facts))
+    return on_sources(old, new, sources, facts, options, given.drain, given.examples)
+
+
+def _of_networks(given: Namespace, sides: list[Namespace]) -> "Diff":
+    """Each reads its own producers. Its rules are named `RULE_SET.RULE`."""
+    from fyke.analysis.diff import Outcome, compared
+    from fyke.session.comparing.inputs import repeatable
+    from fyke.session.comparing.sides import both
+
+    if given.store:
+        raise UsageError("a store is of one rule set; compare that one's rule files on it")
+    if not all(map(topologies.settle, sides)):
+        raise UsageError("a network can only be compared with a network; name two, or rule files")
+
+    def run(side: Namespace) -> Outcome:
+        outcome, sources = Outcome(), kept(topologies.past_sources(side.topology))
+        with topologies.rehearsed(side, outcome.reject) as engine:
+            for name, member in engine.members.items():
+                member.on_output = partial(outcome.take, prefix=f"{name}.")
+            for _ in engine.run(sources, (), side.drain):
+                pass
+            summary = engine.summary()
+            outcome.read, outcome.pending = summary.read, summary.pending
+            for name, member in engine.members.items():
+                outcome.learn(engine.wiring.programs[name], member.sizes().firings, f"{name}.")
+        return outcome
+
+    with repeatable(options_in(given)) as kept:
+        return compared(*both(run, sides[0], sides[1]), given.examples)
