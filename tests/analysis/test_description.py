@@ -5,7 +5,8 @@ from datetime import timedelta
 
 import fyke
 from fyke import Rule
-from fyke.analysis import describe, warnings
+from fyke.analysis.checks import findings
+from fyke.analysis.description import describe
 from tests.planner.test_complex_events import etalis
 from tests.planner.test_plans import A, B, Owner, network_of, pair
 
@@ -63,7 +64,7 @@ def test_only_the_rule_that_needs_events_for_ever_is_warned_of():
         r.where(a.n < 2)
         r.emit("Endless")
 
-    (warning,) = warnings(network_of(pair, endless))
+    (warning,) = map(str, findings(network_of(pair, endless)))
     assert "test_description.py:" in warning
     assert "rule endless: nothing bounds how old a can be" in warning
 
@@ -74,7 +75,7 @@ def test_bounds_that_contradict_each_other_are_warned_of():
         r.where(b.ts - a.ts > timedelta(minutes=2))
         r.emit("Never")
 
-    (warning,) = warnings(network_of(never))
+    (warning,) = map(str, findings(network_of(never)))
     assert "rule never: it can never fire" in warning
 
 
@@ -112,7 +113,7 @@ def test_a_pattern_with_no_window_and_a_run_that_never_breaks_are_warned_of():
         r.repeat(a, at_least=3)
         r.emit("Again")
 
-    (warning,) = warnings(etalis("d <- a seq b. e <- (a seq b cnot c).5."))
+    (warning,) = map(str, findings(etalis("d <- a seq b. e <- (a seq b cnot c).5.")))
     assert "rule d: no window bounds it, so its a events are kept until a match uses" in warning
-    (warning,) = warnings(network_of(again))
+    (warning,) = map(str, findings(network_of(again)))
     assert "rule again: nothing bounds how long its run can be" in warning

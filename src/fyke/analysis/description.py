@@ -1,32 +1,42 @@
 """The text of `fyke plan`: each component, what it remembers, and where and how its rules run."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 
-from fyke.analysis.phrases import key_value, lifetime_phrase, phrase, rounded_up
+from fyke.analysis.phrases import key_phrase, lifetime_phrase, rounded_up
 from fyke.analysis.productions import production_lines, query_lines
 from fyke.analysis.queries import describe_queries
 from fyke.analysis.rules import rule_lines, source_phrase
 from fyke.analysis.views import describe_views
-from fyke.model.expressions import Expr, FactId
 from fyke.model.steps import Fact
 from fyke.model.times import format_duration
 from fyke.network.dress import shard_key
+from fyke.network.levels import needed
 from fyke.network.nodes import Component, Memory, Network, WaitNode, join_nodes
 
 
-def describe(network: Network, runtime: str = "auto", background: Sequence[Fact] = ()) -> str:
-    """`runtime` is the one asked for: auto, batch or rete. Views are planned on `background`."""
+def describe(
+    network: Network,
+    runtime: str = "auto",
+    background: Sequence[Fact] = (),
+    only: Collection[str] = (),
+) -> str:
+    """Of all rules, or `only` of some, on the `runtime` asked for: auto, batch or rete.
+
+    Views are planned on the `background`.
+    """
+    components = (_narrowed(network, each, only) for each in network.components)
     branches = Counter(each.name for each in network.program.rules)
     blocks = [
         "\n".join(_component(network, component, number, runtime, branches))
-        for number, component in enumerate(network.components, 1)
-        if component.terminals or component.inlets or not component.views
+        for number, component in enumerate(components, 1)
+        if component.terminals or component.productions or component.queries
     ]
     has_rules = bool(blocks)
     if views := network.program.views:
-        blocks += describe_views(views, background)
-    if queries := describe_queries(network.program, runtime):
+        blocks += describe_views(views, background, only)
+    if not only and (queries := describe_queries(network.program, runtime)):
         blocks.append("\n".join(queries))
     if network.revise_within is not None:
         horizon = format_duration(network.revise_within)
@@ -36,10 +46,13 @@ def describe(network: Network, runtime: str = "auto", background: Sequence[Fact]
     return "\n\n".join(blocks)
 
 
-def _key_phrase(keys: Iterable[Expr]) -> str:
-    """Empty if each event is a part of its own."""
-    named = (phrase(key_value(each)) for each in keys if not isinstance(each, FactId))
-    return " = ".join(dict.fromkeys(named))
+def _narrowed(network: Network, component: Component, names: Collection[str]) -> Component:
+    if not names:
+        return component
+    terminals = tuple(each for each in component.terminals if each.rule.name in names)
+    productions = tuple(each for each in component.productions if each.production.name in names)
+    nodes = needed(network, terminals)
+    return replace(component, terminals=terminals, productions=productions, nodes=nodes, queries=())
 
 
 def _component(
@@ -48,9 +61,9 @@ def _component(
     where = "rete" if runtime == "rete" else component.runtime
     heading = f"component {number}"
     revised = where == "rete" and network.revise_within is not None
-    if where == "batch" and (keys := _key_phrase(shard_key(component).values())):
+    if where == "batch" and (keys := key_phrase(shard_key(component).values())):
         heading += f", split between threads by {keys}"
-    elif revised and (keys := _key_phrase(key for _, key in component.partition)):
+    elif revised and (keys := key_phrase(key for _, key in component.partition)):
         heading += f", revised separately for each {keys}"
     yield heading
     spendable = {

@@ -100,6 +100,12 @@ def key_value(part: e.Expr) -> e.Expr:
     return part
 
 
+def key_phrase(keys: Iterable[e.Expr]) -> str:
+    """Of a partition. It is empty if each event is a part of its own."""
+    named = (phrase(key_value(each)) for each in keys if not isinstance(each, e.FactId))
+    return " = ".join(dict.fromkeys(named))
+
+
 def key_parts(key: Sequence[e.Expr]) -> list[e.Expr]:
     """With each value that has both a stand-in and a flag in place of the two."""
     values = list(map(key_value, key))
@@ -144,6 +150,10 @@ def lifetime_phrase(lifetime: Lifetime, kind: FactType) -> str:
     if lifetime.idle is not None:
         newest += f", until it has paused for {format_duration(lifetime.idle)}"
     return f"{kept}, and then {newest}" if lifetime.span else f"keeps {newest}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def rounded_up(duration: int) -> str:

@@ -27,8 +27,12 @@ def production_lines(node: ProductionNode, program: Program) -> Iterator[str]:
     yield f"rule {production.name}{place}: rete runtime{why}"
     if attributes := [*controls_phrases(production.controls), *_timing(production)]:
         yield f"  {', '.join(attributes)}"
-    kept = (_kept(match, horizon, program) for match, horizon in _patterns(node))
-    yield from _lines(production.elements, kept, "  ")
+    yield from _lines(production.elements, kept_phrases(node, program), "  ")
+
+
+def kept_phrases(node: ProductionNode, program: Program) -> Iterator[str]:
+    """For each pattern. That of plain facts is empty."""
+    return (_kept(match, horizon, program) for match, horizon in patterns_of(node))
 
 
 def query_lines(query: ProductionQuery) -> Iterator[str]:
@@ -38,15 +42,16 @@ def query_lines(query: ProductionQuery) -> Iterator[str]:
     yield from _alternatives([each.elements for each in branches], iter(()), "  ")
 
 
-def unbounded_types(node: ProductionNode, program: Program) -> list[str]:
-    patterns = _patterns(node)
-    return [match.type for match, horizon in patterns if _kept(match, horizon, program) == _EVER]
+def unbounded_patterns(node: ProductionNode, program: Program) -> list[Match]:
+    patterns = patterns_of(node)
+    return [match for match, horizon in patterns if _kept(match, horizon, program) == _EVER]
 
 
 _EVER = "kept for ever"
 
 
-def _patterns(node: ProductionNode) -> Iterator[tuple[Match, int | None]]:
+def patterns_of(node: ProductionNode) -> Iterator[tuple[Match, int | None]]:
+    """Each with its horizon."""
     matches = (each for each in walk(node.production.elements) if isinstance(each, Match))
     return zip(matches, node.horizons, strict=True)
 
@@ -63,11 +68,11 @@ def _kept(match: Match, horizon: int | None, program: Program) -> str:
 
 def _timing(production: Production) -> Iterator[str]:
     if isinstance(production.salience, Salience):
-        yield f"salience {_tidy(production.salience.value.text)}"
+        yield f"salience {tidy(production.salience.value.text)}"
     if production.deadlines:
         yield f"waits for up to {format_duration(max(each for _, each in production.deadlines))}"
     if production.timer:
-        yield f"timer {_tidy(production.timer.text)}".rstrip()
+        yield f"timer {tidy(production.timer.text)}".rstrip()
     if production.effective is not None:
         yield f"from {format_instant(production.effective)}"
     if production.expires is not None:
@@ -79,7 +84,7 @@ def _lines(elements: Sequence[Element], kept: Iterator[str], indent: str) -> Ite
         if isinstance(element, Match):
             yield indent + "; ".join(filter(None, (*_pattern(element), next(kept, ""))))
         else:
-            yield indent + _heading(element)
+            yield indent + heading_of(element)
             yield from _alternatives(p.alternatives(element), kept, indent + "  ")
 
 
@@ -93,29 +98,29 @@ def _alternatives(
 
 
 def _pattern(match: Match) -> Iterator[str]:
-    yield f"match {_tidy(match.text) or match.type}"
+    yield f"match {tidy(match.text) or match.type}"
     if match.constants:
-        yield f"hashed on {', '.join(_tidy(each.read.text) for each in match.constants)}"
+        yield f"hashed on {', '.join(tidy(each.read.text) for each in match.constants)}"
     if match.key:
-        yield f"by key {_tidy(match.key.own.text)}".rstrip()
+        yield f"by key {tidy(match.key.own.text)}".rstrip()
     if match.listens is not None:
         yield f"listens to {', '.join(sorted(match.listens)) or 'no field'}"
 
 
-def _heading(element: Element) -> str:
+def heading_of(element: Element) -> str:
     match element:
         case p.Check(test):
-            return f"where {_tidy(test.text)}"
+            return f"where {tidy(test.text)}"
         case p.Each(items):
-            return f"each of {_tidy(items.text)}"
+            return f"each of {tidy(items.text)}"
         case p.Quantified(negated):
             return "not" if negated else "exists"
         case p.Ask(query, _, _, follows):
             return f"ask {query}" + ("" if follows else ", once")
         case _:
             assert isinstance(element, p.Accumulate)
-            return _tidy(element.start.text) or "accumulate"
+            return tidy(element.start.text) or "accumulate"
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     return " ".join(text.split())

@@ -56,7 +56,12 @@ def rule_lines(network: Network, terminal: TerminalNode, where: str) -> Iterator
     for path in terminal.paths:
         yield f"on {path.variables[0]}: {_start(network, path.start, path.variables[0])}"
         yield from (f"  {_lookup('join', each)}" for each in _joins(network, path))
-    yield from map(_stage, terminal.stages)
+    yield from map(stage_phrase, terminal.stages)
+    yield from ending_lines(terminal, where)
+
+
+def ending_lines(terminal: TerminalNode, where: str) -> Iterator[str]:
+    """What becomes of a match."""
     if selection := terminal.rule.selection:
         yield _selection(selection)
     if throttle := terminal.rule.throttle:
@@ -107,7 +112,7 @@ def _lookup(verb: str, lookup: Lookup) -> str:
     return f"{verb} {lookup.var} in memory {lookup.memory}: {how}"
 
 
-def _stage(stage: Stage) -> str:
+def stage_phrase(stage: Stage) -> str:
     if isinstance(stage, FilterNode):
         return f"where {phrases(stage.tests)}"
     if isinstance(stage, GoalNode):

@@ -1,8 +1,9 @@
 """The views in the text of `fyke plan`, as they would start out on some background."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from fyke.analysis.phrases import counted
 from fyke.analysis.triples import Wording
 from fyke.model import views as v
 from fyke.model.errors import Span
@@ -16,7 +17,7 @@ from fyke.runtime.rete.views.nodes import Limits
 from fyke.runtime.rete.views.packets import Packets
 from fyke.runtime.rete.views.routes import Measured
 
-_WRITES = {
+WRITES = {
     "changes": "additions and withdrawals",
     "added": "what is added, as events",
     "withdrawn": "what is withdrawn, as events",
@@ -27,33 +28,37 @@ _PACKAGE = str(Path(__file__).parents[1])
 """The rules of the regimes are in files there."""
 
 
-def describe_views(views: v.Views, background: Sequence[Fact]) -> list[str]:
-    """Some blocks of lines."""
+def describe_views(views: v.Views, background: Sequence[Fact], only: Collection[str]) -> list[str]:
+    """Some blocks of lines: of all queries, or `only` of some."""
     limits, packets = Limits(FIRING_LIMIT, MATCH_LIMIT), Packets(views.transient)
     setting = Setting(background, packets, Timers(), 0, limits, True, lambda *_: None)
     text = _Text(views, assemble(views, setting, None))
     size = sum(len(each.values[1]) for each in background) // 3
     heading = (
-        f"background: {_some(size, 'triple')}; joins are ordered by it, and again as packets come"
+        f"background: {counted(size, 'triple')}; joins are ordered by it, and again as packets come"
         if background
         else "no background: give it with --facts to see the order of joins that it leads to"
     )
-    blocks = [text.reasoning(), *map(text.query, views.outlets)]
+    outlets = (each for each in views.outlets if not only or each.name in only)
+    blocks = [text.reasoning(), *map(text.query, outlets)]
     return [heading, *filter(None, map("\n".join, blocks))]
 
 
 def own_rules(views: v.Views) -> list[tuple[str, Span]]:
     """The rules of `.rules` files, by name and place."""
     derivations = (d for e in views.views if isinstance(e, v.Derived) for d in e.derivations)
-    return list(dict.fromkeys((each.rule, each.span) for each in derivations if _is_users(each)))
+    return list(dict.fromkeys((each.rule, each.span) for each in derivations if is_users(each)))
+
+
+def wording_of(views: v.Views, planned: Mapping[str, v.View] | None = None) -> Wording:
+    files = [each.span.file for each in views.outlets] + [s.file for _, s in own_rules(views)]
+    return Wording(files, planned or {each.name: each for each in views.views})
 
 
 class _Text:
     def __init__(self, views: v.Views, circuit: Circuit) -> None:
         self._circuit, self._statistics = circuit, Measured(circuit.relations)
-        files = [each.span.file for each in views.outlets]
-        files += [span.file for _, span in own_rules(views)]
-        self._words = Wording(files, circuit.views)
+        self._words = wording_of(views, circuit.views)
         self._shown: set[str] = set()
         self._owned: dict[str, list[v.View]] = {}
         for name, view in circuit.views.items():
@@ -71,11 +76,11 @@ class _Text:
                 where = f"rete runtime (recursion over {BULK:,} or more goes to the batch one)"
                 if len(left) < len({each.rule for each in view.derivations}):
                     where = f"batch runtime{', but for ' * bool(left)}{', '.join(sorted(left))}"
-                yield f"reasoning adds {_some(gained, 'triple')} to the background, on the {where}"
+                yield f"reasoning adds {counted(gained, 'triple')} to the background, on the {where}"
         seen = set()
         for view in (each for each in closures if not self._is_fixed(each.name)):
             for each in view.derivations:
-                if _is_users(each) and (key := (each.rule, each.span, each.head)) not in seen:
+                if is_users(each) and (key := (each.rule, each.span, each.head)) not in seen:
                     seen.add(key)
                     yield f"  rule {each.rule} ({each.span}) gives {self._words.terms(each.head)}"
                     yield from _indented(self._derivation(each), 2)
@@ -83,7 +88,7 @@ class _Text:
     def query(self, outlet: v.Outlet) -> Iterator[str]:
         words, views = self._words, self._circuit.views
         text = f"query {outlet.name} ({outlet.span})" if outlet.span.file else outlet.name
-        text += f": rete runtime; writes {_WRITES[outlet.writes]}"
+        text += f": rete runtime; writes {WRITES[outlet.writes]}"
         text += f"; is the stream {words.term(outlet.stream)}" if outlet.stream else ""
         yield text + (f"; feeds the type {outlet.feed.type}" if outlet.feed else "")
         for window in map(views.__getitem__, outlet.windows):
@@ -94,7 +99,7 @@ class _Text:
                 yield from _indented(self._view(view))
 
     def _view(self, view: v.View) -> Iterator[str]:
-        name, size = self._words.name(view.name), _some(self._size(view.name), "row")
+        name, size = self._words.name(view.name), counted(self._size(view.name), "row")
         if isinstance(view, v.Grouped):
             yield f"{name}: the groups of {view.source}, each summed up again when it changes"
         elif isinstance(view, v.Sliced):
@@ -115,7 +120,7 @@ class _Text:
                 view = views[atom.view]
                 assert isinstance(view, v.Derived)
                 [ready] = view.derivations
-                size = _some(self._size(view.name), "row")
+                size = counted(self._size(view.name), "row")
                 yield f"precomputed {self._words.atom(v.Atom(view.name, ready.head))}: {size}"
                 yield from _indented(self._steps(ready.body, Joins(ready.body), None))
         atoms = {n: e for n, e in enumerate(body) if isinstance(e, v.Atom)}
@@ -126,7 +131,7 @@ class _Text:
             yield f"on {self._words.atom(atoms[start])}"
             yield from _indented(self._steps(body, joins, start))
         if len(starts) > _MOST_ROUTES:
-            yield f"and likewise on {_some(len(starts) - _MOST_ROUTES, 'more pattern')}"
+            yield f"and likewise on {counted(len(starts) - _MOST_ROUTES, 'more pattern')}"
 
     def _steps(self, body: Sequence[v.Part], joins: Joins, start: int | None) -> Iterator[str]:
         bound = set() if start is None else set(v.mentioned_by(body[start]))
@@ -147,7 +152,7 @@ class _Text:
             return f"{'unless' if part.negated else 'check'} {words.atom(part)}"
         columns, size = key_columns(part, bound), round(self._statistics.fan_out(part, ()))
         key = words.terms(dict.fromkeys(part.terms[at] for at in columns))
-        found = _some(size, "row") if size else "no rows yet"
+        found = counted(size, "row") if size else "no rows yet"
         if size and columns:
             found += f", about {self._statistics.fan_out(part, columns):,.1f} for a key"
         return f"join {words.atom(part)}{f' by {key}' if key else ', with no key'}: {found}"
@@ -159,14 +164,10 @@ class _Text:
         return sum(self._circuit.relations[view].table.copies().values())
 
 
-def _is_users(derivation: v.Derivation) -> bool:
+def is_users(derivation: v.Derivation) -> bool:
     file = derivation.span.file
     return file.lower().endswith(".rules") and not file.startswith(_PACKAGE)
 
 
 def _indented(lines: Iterator[str], levels: int = 1) -> Iterator[str]:
     return ("  " * levels + each for each in lines)
-
-
-def _some(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

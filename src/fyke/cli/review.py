@@ -1,65 +1,86 @@
 """`fyke check` and `fyke plan`: what can be said of rules without running them."""
 
+import json
 from argparse import Namespace
-from typing import BinaryIO
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from fyke.cli.paths import source_of
 from fyke.cli.rules import options_in, rules_of
-from fyke.cli.streams import counted, safe_lines, say
+from fyke.cli.streams import safe_lines, say
 from fyke.ingress import Source
-from fyke.io.rdf.background import facts_of, graphs_in, is_background, loaded
-from fyke.model.views import GRAPH, PACKET, Views
-from fyke.session.engine import unbound_names
+from fyke.io.rdf.background import loaded
+from fyke.model.errors import RuleError, UsageError
+from fyke.network.nodes import Network
 from fyke.session.options import BUCKETS
-from fyke.session.ruleset import Plan, plan_of
+from fyke.session.ruleset import network_plan, plan_of
+
+if TYPE_CHECKING:
+    from fyke.analysis.plan import NetworkPlan
 
 
 def check(given: Namespace, stdout: BinaryIO) -> int:
-    from fyke.analysis import own_rules, warnings
+    from fyke.analysis.checks.findings import findings_in
+    from fyke.analysis.review import Review
 
-    (program, network, _), _ = _plan(given)
-    found = warnings(network)
-    for warning in found:
+    try:
+        network, _ = _planned(given)
+    except RuleError as error:
+        if given.format == "json":
+            _write(stdout, {"ok": False, "errors": [e.to_dict() for e in findings_in(error)]})
+        raise
+    review = Review(network, rates_in(given))
+    if given.format == "json":
+        _write(stdout, review.to_dict())
+        return 0
+    for warning in review.warnings:
         say(f"warning: {warning}")
-    if program.unbound:
-        listed = safe_lines(unbound_names(program))
-        stdout.write(f"unbound host names, which a run needs from --bind:\n{listed}\n".encode())
-    rules = {each.name for own in (program.rules, program.productions) for each in own}
-    declared = (each for each in program.types.values() if each not in (PACKET, GRAPH))
-    types = [each for each in declared if not (each.partial or each.schedule)]
-    views = program.views or Views((), ())
-    queries = sum(bool(each.span.file) for each in views.outlets)
-    sizes = [f"{queries:,} {'query' if queries == 1 else 'queries'}"] * bool(queries)
-    sizes += [counted(len(rules) + len(own_rules(views)), "rule"), counted(len(types), "type")]
-    stdout.write(f"ok: {', '.join(sizes)}, {counted(len(found), 'warning')}\n".encode())
+    _write(stdout, review.conclusion())
     return 0
 
 
 def plan(given: Namespace, stdout: BinaryIO) -> int:
-    from fyke.analysis import describe
-
     if given.runtime == "spark":
-        return _plan_on_spark(given, stdout)
-    made, facts = _plan(given)
-    graphs = ((n, graphs_in(each, n)) for n, each in enumerate(facts) if is_background(each))
-    background = [fact for number, each in graphs for fact in facts_of(each, number)]
-    text = describe(made.network, given.runtime, background)
-    stdout.write(f"{safe_lines(text.rstrip())}\n".encode())
+        _write(stdout, _on_spark(given))
+    else:
+        _write(
+            stdout, shown(network_plan(*_planned(given), given.runtime, given.only), given.format)
+        )
     return 0
 
 
-def _plan_on_spark(given: Namespace, stdout: BinaryIO) -> int:
+def rates_in(given: Namespace) -> list[tuple[str | None, str]]:
+    return [(name or None, rate) for name, _, rate in (e.rpartition("=") for e in given.rate)]
+
+
+def shown(plan: "NetworkPlan", format: str) -> str | Mapping[str, Any]:
+    if format == "json":
+        return plan.to_dict()
+    return plan.to_svg() if format == "svg" else plan.to_dot() if format == "dot" else str(plan)
+
+
+def _on_spark(given: Namespace) -> str:
     from fyke.analysis.stages import describe_stages
     from fyke.planner.stages import lay_out
 
-    network = _plan(given)[0].network
-    layout = lay_out(network.program, given.buckets or BUCKETS, network.revise_within)
-    stdout.write(f"{safe_lines(describe_stages(layout))}\n".encode())
-    return 0
+    if given.format != "text" or given.only:
+        raise UsageError(
+            "Spark's stages are given as text, and for all rules; each bucket runs the network "
+            "that --runtime batch shows"
+        )
+    network, _ = _planned(given)
+    return describe_stages(
+        lay_out(network.program, given.buckets or BUCKETS, network.revise_within)
+    )
 
 
-def _plan(given: Namespace) -> tuple[Plan, list[Source]]:
+def _planned(given: Namespace) -> tuple[Network, list[Source]]:
     rules, horizon = rules_of(given), options_in(given).revise_within
     types = plan_of(rules, horizon).program.types
     facts = loaded([source_of(word, types) for word in given.facts])
-    return plan_of(rules, horizon, facts), facts
+    return plan_of(rules, horizon, facts).network, facts
+
+
+def _write(stdout: BinaryIO, answer: str | Mapping[str, Any]) -> None:
+    text = safe_lines(answer) if isinstance(answer, str) else json.dumps(answer, indent=2)
+    stdout.write(f"{text}\n".encode())

@@ -1,6 +1,7 @@
 """The rule set that a command names, with the names that `--bind` gives it, and its options."""
 
 from argparse import Namespace
+from dataclasses import replace
 from types import ModuleType
 from typing import Any
 
@@ -15,7 +16,7 @@ def rules_of(given: Namespace) -> RuleSet:
 
 
 def options_in(given: Namespace) -> Options:
-    return options_of(settings_in(given))
+    return replace(options_of(settings_in(given)), profile=getattr(given, "profile", False))
 
 
 def settings_in(given: Namespace) -> dict[str, Any]:

@@ -31,6 +31,10 @@ _MAIN = "main"
 
 def run(given: Namespace, stdout: BinaryIO) -> int:
     topologies.settle(given)
+    if given.format and not given.profile:
+        raise UsageError("--format is for --profile; results have the format of their -o file")
+    if given.runtime == "spark" and (given.profile or given.max_state):
+        raise UsageError("--profile and --max-state are for one process; use --runtime batch")
     if given.runtime == "spark":
         from fyke.cli.spark_run import run_on_spark
 
@@ -38,7 +42,12 @@ def run(given: Namespace, stdout: BinaryIO) -> int:
     if given.master or given.buckets:
         raise UsageError("--master and --buckets are for Spark; add --runtime spark")
     with ExitStack() as stack:
-        return Run(given, stdout, stack).to_the_end()
+        status = (whole := Run(given, stdout, stack)).to_the_end()
+        if given.profile:
+            from fyke.cli.profile import tell_profile
+
+            tell_profile(whole.engines, given.format, bool(given.topology))
+        return status
 
 
 class Run:

@@ -10,7 +10,9 @@ from fyke.model.types import Value
 
 if TYPE_CHECKING:
     from fyke.columns.batches import Batch
+    from fyke.runtime.meter import Meter
     from fyke.runtime.queries import Queries
+    from fyke.runtime.sizes import Sizes
     from fyke.runtime.snapshots.contents import Snapshot
 
 FIRING_LIMIT = 1_000_000
@@ -88,7 +90,13 @@ class Runtime(Protocol):
 
 
 class Resumable(Runtime, Protocol):
-    """A runtime whose working memory can be carried over to another."""
+    """A runtime whose working memory can be measured, and carried over to another."""
+
+    def sizes(self, matches: bool = False) -> "Sizes":
+        """Between two steps. It is cheap, unless the partial `matches` of productions count."""
+
+    def measure(self, meter: "Meter") -> None:
+        """Before any step. It then notes the time and the rows of each node there."""
 
     def export(self, carry: bool = False) -> "Snapshot":
         """Between two steps. It changes nothing, and later steps do not change the snapshot.

@@ -30,6 +30,7 @@ from fyke.store.checkpoints import Parts, StateDirectory
 if TYPE_CHECKING:
     from fyke.runtime.sizes import Sizes
     from fyke.analysis.explain.recording import Recording
+    from fyke.analysis.profile import Profile
     from fyke.runtime.snapshots.contents import Snapshot
     from fyke.session.past import Past
 
@@ -233,6 +234,15 @@ class Engine:
         for name in (each.name for each in views.outlets) if views else ():
             sizes.firings[name] = self._tally.added[name]
         return sizes
+
+    def profile(self) -> "Profile | None":
+        """If the options ask for one. It begins anew at a change of rules."""
+        if (meter := self.runtime.meter) is None:
+            return None
+        from fyke.analysis.profile import Profile
+
+        seconds = perf_counter() - self._started
+        return Profile(self.runtime.network, meter, self.sizes().firings, seconds)
 
     def recording(self) -> "Recording":
         """The past, for `analysis.explain.questions`. Raises UsageError if none is kept."""

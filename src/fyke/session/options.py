@@ -48,6 +48,7 @@ class Settings(TypedDict, total=False):
     sheet: str | None
     firing_limit: int
     match_limit: int
+    max_state: int | None
     now: datetime | str | None
     store: str | os.PathLike[str] | None
     retention: timedelta | str | None
@@ -80,12 +81,14 @@ class Options:
     sheet: str | None = None
     firing_limit: int = FIRING_LIMIT
     match_limit: int = MATCH_LIMIT
+    max_state: int | None = None
     now: int | None = None
     """What rules read as the clock until an event has set it."""
     store: str | os.PathLike[str] | None = None
     retention: int | None = None
     history: int = 0
     ordered: bool = True
+    profile: bool = False
     placed: bool = False
     """Whether the runtime is to fill in `Output.places`."""
 
@@ -95,7 +98,8 @@ class Options:
         if self.runtime not in RUNTIMES:
             hint = suggestion(str(self.runtime), RUNTIMES)
             raise UsageError(f"there is no runtime {self.runtime!r}; {hint}")
-        for name in ("batch_size", "threads", "firing_limit", "match_limit"):
+        limits = ("firing_limit", "match_limit", *["max_state"] * (self.max_state is not None))
+        for name in ("batch_size", "threads", *limits):
             value = getattr(self, name)
             if type(value) is not int or not 1 <= value <= 10**18:
                 raise UsageError(f"{name} must be a whole number from 1 to 10**18, not {value!r}")

@@ -20,6 +20,7 @@ from fyke.model.steps import Step
 from fyke.model.times import DAWN
 from fyke.model.types import Value
 from fyke.network.nodes import Network
+from fyke.runtime.meter import Meter
 from fyke.runtime.protocol import Answers, Pending, Resumable
 from fyke.runtime.queries import Queries
 from fyke.runtime.sizes import Sizes
@@ -111,6 +112,9 @@ class Recorded:
         sizes = self._runtime.sizes(matches)
         sizes.facts += self._size + (self._settled.sizes().facts if self._settled else 0)
         return sizes
+
+    def measure(self, meter: Meter) -> None:
+        self._runtime.measure(meter)
 
     def close(self) -> None:
         self._runtime.close()

@@ -22,6 +22,7 @@ from fyke.session.summary import Summary
 if TYPE_CHECKING:
     import pyarrow
 
+    from fyke.analysis.profile import Profile
     from fyke.columns.blocks import Blocks
 
 
@@ -91,7 +92,7 @@ class Catalogue:
 class Results:
     """Changes in firing order. Iterate for each `Change`, or ask for the `table` of one type."""
 
-    __slots__ = ("_blocks", "_catalogue", "_parts", "_summary", "rejects")
+    __slots__ = ("_blocks", "_catalogue", "_parts", "_profile", "_summary", "rejects")
 
     def __init__(
         self,
@@ -99,11 +100,12 @@ class Results:
         parts: Sequence[Changes],
         rejects: Sequence[Reject],
         summary: Summary | None = None,
+        profile: "Profile | None" = None,
     ) -> None:
         self._catalogue = catalogue
         self._parts = parts
         self._blocks: list[Blocks] | None = None
-        self._summary = summary
+        self._summary, self._profile = summary, profile
         self.rejects = rejects
         """The records that were turned away, and the matches on which a rule raised."""
 
@@ -122,6 +124,13 @@ class Results:
         if self._summary is None:
             raise UsageError("a poll has no summary; ask the session for its `stats()`")
         return self._summary
+
+    @property
+    def profile(self) -> "Profile":
+        """The time, rows and state of each rule and node."""
+        if self._profile is None:
+            raise UsageError("no profile was made; ask for one with run(..., profile=True)")
+        return self._profile
 
     def table(self, type: str | type) -> "pyarrow.Table":
         """The results of one type that were added and not withdrawn, in firing order.

@@ -1,8 +1,10 @@
 """A rule set: definitions, their plan, and the ways to run them. Runs share only the plan."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, Unpack
 
@@ -14,7 +16,7 @@ from fyke.model.rules import Program
 from fyke.network.nodes import Network
 from fyke.planner import plan
 from fyke.session.engine import Engine
-from fyke.session.options import HISTORY, Settings, options_of
+from fyke.session.options import HISTORY, RuntimeName, Settings, options_of
 from fyke.session.records import name_of
 from fyke.session.results import Catalogue, Results
 from fyke.session.session import Session
@@ -22,6 +24,8 @@ from fyke.session.sources import Inputs, sources_of, type_names
 from fyke.session.sparql import Sparql
 
 if TYPE_CHECKING:
+    from fyke.analysis.plan import NetworkPlan
+    from fyke.analysis.review import Review
     from fyke.languages import etalis
     from fyke.languages.drl.syntax.declarations import File
 
@@ -55,15 +59,17 @@ class RuleSet(Definitions):
         *,
         facts: Inputs | None = None,
         drain: bool = False,
+        profile: bool = False,
         **settings: Unpack[Settings],
     ) -> Results:
         """Runs the rules over all of the input, in stream order.
 
         `inputs` and `facts` map a type, by name or class, to a table: anything with the Arrow
         stream interface, a list of rows, or a path. `facts` come first, as one step. With `drain`,
-        the timers that are pending at the end of the input run too.
+        the timers that are pending at the end of the input run too. With `profile`, the results
+        have one.
         """
-        options = options_of({**settings, "history": 0})
+        options = replace(options_of({**settings, "history": 0}), profile=profile)
         sources, reference = self._sources(inputs), self._sources(facts)
         _, network, catalogue = plan_of(self, options.revise_within, reference)
         rejects: list[Reject] = []
@@ -71,7 +77,7 @@ class RuleSet(Definitions):
         engine = Engine(self, network, options, rejects.append, expected, replaceable=False)
         with closing(engine):
             parts = [changes for changes in engine.run(sources, reference, drain) if changes]
-            return Results(catalogue, parts, rejects, engine.summary())
+            return Results(catalogue, parts, rejects, engine.summary(), engine.profile())
 
     def session(
         self,
@@ -89,6 +95,40 @@ class RuleSet(Definitions):
         options, reference = options_of({"history": HISTORY, **settings}), self._sources(facts)
         plan_for = partial(plan_of, revise_within=options.revise_within, facts=reference)
         return Session(self, plan_for, options, reference, state)
+
+    def check(
+        self,
+        *,
+        rate: float | str | Mapping[str | type | None, float | str] | None = None,
+        facts: Inputs | None = None,
+        revise_within: timedelta | str | None = None,
+    ) -> "Review":
+        """Warns of what is probably a mistake. With a `rate`, it also bounds each rule's state.
+
+        A rate is the most events of each type in a second, or in some time, as in "5/10m". A
+        mapping gives one for each type, and under None that of the others.
+        """
+        from fyke.analysis.review import Review
+
+        horizon = options_of({"revise_within": revise_within}).revise_within
+        program, network, _ = plan_of(self, horizon, self._sources(facts))
+        rates = rate if isinstance(rate, Mapping) else {} if rate is None else {None: rate}
+        return Review(network, ((k and name_of(self, program, k), v) for k, v in rates.items()))
+
+    def plan(
+        self,
+        *rules: str,
+        runtime: RuntimeName = "auto",
+        facts: Inputs | None = None,
+        revise_within: timedelta | str | None = None,
+    ) -> "NetworkPlan":
+        """The networks of all rules, or of those named: in words, as data, or as a picture."""
+        from fyke.io.rdf.background import loaded
+
+        options = options_of({"runtime": runtime, "revise_within": revise_within})
+        reference = loaded(self._sources(facts))
+        network = plan_of(self, options.revise_within, reference).network
+        return network_plan(network, reference, runtime, rules)
 
     def _sources(self, inputs: Inputs | None) -> list[Source]:
         return sources_of(partial(name_of, self, plan_of(self).program), inputs)
@@ -116,6 +156,18 @@ def plan_of(rules: RuleSet, revise_within: int | None = None, facts: Sequence[So
     if is_general:
         rules._programs[fed], rules._plans[revise_within, fed] = program, made
     return made
+
+
+def network_plan(
+    network: Network, facts: Sequence[Source], runtime: str = "auto", rules: Sequence[str] = ()
+) -> "NetworkPlan":
+    """Queries are planned on the RDF among the `facts`."""
+    from fyke.analysis.plan import NetworkPlan
+    from fyke.io.rdf.background import facts_of, graphs_in, is_background
+
+    graphs = ((n, graphs_in(each, n)) for n, each in enumerate(facts) if is_background(each))
+    background = [fact for number, each in graphs for fact in facts_of(each, number)]
+    return NetworkPlan(network, runtime, background, rules)
 
 
 def _program(rules: RuleSet, fed: frozenset[str]) -> Program:

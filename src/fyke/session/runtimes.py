@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -19,6 +19,7 @@ from fyke.runtime.sizes import Sizes
 from fyke.session.options import BATCH_SIZE, Options
 
 if TYPE_CHECKING:
+    from fyke.runtime.meter import Meter
     from fyke.runtime.rete.views.answers import Answer
     from fyke.runtime.rete.views.sleep import Sleep
     from fyke.runtime.snapshots.contents import Snapshot
@@ -48,7 +49,7 @@ class ChosenRuntime:
     ) -> None:
         """`expected` is roughly how many records will come, if that is known. Only a `lasting`
         runtime can `export`. It carries on from the `snapshot`, which is of the same rules."""
-        self._network, self._options = network, options
+        self.network, self._options = network, options
         self._lasting, self._snapshot, self._expected = lasting, snapshot, expected
         program = network.program
         suits_columns = not (snapshot and _has_orphans(snapshot, program))
@@ -77,7 +78,7 @@ class ChosenRuntime:
     def apply(self, steps: Steps) -> Output:
         if self._history is not None:
             self._consider(steps, self._history)
-        return self._current.apply(steps)
+        return self._apply(steps)
 
     @property
     def queries(self) -> Queries:
@@ -127,11 +128,11 @@ class ChosenRuntime:
             self.on_columns = True
             self._current = self._start()
             for earlier in history:
-                self._current.apply(earlier)
+                self._apply(earlier)
         self._snapshot = None
 
     def _start(self) -> Resumable:
-        network, options, snapshot = self._network, self._options, self._snapshot
+        network, options, snapshot = self.network, self._options, self._snapshot
         now = (
             options.now
             if not snapshot or snapshot.first_reading is None
@@ -146,6 +147,12 @@ class ChosenRuntime:
                 return make(options, plan(network.program), first_reading)
 
             runtime = Recorded(runtime, muted, network, now, options.batch_size)
+        self._apply: Callable[[Steps], Output] = runtime.apply
+        self.meter: Meter | None = None
+        if options.profile or options.max_state:
+            from fyke.session.watching import watch
+
+            self.meter, self._apply = watch(runtime, options.profile, options.max_state)
         if snapshot:
             runtime.restore(snapshot)
         if self._history is None:

@@ -9,14 +9,10 @@ import fyke
 from fyke.cli.parser.bench import add_sona
 from fyke.cli.parser.diff import add_diff_options, take_sides
 from fyke.cli.parser.generate import add_generate_options
-from fyke.cli.parser.groups import (
-    ABOUT_BUCKETS,
-    WITH_SPARK,
-    examples,
-)
+from fyke.cli.parser.groups import examples
 from fyke.cli.parser.review import add_check_options, add_plan_options
 from fyke.cli.parser.run import add_replay_options, add_run_options
-from fyke.cli.parser.values import count, duration
+from fyke.cli.parser.values import duration
 from fyke.cli.parser.why import add_why_options, take_id
 from fyke.cli.streams import say
 from fyke.session.loading import NETWORK_FILE, POLICIES, REGIMES, RULE_FILES

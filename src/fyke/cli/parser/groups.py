@@ -127,6 +127,12 @@ def add_engine_options(command: argparse.ArgumentParser, runtimes: Sequence[str]
         ("--firing-limit", FIRING_LIMIT, "how often a loop of rules may fire in one step"),
         ("--match-limit", MATCH_LIMIT, "how many matches one rule may have at once"),
     )
+    add(
+        "--max-state",
+        type=count,
+        metavar="N",
+        help="stop if more facts are held; default: no limit",
+    )
 
 
 def add_counts(add: Callable[..., object], *options: tuple[str, int, str]) -> None:

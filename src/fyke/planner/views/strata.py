@@ -43,7 +43,7 @@ def stratify(views: Views) -> list[Stratum]:
         return [numbers[name] for name in sources_of(node)]
 
     strata, changing = [], set[int]()
-    for group in _strongly_connected(range(len(views.outlets)), sources):
+    for group in strongly_connected(range(len(views.outlets)), sources):
         members = tuple(nodes[n] for n in sorted(group))
         read = {source for n in group for source in sources(n)}
         if recursive := not read.isdisjoint(group):
@@ -72,7 +72,7 @@ def _check_recursion(members: tuple[View | Outlet, ...]) -> None:
                 raise RuleError(message, derivation.span, derivation.rule)
 
 
-def _strongly_connected(
+def strongly_connected(
     roots: Iterable[int], successors: Callable[[int], list[int]]
 ) -> Iterator[list[int]]:
     """Each component after those that it leads to. This is Gabow's path-based search."""

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import TypeAlias
 
+from fyke.runtime.batch import metering
 from fyke.runtime.batch.compiled import Compiled, CompiledComponent
 from fyke.runtime.batch.distinct import Distinct
 from fyke.runtime.batch.evaluation import sift
@@ -18,9 +19,11 @@ from fyke.runtime.batch.memory import Departures
 from fyke.runtime.batch.report import Report
 from fyke.runtime.batch.root import Arrivals
 from fyke.runtime.batch.rounds import Numbering, Rounds
+from fyke.runtime.batch.selection import Selected
 from fyke.runtime.batch.state.stock import Stock
 from fyke.runtime.batch.tokens import Tokens
 from fyke.runtime.batch.worker import Worker
+from fyke.runtime.meter import Meter
 from fyke.runtime.snapshots.contents import Snapshot
 
 Job: TypeAlias = Callable[[], Report]
@@ -34,6 +37,7 @@ class Crew:
         self._compiled, self._number, self._hire = compiled, level, hire
         self._level = compiled.levels[level]
         self._workers: dict[int, list[Worker]] = {}
+        self.meter: Meter | None = None
         self._numbering = Numbering()
         self._distinct = Distinct(compiled.distinct & self._level.queued)
 
@@ -48,10 +52,10 @@ class Crew:
         passed: dict[int, Facts] = {}
         for name, facts in arrivals.facts.items():
             if facts and name in self._level.selectors:
-                selected = self._level.selectors[name].select(facts)
+                selected = self._select(name, facts)
                 passed |= selected.passed
                 gone = arrivals.departures.get(name)
-                jobs += (partial(_fire_family, *each, gone) for each in selected.families)
+                jobs += (self._family_job(*each, gone) for each in selected.families)
         woken = self._woken(arrivals, (*passed, *revised))
         return jobs + [partial(each.run, arrivals, passed) for each in woken], passed
 
@@ -81,6 +85,16 @@ class Crew:
                 self._workers[position] = self._hire(component)
         for worker in self:
             worker.restore(stock)
+
+    def _select(self, name: str, facts: Facts) -> Selected:
+        selector, on_rows = self._level.selectors[name], self._compiled.alphas_on_rows
+        if self.meter:
+            return metering.select(self.meter, name, selector, facts, on_rows)
+        return selector.select(facts)
+
+    def _family_job(self, family: Family, tokens: Tokens, gone: Departures | None) -> Job:
+        job = partial(_fire_family, family, tokens, gone)
+        return partial(metering.fire_family, self.meter, family, tokens, job) if self.meter else job
 
     def _woken(self, arrivals: Arrivals, alphas: Iterable[int]) -> list[Worker]:
         """A component costs nothing until a fact passes one of its filters, goes, or is due."""

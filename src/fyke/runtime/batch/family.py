@@ -31,6 +31,7 @@ class Family:
         self.standing = terminals[0].standing
         self.types = {each.var: types[each.type] for each in self.rule.all_patterns()}
         self.names = [each.rule.name for each in terminals]
+        self.ids = [each.id for each in terminals]
         self.ranks = np.array([each.rank for each in terminals])
         self.tests: Sequence[Expr] = ()
         self.values: Sequence[Sequence[Expr]] = [each.values for each in self.rule.consequences]

@@ -71,6 +71,8 @@ def _fire(firing: "_Firing", family: Family, report: Report, withdraw: bool) -> 
         if not withdraw and len(rows := np.flatnonzero(raised(failed))):
             report.faults.append(firing.faults(rows, failed[rows].tolist()))
         firing.keep(np.flatnonzero(~raised(failed)))
+    if not withdraw:
+        report.fired.append(firing.ranks)
     made = []
     for position, consequence in enumerate(
         family.rule.consequences if len(firing.steps.time) else ()
@@ -163,6 +165,10 @@ class _Firing:
     @property
     def steps(self) -> Moments:
         return Moments(*self._keys[:2])
+
+    @property
+    def ranks(self) -> Ints:
+        return self._keys[2]
 
     def keep(self, rows: Ints) -> None:
         def some(column: Column) -> Column:

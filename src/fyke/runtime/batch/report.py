@@ -34,6 +34,8 @@ class Report:
     blocks: list[Keyed[Block]] = field(default_factory=list)
     faults: list[Keyed[list[Fault]]] = field(default_factory=list)
     calls: list[Keyed[list[PendingCall]]] = field(default_factory=list)
+    fired: list[Ints] = field(default_factory=list)
+    """The rank of the rule of each firing."""
 
     def parts(self) -> list[Keyed[Any]]:
         return [*self.blocks, *self.faults, *self.calls]
@@ -42,6 +44,7 @@ class Report:
         self.blocks += other.blocks
         self.faults += other.faults
         self.calls += other.calls
+        self.fired += other.fired
 
 
 def taken(part: Keyed[Block], rows: Ints) -> Keyed[Block]:

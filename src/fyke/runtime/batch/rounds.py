@@ -130,7 +130,8 @@ class Numbering:
     def published(self, report: Report) -> Report:
         """What the level reported, with the keys that order it among the rest."""
         parts: tuple[list[Keyed[Any]], ...] = (report.blocks, report.faults, report.calls)
-        return Report(*(list(map(self._keyed, each)) for each in parts))
+        blocks, faults, calls = (list(map(self._keyed, each)) for each in parts)
+        return Report(blocks, faults, calls, report.fired)
 
     def _keyed(self, part: Keyed[Any]) -> Keyed[Any]:
         time, own, rank, *rest = part.keys

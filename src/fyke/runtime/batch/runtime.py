@@ -9,12 +9,15 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from fyke.columns.batches import Batch, batch_of
 from fyke.model.changes import Output
 from fyke.model.errors import UsageError
 from fyke.model.steps import Step
 from fyke.model.types import Value
 from fyke.network.nodes import Network
+from fyke.runtime.batch import metering
 from fyke.runtime.batch.compiled import CompiledComponent, compiled
 from fyke.runtime.batch.crew import Crew, Job
 from fyke.runtime.batch.distinct import Distinct
@@ -31,7 +34,9 @@ from fyke.runtime.batch.state.stock import Stock
 from fyke.runtime.batch.state.ties import reconciled
 from fyke.runtime.batch.ticks import Ticks
 from fyke.runtime.batch.worker import Worker
+from fyke.runtime.meter import Meter
 from fyke.runtime.protocol import FIRING_LIMIT, MATCH_LIMIT, Answers, Pending
+from fyke.runtime.sizes import Sizes
 from fyke.runtime.snapshots.contents import Snapshot
 
 
@@ -51,7 +56,10 @@ class BatchRuntime:
         """Unless it is `lasting`, it keeps only what its own rules read, and cannot export."""
         self._lasting = lasting = lasting and network.revise_within is None
         self._program, self._compiled = network.program, compiled(network, lasting)
+        self._network, self._firings = network, np.zeros(len(network.program.rules), np.int64)
+        """By rank."""
         self._threads, self._ordered = threads, ordered
+        self._meter: Meter | None = None
         self._root = Root(network.program.types, self._compiled.written_on_rows, now, lasting)
         self._ticks = Ticks(network.program.types, self._compiled.tick_readers, match_limit)
         self._ticks.start(now)
@@ -80,6 +88,8 @@ class BatchRuntime:
         if not len(batch):
             return Output()
         arrivals = self._root.admit(batch)
+        if self._meter:
+            metering.count_input(self._meter, batch, self._compiled.written_on_rows)
         if self._reviser:
             self._reviser.begin(batch, arrivals)
         self._ticks.start(self._root.first_reading)
@@ -156,6 +166,25 @@ class BatchRuntime:
         timers += [self._rows.runtime.next_timer()] if self._rows else []
         return earliest([self._root.next_timer(), self._ticks.next_timer(), *timers])
 
+    def sizes(self, matches: bool = False) -> Sizes:
+        sizes = Sizes()
+        for id, size in (pair for crew in self._crews for each in crew for pair in each.sizes()):
+            sizes.nodes[id] += size
+            sizes.facts += size
+        for terminal in (each for own in self._network.components for each in own.terminals):
+            if terminal.rule.is_final:
+                sizes.firings[terminal.rule.name] += int(self._firings[terminal.rank])
+        if self._rows:
+            self._rows.runtime.count(sizes, matches)
+        return sizes.share_out(self._network)
+
+    def measure(self, meter: Meter) -> None:
+        self._meter = meter
+        for crew in self._crews:
+            crew.meter = meter
+        if self._rows:
+            self._rows.runtime.measure(meter, only=self._compiled.written_on_rows)
+
     def close(self) -> None:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
@@ -175,6 +204,8 @@ class BatchRuntime:
             for each in crew.take_rounds(rounds, self._run) if level else results:
                 report.extend(each)
             crew.queue(report, rounds, arrivals.clock)
+        for ranks in report.fired:
+            np.add.at(self._firings, ranks, 1)
         self._distinct.sift(report, arrivals.clock)
         return report
 
@@ -184,7 +215,10 @@ class BatchRuntime:
         make: Callable[..., Worker] = partial(Worker, queries=self.queries)
         if self._reviser and not all(each.standing for each in component.families.values()):
             make = partial(RevisingWorker, revisions=self._reviser.revisions)
-        return [make(component, shard, shards, self._match_limit) for shard in range(shards)]
+        workers = [make(component, shard, shards, self._match_limit) for shard in range(shards)]
+        for worker in workers:
+            worker.meter = self._meter
+        return workers
 
 
 def _cut(output: Output, reports: Sequence[Report], stop: Stop) -> None:

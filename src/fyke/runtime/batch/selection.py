@@ -56,12 +56,17 @@ class Selector:
         """Spares the work of listing the facts of the nodes that only families read."""
         self._wanted = [np.array([id in alphas for id in g.ids]) for g in self._index.groups]
 
-    def select(self, facts: Facts) -> Selected:
+    def select(self, facts: Facts, passes: dict[int, int] | None = None) -> Selected:
+        """If it is given `passes`, it notes there how many facts pass each node."""
         selected = Selected(dict(self._index.singles(facts)))
+        if passes is not None:
+            passes |= {id: len(own) for id, own in selected.passed.items()}
         for group, wanted, families in zip(
             self._index.groups, self._wanted, self._families, strict=True
         ):
             hits = group.hits(facts)
+            if passes is not None:
+                passes |= zip(group.ids, np.bincount(hits.nodes).tolist(), strict=False)
             selected.passed.update(_by_node(group, hits, wanted[hits.nodes], facts))
             for family, firsts in families:
                 owners, members = expand(firsts[hits.nodes], firsts[hits.nodes + 1])

@@ -11,6 +11,7 @@ from fyke.runtime.batch.index import CHUNK
 from fyke.runtime.batch.memory import Memory
 from fyke.runtime.batch.search import Search, join
 from fyke.runtime.batch.tokens import Tokens
+from fyke.runtime.meter import Stopwatch
 
 
 class Streams:
@@ -19,6 +20,7 @@ class Streams:
     def __init__(self, joins: Mapping[int, BetaDCluster], memories: Mapping[int, Memory]) -> None:
         self.starts: dict[int, Tokens] = {}
         self.memories = memories
+        self.watch: Stopwatch | None = None
         self._joins = joins
         self._kept: dict[int, list[Tokens]] = {}
 
@@ -48,6 +50,7 @@ class Streams:
                 own = self
                 if gate:  # What it lets through is of no use to another rule.
                     own = Streams(self._joins, self.memories)
+                    own.watch = self.watch
                     own.starts[path.start], joins = tokens, chain_to(stream, self._joins)
                     tokens, done = gate.ahead(tokens, path.variables, joins, self.memories)
                     if done:
@@ -57,7 +60,9 @@ class Streams:
     def _joined(self, cluster: BetaDCluster, lefts: Iterable[Tokens]) -> Iterable[Tokens]:
         """A list if the result is small, and else an iterator."""
         search = Search(cluster.lookup, self.memories[cluster.right.id])
-        found = (chunk for left in lefts for chunk in join(search, left))
+        found: Iterator[Tokens] = (chunk for left in lefts for chunk in join(search, left))
+        if self.watch:
+            found = self.watch.making(cluster.output.id, found)
         chunks, size = [], 0
         for chunk in found:
             chunks.append(chunk)

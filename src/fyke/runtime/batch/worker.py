@@ -1,15 +1,24 @@
 """Runs one component's DRESS network, for all its keys or one shard, and holds its state."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 
 import numpy as np
 
-from fyke.network.dress import AlphaDCluster, DState, DStream, TerminalDCluster, WaitDCluster
+from fyke.network.dress import (
+    AlphaDCluster,
+    DState,
+    DStream,
+    Element,
+    TerminalDCluster,
+    WaitDCluster,
+)
 from fyke.network.nodes import SELF, slot
+from fyke.runtime.batch import metering
 from fyke.runtime.batch.compiled import CompiledComponent
 from fyke.runtime.batch.consumption import Consumer, consumer_for
 from fyke.runtime.batch.consumption.order import in_firing_order
+from fyke.runtime.batch.consumption.pairing import Pairing
 from fyke.runtime.batch.derived import Derived
 from fyke.runtime.batch.evaluation import evaluate_key
 from fyke.runtime.batch.facts import TIME, Facts, facts_at
@@ -30,6 +39,7 @@ from fyke.runtime.batch.streams import Streams
 from fyke.runtime.batch.throttle import Throttler
 from fyke.runtime.batch.tokens import Tokens, gathered, tokens_of
 from fyke.runtime.batch.wait import Wait
+from fyke.runtime.meter import Meter
 from fyke.runtime.protocol import MATCH_LIMIT, MatchLimitError, Pending
 from fyke.runtime.snapshots.contents import Snapshot
 
@@ -45,6 +55,7 @@ class Worker:
     ) -> None:
         self._component, self._shard, self._shards = component, shard, shards
         self._match_limit = match_limit
+        self.meter: Meter | None = None
         elements = component.network.elements
         self._memories = {each.id: Memory(each) for each in elements if isinstance(each, DState)}
         self._waits = {
@@ -80,7 +91,7 @@ class Worker:
             Streams(component.joins, self._memories),
         )
         selected: dict[str, Mapping[int, Facts]] = {}
-        for element in component.network.elements:
+        for element in self._in_turn(component.in_turn, come):
             match element:
                 case AlphaDCluster(root, _, output):
                     name = root.type.name
@@ -126,11 +137,25 @@ class Worker:
         last = max((int(each.max()) for each in deadlines), default=None)
         return Pending(sum(map(len, deadlines)), last)
 
+    def sizes(self) -> Iterator[tuple[int, int]]:
+        """The id of each node with state, and how many facts it has. An id can come twice."""
+        for id, memory in self._memories.items():
+            if memory.state.input.type.is_event or not self._shard:
+                yield id, len(memory)
+        yield from ((id, len(wait.memory)) for id, wait in self._waits.items())
+        yield from ((id, len(each.marks)) for id, each in self._throttlers.items())
+        for consumer in self._consumers.values():
+            yield from consumer.lists.sizes() if isinstance(consumer, Pairing) else ()
+
     def export(self, clock: int) -> Snapshot:
         return self._holdings().export(clock)
 
     def restore(self, stock: Stock) -> None:
         self._holdings().restore(Supply(stock, self._component, self._own))
+
+    def _in_turn(self, elements: Iterable[Element], come: Streams) -> Iterable[Element]:
+        meter = self.meter
+        return metering.in_turn(meter, elements, come, not self._shard) if meter else elements
 
     def _holdings(self) -> Holdings:
         own = (self._memories, self._waits, self._consumers, self._throttlers, self._results)

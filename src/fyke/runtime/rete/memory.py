@@ -67,6 +67,9 @@ class PlainIndex(_Index):
         if self.watchers:
             self.changed(key)
 
+    def size(self) -> int:
+        return len(self._keys)
+
     def when_sized(self, size: int, sink: Sink) -> Sink:
         """A sink for the facts whose bucket has this size. The index must hear of each first."""
 
@@ -98,7 +101,8 @@ class EventIndex(_Index):
         self.rewinders: list[Callable[[Hashable, list[Entry], Entry], None]] = []
         """Each mends an annex, given a key, what is left of its bucket, and what was taken back."""
         self._lifetime, self._linked = lifetime, linked
-        self._room = _LEAST_ROOM
+        self._room = self._full = _LEAST_ROOM
+        """How many more events it takes before it sweeps, and how many it will then have."""
 
     def add(self, entry: Entry) -> None:
         if (key := self.key_of(entry)) is None:
@@ -118,6 +122,7 @@ class EventIndex(_Index):
         key = self.key_of(entry)
         if (bucket := self.buckets.get(key)) and bucket[-1][ORDER] == entry[ORDER]:
             bucket.pop()
+            self._full -= 1
             if not self._size_of(bucket):
                 del self.buckets[key]
             for rewind in self.rewinders:
@@ -130,7 +135,7 @@ class EventIndex(_Index):
         return chain.from_iterable(self.buckets.values())
 
     def size(self) -> int:
-        return sum(map(self._size_of, self.buckets.values()))
+        return self._full - self._room
 
     def _size_of(self, bucket: Any) -> int:
         return len(bucket)
@@ -166,6 +171,7 @@ class EventIndex(_Index):
             for key in annex.keys() - self.buckets.keys():
                 del annex[key]
         self._room = max(kept // 2, _LEAST_ROOM)
+        self._full = kept + self._room
 
     def either(self, first: Hashable, second: Hashable) -> list[Entry]:
         own, other = self.buckets.get(first, []), self.buckets.get(second)
@@ -175,11 +181,12 @@ class EventIndex(_Index):
     def trial(self) -> Iterator[None]:
         """Frees nothing meanwhile, and afterwards forgets what was added."""
         sizes = {key: len(bucket) for key, bucket in self.buckets.items()}
-        room, self._room = self._room, -1
+        room, full = self._room, self._full
+        self._room, self._full = -1, full - room - 1
         try:
             yield
         finally:
-            self._room = room
+            self._room, self._full = room, full
             for key in self.buckets.keys() - sizes.keys():
                 del self.buckets[key]
             for key, size in sizes.items():

@@ -28,6 +28,8 @@ class Route:
         """Whether its first fact is one of the match's own."""
         self._context, self._node = context, node
         self._limit = sys.maxsize if node.standing else context.match_limit.limit
+        self.join = join
+        """What writes the code of a node. A profile has its own."""
         self._joins: list[Join] | None = None
         self._arrange: Callable[[Token], Token] | None = None
 
@@ -55,7 +57,9 @@ class Route:
         self._joins = []
         for width, node in enumerate(join_nodes(context.network, self.path), 1):
             if node.id not in context.joins:
-                context.joins[node.id] = join(node, kinds[:width], context.lookups, self._limit)
+                context.joins[node.id] = self.join(
+                    node, kinds[:width], context.lookups, self._limit
+                )
             self._joins.append(context.joins[node.id])
         slots = [variables.index(var) for var in bound_variables(self._node)]
         if slots != list(range(len(variables))):

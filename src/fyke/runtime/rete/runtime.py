@@ -17,15 +17,20 @@ from fyke.runtime.rete.entries import Entry
 from fyke.runtime.rete.facts import WorkingMemory
 from fyke.runtime.rete.productions import Productions
 from fyke.runtime.rete.revision import RevisableWiring, Reviser
+from fyke.runtime.rete.sizes import count_productions, count_rules, count_views
 from fyke.runtime.rete.steps import Stepper
 from fyke.runtime.rete.trace import Trace
 from fyke.runtime.rete.wait import released
 from fyke.runtime.rete.wiring import Wiring
+from fyke.runtime.sizes import Sizes
 
 if TYPE_CHECKING:
     from fyke.columns.batches import Batch
+    from fyke.runtime.meter import Meter
     from fyke.runtime.queries.rows import RowQueries
+    from fyke.runtime.rete.listening import Listener, Tap
     from fyke.runtime.rete.views import Knowledge
+    from fyke.runtime.rete.views.sleep import Sleep
     from fyke.runtime.snapshots.carrying import Change
     from fyke.runtime.snapshots.contents import Snapshot
 
@@ -63,6 +68,11 @@ class ReteRuntime:
         return self._stepper.last_step
 
     @property
+    def sleep(self) -> "Sleep | None":
+        """Of a network that has only views."""
+        return getattr(self._stepper, "sleep", None)
+
+    @property
     def memory(self) -> WorkingMemory:
         return self._context.memory
 
@@ -79,6 +89,26 @@ class ReteRuntime:
         """As `apply`, and says where each piece of the output belongs."""
         trace = trace or Trace([], [], [])
         return self._apply(steps, trace), trace
+
+    def listen(self, listener: "Listener") -> "Tap":
+        from fyke.runtime.rete.listening import Tap
+
+        return Tap(self._wiring, listener)
+
+    def measure(self, meter: "Meter", only: Collection[str] | None = None) -> None:
+        """Before any step. As a part of another runtime it counts the facts of `only` some types,
+        and leaves it to that one to sample the state."""
+        from fyke.runtime.rete import metering
+
+        watch, network = meter.new_stopwatch(), self._context.network
+        metering.measure_rules(self._wiring, watch, network.program.types if only is None else only)
+        if self._productions:
+            metering.measure_productions(self._productions, watch)
+        if self.knowledge and network.program.views:
+            metering.measure_views(self.knowledge, network.program.views, watch)
+        if only is None:
+            nodes = len(network.nodes) + len(network.program.productions)
+            metering.sample_steps(self._stepper, nodes, lambda: meter.sample(self.sizes()))
 
     def query(self, name: str, arguments: Sequence[Mapping[str, Value]]) -> list[Answers]:
         known = [each.name for each in self._context.network.program.production_queries]
@@ -119,6 +149,18 @@ class ReteRuntime:
     def next_timer(self) -> int | None:
         heap = self._wiring.timers.heap
         return heap[0][0] if heap else None
+
+    def sizes(self, matches: bool = False) -> Sizes:
+        return self.count(Sizes(), matches).share_out(self._context.network)
+
+    def count(self, sizes: Sizes, matches: bool) -> Sizes:
+        """Adds what it holds to the sizes, but does not share that out."""
+        count_rules(sizes, self._wiring)
+        if self._productions:
+            count_productions(sizes, self._productions, matches)
+        if self.knowledge:
+            count_views(sizes, self.knowledge)
+        return sizes
 
     def export(self, carry: bool = False) -> "Snapshot":
         from fyke.runtime.rete.exporting import Exporter

@@ -39,7 +39,10 @@ class SpendableIndex(EventIndex):
             return False
         if (at - bucket.head) * _SHIFT > size and (span := self._lifetime.span) is not None:
             horizon = bucket[-1][ARRIVAL] - span
-            bucket.head = bisect_left(bucket, horizon, bucket.head, at, key=arrival_of)
+            head = bisect_left(bucket, horizon, bucket.head, at, key=arrival_of)
+            self._full -= head - bucket.head
+            bucket.head = head
+        self._full -= 1
         if (at - bucket.head) * _SHIFT < size - at:
             bucket[bucket.head + 1 : at + 1] = bucket[bucket.head : at]
             bucket.head += 1
@@ -56,6 +59,7 @@ class SpendableIndex(EventIndex):
         bucket = self.buckets.setdefault(self.key_of(entry), Spendable())
         assert isinstance(bucket, Spendable)
         insort(bucket, entry, bucket.head, key=order_of)
+        self._full += 1
 
     def either(self, first: Hashable, second: Hashable) -> list[Entry]:
         if second not in self.buckets:

@@ -44,7 +44,7 @@ class Terminal(Seat):
         self._priority = context.agenda.ranking.of_rules[node.rank]
         self._loops = node.rule.name in context.looping
         self._threats = context.support.threats
-        self._is_due = False
+        self._is_due, self.firings = False, 0
         self._seeds: list[tuple[Route, Entry]] = []
         self._ready: list[Token] = []
         """A heap, in which a token can be more than once."""
@@ -89,6 +89,10 @@ class Terminal(Seat):
         if self._goals:
             tokens = [each for token in tokens for each in self._goals.answered(token)]
         return sum(self.judge(token, now, step, False) is not None for token in tokens)
+
+    def forget_judge(self) -> None:
+        """Has it compiled again, so that `recorded` wraps it."""
+        self.judge = self._compile_and_judge
 
     def forget_step(self) -> None:
         """Lets the step in which it last had a turn be taken again."""
@@ -152,6 +156,7 @@ class Terminal(Seat):
         memory = self._memory
         verdict = self.judge(token, memory.clock, memory.step, True)
         if verdict is True:
+            self.firings += 1
             if (made := self._made) is not None:
                 made[self._rank] = number = made.get(self._rank, 0) + 1
                 if number > self._context.match_limit.limit:

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from fyke.analysis import describe, warnings
+from fyke.analysis.checks import findings
+from fyke.analysis.description import describe
 from fyke.model import productions as p
 from fyke.model.errors import UsageError
 from fyke.model.expressions import Attr, Const
@@ -285,7 +286,7 @@ def test_the_plan_says_how_long_events_are_kept_and_check_warns_of_for_ever():
     network = plan(program(unanswered(), logging("ever", Match("E"), Match("A"))))
     text = describe(network)
     assert "match E; kept for 10us\n    not\n      match F; by key k; kept for 10us" in text
-    [warning] = warnings(network)
+    [warning] = map(str, findings(network))
     assert warning.startswith("rule ever: E events can matter")
 
 

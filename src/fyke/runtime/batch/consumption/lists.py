@@ -4,7 +4,7 @@ An event has a node for each list that it seeks or waits in; see `kernels.consum
 are numbered anew only in `keep`.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 
 import numpy as np
@@ -162,6 +162,10 @@ class Lists:
         other.roots = np.zeros((len(self.roots), 2), np.int64)
         number_events(other._nodes, 1)
         return other
+
+    def sizes(self) -> Iterator[tuple[int, int]]:
+        """The id of each side's DState, and how many events are held in its place."""
+        return ((each.state.id, len(each)) for each in self._stores)
 
     def is_overgrown(self) -> bool:
         """Events with no key have no node, but they are held."""

@@ -106,6 +106,9 @@ class Rollback:
         self._all_live()
         self._planted = False
 
+    def sizes(self) -> Iterator[tuple[int, int]]:
+        return self._lists.sizes()
+
     def partials(self, clock: int, limit: int) -> int:
         return self._lists.partials(clock, limit)
 

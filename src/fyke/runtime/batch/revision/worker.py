@@ -82,7 +82,7 @@ class RevisingWorker(Worker):
         flows: dict[int, Flow] = {}
         derived: dict[str, list[Flow]] = defaultdict(list)
         selected: dict[str, list[Mapping[int, Facts]]] = {}
-        for element in self._component.network.elements:
+        for element in self._in_turn(self._component.in_turn, come):
             match element:
                 case AlphaDCluster(root, _, output):
                     name, tables = root.type.name, [passed, revisions.late, revisions.gone]
@@ -116,6 +116,11 @@ class RevisingWorker(Worker):
         timed = (each for each in self._terminals if each.node.id in self._routes)
         matches = (each for cluster in timed for each in self._matches(cluster, trial))
         return Pending.of([Pending(len(m), int(m.arrival.ints(TIME).max())) for m in matches])
+
+    def sizes(self) -> Iterator[tuple[int, int]]:
+        yield from super().sizes()
+        yield from ((each.state.id, len(each)) for each in self._logs)
+        yield from (pair for each in self._rollbacks.values() for pair in each.sizes())
 
     def restore(self, stock: Stock) -> None:
         """No revision reaches back into a snapshot, so the logs need only the events that wait."""

@@ -1,0 +1,130 @@
+"""What `fyke plan` and `RuleSet.plan` give: the networks in words, as data, and as a picture."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from fyke.analysis.description import describe
+from fyke.analysis.drawing.dot import dot_of, svg_of
+from fyke.analysis.drawing.dress import dress_graph
+from fyke.analysis.drawing.graph import Graph
+from fyke.analysis.drawing.rete import rete_graph
+from fyke.analysis.views import own_rules
+from fyke.model.dependencies import positions
+from fyke.model.errors import Span, UsageError, suggestion
+from fyke.model.steps import Fact
+from fyke.network.nodes import Network
+from fyke.runtime.sizes import Sizes
+
+STATEFUL = ("memory", "wait", "view")
+_MOST_DRAWN = 1_000
+"""More nodes than this take Graphviz minutes, and nobody could read the picture."""
+
+
+class Placed(NamedTuple):
+    """A rule, a production or a query, and where the batch runtime runs it."""
+
+    name: str
+    span: Span
+    runtime: str
+    reason: str = ""
+
+
+def rules_in(network: Network) -> list[Placed]:
+    """Each name once, in the order of definition."""
+
+    def all_of() -> Iterator[Placed]:
+        for own in network.components:
+            for rule in (each.rule for each in own.terminals):
+                yield Placed(rule.name, rule.span, own.runtime, own.reason)
+            for production in (each.production for each in own.productions):
+                yield Placed(production.name, production.span, "rete", production.reason)
+        if views := network.program.views:
+            yield from (Placed(each.name, each.span, "rete") for each in views.outlets)
+            yield from (Placed(name, span, "rete") for name, span in own_rules(views))
+
+    found, order = dict[str, Placed](), positions(network.program)
+    for each in all_of():
+        found.setdefault(each.name, each)
+    return sorted(found.values(), key=lambda each: order.get(each.name, len(order)))
+
+
+class NetworkPlan:
+    """`str()` gives it in words. A notebook shows the picture."""
+
+    def __init__(
+        self,
+        network: Network,
+        runtime: str = "auto",
+        background: Sequence[Fact] = (),
+        rules: Sequence[str] = (),
+    ) -> None:
+        """If `rules` are named, it has only what they need."""
+        self._network, self._runtime, self._background = network, runtime, background
+        known = {each.name: each for each in rules_in(network)}
+        for name in (each for each in rules if each not in known):
+            raise UsageError(f"there is no rule {name!r}; {suggestion(name, known)}")
+        self._chosen = frozenset(rules)
+        self._rules = [each for each in known.values() if not rules or each.name in self._chosen]
+
+    def __str__(self) -> str:
+        return describe(self._network, self._runtime, self._background, self._chosen).rstrip()
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def to_dict(self, sizes: Sizes | None = None) -> dict[str, Any]:
+        """With the `sizes` of a running engine, rules and RETE nodes have their figures too."""
+        rules = []
+        for name, span, runtime, reason in self._rules:
+            rule: dict[str, Any] = {"name": name}
+            rule |= {"file": span.file, "line": span.line} if span.file else {}
+            rule["runtime"] = "rete" if self._runtime == "rete" else runtime
+            rule |= {"reason": reason} if reason and self._runtime != "rete" else {}
+            rule |= {"state": sizes.rules[name], "firings": sizes.firings[name]} if sizes else {}
+            rules.append(rule)
+        graphs = {title.lower(): graph.to_dict() for title, graph in self._graphs.items()}
+        for node, box in zip(graphs["rete"]["nodes"], self.rete.boxes.values(), strict=True):
+            if sizes and box.place is not None and (box.kind in STATEFUL or sizes.nodes[box.place]):
+                node["state"] = sizes.nodes[box.place]
+        return {"rules": rules, **graphs}
+
+    def to_dot(self) -> str:
+        return dot_of(self._drawn)
+
+    def to_svg(self) -> str:
+        if self._size > _MOST_DRAWN:
+            raise UsageError(
+                f"a picture of {self._size:,} nodes is too large to read; name some rules with "
+                "--rule (rules=), or lay out --format dot yourself"
+            )
+        return svg_of(self.to_dot())
+
+    def _repr_svg_(self) -> str | None:
+        return self.to_svg() if 0 < self._size <= _MOST_DRAWN else None
+
+    @property
+    def rete(self) -> Graph:
+        return self._graphs["RETE"]
+
+    @property
+    def _size(self) -> int:
+        return sum(len(each.boxes) for each in self._drawn.values())
+
+    @property
+    def _drawn(self) -> dict[str, Graph]:
+        """Unless it is asked for, a DRESS network that only hands its input on is left out."""
+        graphs = self._graphs
+        if self._runtime == "batch":
+            return {"DRESS": graphs["DRESS"]}
+        on_columns = "DRESS" in graphs and any(each.runtime == "batch" for each in self._rules)
+        return graphs if on_columns else {"RETE": self.rete}
+
+    @cached_property
+    def _graphs(self) -> dict[str, Graph]:
+        graphs = {"RETE": rete_graph(self._network)}
+        if self._runtime != "rete":
+            graphs["DRESS"] = dress_graph(self._network)
+        return {
+            t: graph.only(self._chosen) if self._chosen else graph for t, graph in graphs.items()
+        }

@@ -1,0 +1,55 @@
+"""How much a working memory holds, and how often its rules have fired. Asking changes nothing."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+from weakref import WeakKeyDictionary
+
+from fyke.network.levels import needed
+from fyke.network.nodes import Network
+
+Place: TypeAlias = (
+    int
+    | tuple[Literal["type", "view", "outlet"], str]
+    | tuple[Literal["production"], int]
+    | tuple[Literal["pattern"], int, int]
+)
+"""A node's id, or what stands for a part with none. A pattern is the nth of the mth production."""
+
+
+@dataclass(slots=True)
+class Sizes:
+    """Facts count until they are freed, which can be well after their last use."""
+
+    rules: Counter[str] = field(default_factory=Counter)
+    """The facts that each rule holds. A memory that is shared counts for each of its readers."""
+    matches: Counter[str] = field(default_factory=Counter)
+    """The rows of each query's views; and, if asked for, each production's partial matches."""
+    firings: Counter[str] = field(default_factory=Counter)
+    nodes: Counter[Place] = field(default_factory=Counter)
+    facts: int = 0
+    """In all: each memory once, with plain facts that no rule reads, and events for revision."""
+    all_matches: int = 0
+
+    def share_out(self, network: Network) -> "Sizes":
+        """Gives each rule the facts of the nodes that it reads."""
+        readers = readers_of(network)
+        for place, size in self.nodes.items():
+            for name in readers.get(place, ()) if size else ():
+                self.rules[name] += size
+        return self
+
+
+_READERS: WeakKeyDictionary[Network, dict[Place, list[str]]] = WeakKeyDictionary()
+
+
+def readers_of(network: Network) -> Mapping[Place, list[str]]:
+    """The names of the rules that need each node."""
+    if network not in _READERS:
+        readers: dict[Place, dict[str, None]] = {}
+        for terminal in (each for own in network.components for each in own.terminals):
+            for id in needed(network, [terminal]):
+                readers.setdefault(id, {})[terminal.rule.name] = None
+        _READERS[network] = {id: list(names) for id, names in readers.items()}
+    return _READERS[network]
