@@ -1,6 +1,8 @@
 """Runs one command. What is the user's to mend gets a message and a status, not a traceback."""
 
-from collections.abc import Sequence
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from typing import BinaryIO
 
 from fyke.cli.bench import bench
 from fyke.cli.diff import diff
@@ -12,6 +14,7 @@ from fyke.cli.run import run
 from fyke.cli.streams import reserved_stdout, say
 from fyke.cli.why import why
 from fyke.model.errors import FykeError, RuleError, UsageError
+from fyke.session.loading import NETWORK_FILE
 
 _COMMANDS = {
     "run": run,
@@ -30,7 +33,7 @@ def execute(arguments: Sequence[str] | None) -> int:
     given = parse(arguments)
     try:
         with reserved_stdout() as stdout:
-            return _COMMANDS[given.command](given, stdout)
+            return _command(given)(given, stdout)
     except FykeError as error:
         say(f"error: {error}")
         return 2 if isinstance(error, RuleError | UsageError) else 1
@@ -43,3 +46,13 @@ def execute(arguments: Sequence[str] | None) -> int:
     except MemoryError:
         say("error: out of memory; `fyke check` names the memories that are never freed")
         return 1
+
+
+def _command(given: Namespace) -> Callable[[Namespace, BinaryIO], int]:
+    is_network = any(each.lower().endswith(NETWORK_FILE) for each in vars(given).get("rules", ()))
+    if is_network and given.command in ("check", "plan", "why"):
+        from fyke.cli import network_review, network_why
+
+        own = {"check": network_review.check, "plan": network_review.plan, "why": network_why.why}
+        return own[given.command]
+    return _COMMANDS[given.command]

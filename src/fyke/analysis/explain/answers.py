@@ -39,6 +39,8 @@ class RulePlace(_Data):
     name: str
     file: str = ""
     line: int = 0
+    rule_set: str | None = None
+    """Only in a network."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -55,7 +55,8 @@ def _tree(reason: Reason, depth: int, is_root: bool = False) -> Iterator[str]:
         return
     details = [*_fate(reason), *([reason.note] if reason.note and not is_root else [])]
     if rule := reason.rule:
-        details.append(f"by rule {rule.name}" + f" ({rule.file}:{rule.line})" * bool(rule.line))
+        name = f"{rule.name} of {rule.rule_set}" if rule.rule_set else rule.name
+        details.append(f"by rule {name}" + f" ({rule.file}:{rule.line})" * bool(rule.line))
     details += _conditions(reason.conditions, rule.file if rule else None)
     yield from _indented("│  " if reason.because else "   ", details)
     branches = _shortened(reason)

@@ -6,7 +6,7 @@ import os
 from fyke.cli.parser.groups import add_counts, add_guard_options, add_input_options
 from fyke.cli.parser.values import instant
 from fyke.runtime.protocol import FIRING_LIMIT, MATCH_LIMIT
-from fyke.session.options import RUNTIMES
+from fyke.session.options import BATCH_SIZE, RUNTIMES
 
 
 def add_diff_options(diff: argparse.ArgumentParser) -> None:
@@ -26,6 +26,7 @@ def add_diff_options(diff: argparse.ArgumentParser) -> None:
     add("--runtime", choices=RUNTIMES, default="auto", help="all give the same answer")
     add_counts(
         add,
+        ("--batch-size", BATCH_SIZE, "the most records in one batch"),
         ("--firing-limit", FIRING_LIMIT, "how often a loop of rules may fire in one step"),
         ("--match-limit", MATCH_LIMIT, "how many matches one rule may have at once"),
     )

@@ -4,7 +4,7 @@ import argparse
 
 from fyke.cli.parser.groups import add_counts, add_guard_options, add_input_options
 from fyke.runtime.protocol import FIRING_LIMIT, MATCH_LIMIT
-from fyke.session.loading import RULE_FILES
+from fyke.session.loading import NETWORK_FILE, RULE_FILES
 from fyke.session.options import RUNTIMES
 
 
@@ -43,7 +43,7 @@ def add_why_options(why: argparse.ArgumentParser) -> None:
 
 def take_id(why: argparse.ArgumentParser, given: argparse.Namespace) -> None:
     """The id is the word among the rule files that is none."""
-    words = [each for each in given.rules if not each.endswith(RULE_FILES)]
+    words = [each for each in given.rules if not each.endswith((*RULE_FILES, NETWORK_FILE))]
     if given.follow:
         why.error("--follow never ends; ask about the files as they are")
     if given.silent is not None:

@@ -1,12 +1,15 @@
 """`why` and `why_not` across rule sets. A cause that came from upstream is explained there."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 
 from fyke.analysis.explain import questions
-from fyke.analysis.explain.answers import Reason, WhyNot
+from fyke.analysis.explain.answers import Miss, Reason, WhyNot
 from fyke.analysis.explain.recording import Recording
+from fyke.io.writers import output_types
 from fyke.model.errors import UsageError, suggestion
 from fyke.session.networks.topology import Topology
 
@@ -31,11 +34,49 @@ def why(topology: Topology, recordings: Mapping[str, Recording], id: str) -> Rea
     return given
 
 
-def why_not(recordings: Mapping[str, Recording], rule: str, where: Mapping[str, object]) -> WhyNot:
-    """`RULE_SET.RULE` chooses among rules of one name."""
+def why_not(
+    recordings: Mapping[str, Recording],
+    rule: str,
+    where: Mapping[str, object],
+    topology: Topology | None = None,
+) -> WhyNot:
+    """`RULE_SET.RULE` chooses among rules of one name.
+
+    With the `topology`, an input that never came is followed to the rule set that makes it.
+    """
     owner, _, own = rule.partition(".")
-    if owner in recordings and own:
-        return questions.why_not(recordings[owner], own, where)
+    if not (owner in recordings and own):
+        owner, own = _owner(recordings, rule), rule
+    answer = questions.why_not(recordings[owner], own, where)
+    if topology is None:
+        return answer
+
+    @cache
+    def upstream(origin: str, name: str) -> tuple[Miss, ...]:
+        try:
+            found = why_not(recordings, f"{origin}.{name}", where, topology)
+        except UsageError:  # Its rules have no such field.
+            found = why_not(recordings, f"{origin}.{name}", {}, topology)
+        own = () if found.fired else found.misses[:1]
+        return tuple(replace(each, rule=f"{origin}.{each.rule or name}") for each in own)
+
+    def followed(miss: Miss) -> Miss:
+        if miss.because or miss.kind != "missing":
+            return replace(miss, because=tuple(map(followed, miss.because)))
+        words = set(re.findall(r"\w+", miss.text))
+        makers = dict.fromkeys(
+            (route.origin, name)
+            for route in topology.routes(owner)
+            if route.origin in recordings
+            for name in _names(recordings[route.origin])[1]
+            if name in words and route.carries(name)
+        )
+        return replace(miss, because=tuple(e for each in makers for e in upstream(*each)))
+
+    return replace(answer, misses=tuple(map(followed, answer.misses)))
+
+
+def _owner(recordings: Mapping[str, Recording], rule: str) -> str:
     names = {name: _names(each) for name, each in recordings.items()}
     owners = [name for name, (rules, _) in names.items() if rule in rules]
     owners = owners or [name for name, (_, types) in names.items() if rule in types]
@@ -45,13 +86,11 @@ def why_not(recordings: Mapping[str, Recording], rule: str, where: Mapping[str, 
     if owners[1:]:
         choices = " or ".join(f"{each}.{rule}" for each in owners)
         raise UsageError(f"several rule sets have {rule!r}; write {choices}")
-    return questions.why_not(recordings[owners[0]], rule, where)
+    return owners[0]
 
 
 def _names(recording: Recording) -> tuple[list[str], list[str]]:
     """Of its rules, and of the types that they make."""
-    from fyke.io.writers import output_types
-
     program = recording.program
     outlets = program.views.outlets if program.views else ()
     rules = [each.name for own in (program.rules, program.productions, outlets) for each in own]

@@ -112,7 +112,7 @@ class Wiring:
         own = [self.catalogues.get(each.name) for each in readers]
         if all(each and not read_as(kind, each) for each in own):
             names = ", ".join(each.name for each in readers)
-            hint = suggestion(kind.name, sorted({n for e in readers for n in self._read(e.name)}))
+            hint = suggestion(kind.name, sorted({n for e in readers for n in self.read(e.name)}))
             yield RuleError(
                 f"no rule of {names} reads {kind.name}; use it in a rule there, or name a type "
                 f"that is read ({hint})",
@@ -131,14 +131,15 @@ class Wiring:
             names = list(dict.fromkeys(kind.name for _, kind in offered))
             is_known = origins <= self.programs.keys() and UNFORESEEN.name not in names
             if is_known and not any(fit for _, fit in fits):
-                read = ", ".join(self._read(agent.name)) or "nothing"
+                read = ", ".join(self.read(agent.name)) or "nothing"
                 yield RuleError(
                     f"{name} gives {', '.join(names) or 'no result'}, and {agent.name} reads only "
                     f"{read}; give the type one name on both sides, or take {name} out of `from`",
                     place,
                 )
 
-    def _read(self, name: str) -> list[str]:
+    def read(self, name: str) -> list[str]:
+        """The types that a rule set reads."""
         catalogue = self.catalogues[name]
         kinds = (catalogue.types[each] for each in sorted(catalogue.read) if each[0] != "@")
         return [each.name for each in kinds if not (each.partial or each.schedule)]
