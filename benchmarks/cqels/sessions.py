@@ -32,7 +32,8 @@ def trial(text: str, conference: Conference, readings: Readings) -> Iterator[Tri
     changes = []
     with session:
         query = session.register(text, name="query")
-        query.subscribe(lambda change: changes.append((change.op, change.data)))
+        query.subscribe(lambda change: changes.extend((change.op, *change.data.values())))
+        width = 1 + text[text.index("SELECT") : text.index("WHERE")].count("?")
 
         def run() -> Run:
             first, ends = next(starts), [0]
@@ -43,7 +44,7 @@ def trial(text: str, conference: Conference, readings: Readings) -> Iterator[Tri
                 session.add(triples, stream=stream, time=time)
                 ends.append(len(changes))
             cost = process_time() - start
-            found = _summed(changes, ends)
+            found = _summed(changes, ends, width)
             session.advance(timed[-1][0] + _PAUSE - 1)
             changes.clear()
             return Run(cost, *found)
@@ -51,12 +52,12 @@ def trial(text: str, conference: Conference, readings: Readings) -> Iterator[Tri
         yield run
 
 
-def _summed(changes: list[tuple[str, dict]], ends: list[int]) -> tuple[int, int]:
+def _summed(changes: list[str], ends: list[int], width: int) -> tuple[int, int]:
     """The solutions and the total of the answers after each packet, as the peers count them."""
     size = checksums = solutions = total = 0
     for number, (first, end) in enumerate(pairwise(ends), 1):
-        for op, data in changes[first:end]:
+        for op, *terms in (changes[at : at + width] for at in range(first, end, width)):
             sign = 1 if op == "+" else -1
-            size, checksums = size + sign, checksums + sign * checksum(map(str, data.values()))
+            size, checksums = size + sign, checksums + sign * checksum(map(str, terms))
         solutions, total = solutions + size, total + number * checksums
     return solutions, total

@@ -10,6 +10,7 @@ import pytest
 from rdflib import RDF, RDFS, BNode, Dataset, Graph, Literal, Namespace, URIRef
 
 import fyke
+from fyke.model import ids
 from fyke.rdf import Session, nodes
 from fyke.session.registry import MANY
 from tests.rdf.runs import ALL, PREFIX, write
@@ -256,6 +257,7 @@ def test_threads():
 
 def test_nothing_piles_up(monkeypatch):
     monkeypatch.setattr(nodes, "_KEPT", 64)
+    monkeypatch.setattr(ids, "_MOST_KEPT", 64)
     session = Session()
     session.register(PREFIX + "SELECT ?s { STREAM :s [COUNT 2] { ?s :p ?o } }")
 

@@ -19,6 +19,7 @@ _WORD = struct.Struct("<cq")
 _REAL = struct.Struct("<cd")
 _STAMP = struct.Struct("<qq")
 _NAN = b"d" + struct.pack("<Q", 0x7FF8 << 48)
+_MOST_KEPT, _LONGEST_KEPT = 16_384, 256
 
 
 def _text(value: str) -> bytes:
@@ -112,16 +113,28 @@ def derived_id(tag: bytes, causes: Iterable[Fact | None], values: Iterable[Value
     return blake2b(b"".join(parts), digest_size=16).hexdigest()
 
 
-def numbered_id(tag: bytes, values: Iterable[Value], number: int) -> str:
-    """`derived_id` with no causes, and the number as a last value. It is quicker for texts."""
-    data = tag
-    for value in values:
-        if type(value) is str:
-            text = value.encode()
-            data += _SIZED.pack(b"s", len(text)) + text
-        else:
-            data += encode(value)
-    return blake2b(data + _WORD.pack(b"i", number), digest_size=16).hexdigest()
+class _Encoded(dict[str | bool | None, bytes]):
+    def __missing__(self, cell: str | bool | None) -> bytes:
+        if len(data := encode(cell)) <= _LONGEST_KEPT:
+            if len(self) >= _MOST_KEPT:
+                self.clear()
+            self[cell] = data
+        return data
+
+
+_encoded = _Encoded().__getitem__
+
+
+def numberer(tag: bytes) -> Callable[[Iterable[str | bool | None], int], str]:
+    """Gives `derived_id` with no causes, and a number as a last value, but quicker."""
+    begun, join, word = blake2b(tag, digest_size=16).copy, b"".join, _WORD.pack
+
+    def id_of(cells: Iterable[str | bool | None], number: int) -> str:
+        digest = begun()
+        digest.update(join(map(_encoded, cells)) + word(b"i", number))
+        return digest.hexdigest()
+
+    return id_of
 
 
 def set_member_id(

@@ -315,5 +315,20 @@ def needed_for(names: Iterable[str], views: Mapping[str, View]) -> dict[str, Vie
     return needed
 
 
+def width_of(name: str, views: Mapping[str, View]) -> int:
+    """How many cells each of its rows has."""
+    match view := views[name]:
+        case Derived():
+            heads = (len(each.head) for each in view.derivations)
+            return max(heads, default=width_of(view.base, views) if view.base else 0)
+        case Grouped():
+            return len(view.keys) + len(view.summaries)
+        case Sliced():
+            return width_of(view.source, views)
+        case Clock():
+            return 1
+    return 4 if isinstance(view, Given) and view.labelled else 3
+
+
 def is_set(view: View) -> bool:
     return view.is_set if isinstance(view, Derived) else not isinstance(view, Sliced)

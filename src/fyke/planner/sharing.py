@@ -43,14 +43,14 @@ def build_network(
     program: Program,
     outlines: Sequence[Outline],
     others: Sequence[ObjectOutline],
-    share: bool,
+    optimised: bool,
     revise_within: int | None = None,
 ) -> Network:
     nodes: list[Node] = []
     known: dict[Hashable, int] = {}
     revising = revise_within is not None
     rules = [
-        _RuleNodes(outline, reason, nodes, known if share else {}, revising)
+        _RuleNodes(outline, reason, nodes, known if optimised else {}, revising)
         for outline, reason in zip(outlines, obstacles(outlines, others, revising), strict=True)
     ]
     links = [flows(rule.outline) | (rule.used - set(rule.alphas.values())) for rule in rules]
@@ -65,7 +65,7 @@ def build_network(
         nodes.append(AlphaNode(len(nodes), name, ()))
     members: list[_RuleNodes | ObjectOutline] = [*rules, *others]
     components = (_component(group, inlets, revising) for group in connected(members, links))
-    return Network(program, tuple(nodes), tuple(components), revise_within, share)
+    return Network(program, tuple(nodes), tuple(components), revise_within, optimised)
 
 
 def _component(

@@ -40,12 +40,11 @@ def terms_of(triples: Iterable[Any]) -> list[str]:
     for triple in triples:
         try:
             s, p, o = triple
-            # rdflib compares its terms in Python, so IRIs are looked up as plain text.
-            if type(s) is URIRef and type(p) is URIRef:
-                s, p = _iris[_plain(s)], _iris[_plain(p)]
-            elif (s := _texts[s])[0] == '"' or (p := _texts[p])[0] != "<":
-                raise ValueError
-            terms += s, p, _iris[_plain(o)] if type(o) is URIRef else _texts[o]
+            terms += (
+                (_subjects.get(id(s)) or _subjects.learn(s))[0],
+                (_predicates.get(id(p)) or _predicates.learn(p))[0],
+                (_objects.get(id(o)) or _objects.learn(o))[0],
+            )
         except (TypeError, ValueError, UsageError) as error:
             raise _refusal(triple, error) from None
     return terms
@@ -90,5 +89,25 @@ def _node_of(term: Cell) -> Any:
     return Literal(text, datatype=None if datatype == XSD_STRING else datatype, normalize=False)
 
 
-_texts, _iris = _Recent(text_of), _Recent(lambda text: text_of(str.__new__(URIRef, text)))
+class _Known(dict[int, tuple[str, object]]):
+    """The terms of nodes by their addresses, since rdflib compares nodes in Python. Each entry
+    keeps its node alive, so that no other can get its address."""
+
+    def __init__(self, marks: str) -> None:
+        self._marks = marks
+        """The characters that a term may begin with here."""
+
+    def learn(self, node: Any) -> tuple[str, object]:
+        entry = (_iris[_plain(node)] if type(node) is URIRef else text_of(node)), node
+        if entry[0][0] not in self._marks:
+            raise ValueError
+        if len(node) <= _LONGEST:
+            if len(self) >= _KEPT // 4:
+                self.clear()
+            self[id(node)] = entry
+        return entry
+
+
+_iris = _Recent(lambda text: text_of(str.__new__(URIRef, text)))
+_subjects, _predicates, _objects = map(_Known, ("<_", "<", '<_"'))
 node_of: Callable[[Cell], Any] = _Recent(_node_of).__getitem__

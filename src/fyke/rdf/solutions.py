@@ -1,13 +1,15 @@
 """Rows of terms as users see them. An unbound variable is left out."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields, make_dataclass
 from typing import Any
 
 from fyke.model.changes import ChangeRow
 from fyke.model.times import to_datetime
+from fyke.model.types import FactType
 from fyke.model.views import Row, Views
 from fyke.rdf.nodes import node_of
+from fyke.runtime.rete.source import Source, tuple_of
 from fyke.session.results import Change, change_of
 
 # A frozen dataclass takes three times as long to fill, so this is filled and then made a Change.
@@ -20,22 +22,26 @@ def solution_of(names: Sequence[str], row: Row) -> dict[str, Any]:
 
 def converter_for(views: Views) -> Callable[[ChangeRow], Change]:
     """For the output of a program with these views. That of its other rules has no terms."""
-    outlets: Mapping[str, tuple[object, list[str]]] = {
-        each.name: (each.type, [field.name for field in each.type.fields]) for each in views.outlets
-    }
+    outlets = {each.name: _converter(each.type) for each in views.outlets}
+    if len(outlets) == 1:
+        return outlets.popitem()[1]
+    return lambda row: outlets.get(row[3], change_of)(row)
 
-    def converted(row: ChangeRow) -> Change:
-        op, kind, id, rule, _, end, causes, values = row
-        own, names = outlets.get(rule) or (None, [])
-        if kind is not own and kind != own:
-            return change_of(row)
-        if None in values:
-            data = solution_of(names, values)
-        else:
-            data = dict(zip(names, map(node_of, values)))  # noqa: B905
-        time = None if end is None else to_datetime(end)
-        change: Change = _Draft(op, rule, id, rule, time, time, causes, data)
-        change.__class__ = Change
-        return change
 
-    return converted
+def _converter(kind: FactType) -> Callable[[ChangeRow], Change]:
+    names, source = [each.name for each in kind.fields], Source("row")
+    bind, cells = source.bind, [source.local() for _ in names]
+    source.line("op, kind, id, rule, _, end, causes, values = row")
+    source.line(f"if kind is not {bind(kind)} and kind != {bind(kind)}:")
+    source.line(f" return {bind(change_of)}(row)")
+    source.line(f"{tuple_of(cells)} = values")
+    with source.block(f"if {' or '.join(f'{each} is None' for each in cells) or 'False'}"):
+        source.line(f"data = {bind(solution_of)}({bind(names)}, values)")
+    with source.block("else"):
+        items = (f"{bind(n)}: {bind(node_of)}({c})" for n, c in zip(names, cells, strict=True))
+        source.line(f"data = {{{', '.join(items)}}}")
+    source.line(f"if end is not None: end = {bind(to_datetime)}(end)")
+    source.line(f"change = {bind(_Draft)}(op, rule, id, rule, end, end, causes, data)")
+    source.line(f"change.__class__ = {bind(Change)}")
+    source.line("return change")
+    return source.build()

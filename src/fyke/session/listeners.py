@@ -5,7 +5,7 @@ stack does not grow, and every subscriber sees changes in firing order.
 """
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from inspect import iscoroutinefunction
 from typing import TypeAlias
 
@@ -14,6 +14,7 @@ from fyke.model.errors import UsageError
 from fyke.session.results import Change, change_of, rows_of
 
 Subscriber: TypeAlias = Callable[[Change], object]
+_NOBODY: Sequence[Subscriber] = ()
 
 
 def check_subscriber(subscriber: object) -> None:
@@ -37,27 +38,34 @@ class Listeners:
     def forget(self, name: str) -> None:
         """The subscribers of this type hear no more, not even of what is queued."""
         self.subscribers.pop(name, None)
-        self._notices = deque(each for each in self._notices if each[1].type.name != name)
+        kept = [each for each in self._notices if each[1].type.name != name]
+        self._notices.clear()
+        self._notices += kept
 
     def queue(self, output: Output) -> None:
-        if self.subscribers:
+        if subscribers := self.subscribers:
+            note, kind, own = self._notices.append, None, _NOBODY
             for row in rows_of(output.changes):
-                for subscriber in self.subscribers.get(row.type.name, ()):
-                    self._notices.append((subscriber, row))
+                if row[1] is not kind:
+                    kind = row[1]
+                    own = subscribers.get(kind.name, _NOBODY)
+                for subscriber in own:
+                    note((subscriber, row))
         self._calls += output.calls
 
     def deliver(self) -> None:
         """A subscriber that raises holds up nobody. The first such error is raised at the end."""
-        if self._delivering or not (self._notices or self._calls):
+        notices = self._notices
+        if self._delivering or not (notices or self._calls):
             return
         failure = None
         self._delivering = True
         try:
-            while self._notices or self._calls:
-                if not self._notices:
+            while notices or self._calls:
+                if not notices:
                     self._call(self._calls.popleft())
                     continue
-                subscriber, row = self._notices.popleft()
+                subscriber, row = notices.popleft()
                 try:
                     subscriber(self.change_of(row))
                 except Exception as error:

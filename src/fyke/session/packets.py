@@ -16,11 +16,14 @@ from fyke.model.steps import Fact
 from fyke.model.times import EPOCH, MICROSECOND
 from fyke.model.views import PACKET, Views
 from fyke.runtime.protocol import FiringLimitError
+from fyke.runtime.rete.views.sleep import Sleep
 from fyke.session.backlog import UNPOLLED
 from fyke.session.results import Change
 from fyke.session.session import Session
 
 _LOGGED = 10
+_GATHERED = 1_024
+"""The most packets that wait to be taken together, while none of them can change an answer."""
 _LONG = 2 * 10**9
 """So many units from the epoch, of a second or less, are surely within the years that there are."""
 _log = logging.getLogger("fyke")
@@ -60,6 +63,12 @@ class PacketSession(Session):
                 terms = localised(terms, blank_prefix(ingress.next_id()), sorted)
             fact = Fact(PACKET.name, id or "", (stream, terms), time, time or 0)
             if steps := ingress.step_of(fact):
+                wakers, gathered = self._sleep.wakers, self._gathered
+                if wakers is not None and len(gathered) < _GATHERED and wakers.isdisjoint(terms):
+                    gathered += steps
+                    return fact.id
+                if gathered:
+                    steps, self._gathered = gathered + steps, []
                 self._in_step = True
                 output, failure = self._engine.apply(steps)
                 self._in_step = False
@@ -74,6 +83,7 @@ class PacketSession(Session):
     def _learn(self, *arguments: Any) -> None:
         super()._learn(*arguments)
         assert self._program.views
+        self._sleep = self._engine.runtime.sleep() or Sleep()
         self._listeners.change_of = self._converter_for(self._program.views)
         units = {kind.timing.unit for kind in self._program.types.values() if kind.timing}
         self._unit = units.pop() if len(units) == 1 else None

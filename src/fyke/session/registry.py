@@ -75,6 +75,7 @@ class QuerySession(PacketSession):
         with self._lock:
             self._check_open()
             self._check_registered(query)
+            self._catch_up()
             answer = self._engine.runtime.answers()[query.name]
             return answer.outlet.type, [values for values, _ in answer.records()]
 

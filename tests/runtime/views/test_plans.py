@@ -3,7 +3,7 @@
 from itertools import permutations
 
 from fyke.model import views as v
-from fyke.model.ids import derived_id, numbered_id
+from fyke.model.ids import derived_id, numberer
 from fyke.model.rules import Program
 from fyke.model.steps import Fact, Retraction, Step
 from fyke.model.times import DAWN
@@ -128,4 +128,4 @@ def test_a_sample_tells_the_fan_out_of_many_rows_that_lie_in_runs():
 
 def test_the_quick_id_of_a_solution_is_the_documented_one():
     values = ("é", None, True, "")
-    assert numbered_id(b"t" * 16, values, 3) == derived_id(b"t" * 16, (), (*values, 3))
+    assert numberer(b"t" * 16)(values, 3) == derived_id(b"t" * 16, (), (*values, 3))

@@ -22,8 +22,10 @@ class Answer(Node):
         wake: Callable[[], None],
         outlet: Outlet,
         table: Table,
+        width: int,
         report: Callable[["Answer", Difference], None],
     ) -> None:
+        """`width` is that of the table's rows."""
         super().__init__(wake)
         self.outlet, self._table, self._report = outlet, table, report
         self.copies: dict[Row, int] = {}
@@ -31,6 +33,7 @@ class Answer(Node):
         """While it is, a change of the answer is no event."""
         self._width, self._key = len(outlet.type.fields), sort_key(outlet.order)
         self._is_closing = False
+        self._needs_netting = bool(outlet.order) or width > self._width
 
     def close(self) -> None:
         """Has the whole answer written in this step."""
@@ -74,10 +77,7 @@ class Answer(Node):
         pending, copies = self.pending, self.copies
         withdrawn: list[tuple[Row, int]] = []
         added: list[tuple[Row, int]] = []
-        if self.outlet.order or max(map(len, pending), default=0) > self._width:
-            changes = self._netted()
-        else:
-            changes = in_order_of_text(pending)
+        changes = self._netted() if self._needs_netting else in_order_of_text(pending)
         for values, weight in changes:
             if not weight:
                 continue

@@ -114,7 +114,8 @@ class _Assembler:
 
     def add_outlet(self, outlet: v.Outlet) -> None:
         circuit, table = self.circuit, self._relations[outlet.view].table
-        answer = Answer(circuit.waker(), outlet, table, self._setting.report)
+        width = v.width_of(outlet.view, circuit.views)
+        answer = Answer(circuit.waker(), outlet, table, width, self._setting.report)
         self._follow(outlet.view, answer)
         windows = [circuit.windows[name] for name in outlet.windows if outlet.writes == "whole"]
         for window in [each for each in windows if isinstance(each, Hopping)] or windows:
@@ -163,6 +164,8 @@ class _Assembler:
     def _connect(self, view: v.View, node: Node, peers: Collection[str], is_old: bool) -> None:
         """Has the node hear of changes, and unless it `is_old`, of all that is there by now."""
         packets, clock = self._setting.packets, self._setting.clock
+        if isinstance(node, Inlet):
+            self.circuit.inlets[view.name] = node
         if isinstance(view, v.Derived):
             target = Target(view.name, node, self._relations, peers, self._setting.limits)
             for each in view.derivations:

@@ -11,7 +11,7 @@ from fyke.runtime.rete.views.background import Intrusions
 from fyke.runtime.rete.views.nodes import Bag, Node
 from fyke.runtime.rete.views.relations import Relation
 from fyke.runtime.rete.views.tables import Table
-from fyke.runtime.rete.views.windows import Window
+from fyke.runtime.rete.views.windows import Inlet, Window
 
 
 class Stock(NamedTuple):
@@ -32,6 +32,8 @@ class Circuit:
         """As planned, each after those that it is made from."""
         self.relations: dict[str, Relation] = {}
         self.answers: dict[str, Answer] = {}
+        self.inlets: dict[str, Inlet] = {}
+        """The views of packets, windows among them."""
         self.windows: dict[str, Window] = {}
         self.clocks: list[tuple[Clock, Bag]] = []
         self.precomputed: set[str] = set()

@@ -1,8 +1,12 @@
 """The views as a part of the RETE runtime: they hear of a step's changes before any rule fires."""
 
 from collections.abc import Sequence
+from heapq import heappop
+from itertools import groupby
+from operator import attrgetter
+from typing import Any
 
-from fyke.model.steps import Fact, Retraction
+from fyke.model.steps import Fact, Retraction, Step
 from fyke.model.times import DAWN
 from fyke.model.views import GRAPH, PACKET, Views
 from fyke.network.nodes import Component
@@ -58,8 +62,35 @@ class Knowledge:
             # It came with no time, so that ingress could not tell.
             self._memory.output.redelivered += 1
             return
-        self._packets.admit(Packet(id, clock, stream, distinct_triples(terms)))
+        self._packets.admit((Packet(id, clock, stream, distinct_triples(terms)),))
         self._causes.append(id)
+
+    def sleep_through(self, steps: Sequence[Step]) -> bool:
+        """Each brings one packet, with no waker. False, with nothing done, if one might be a
+        redelivery."""
+        assert self.circuit
+        facts: list[Any] = [each[1][0] for each in steps]
+        if not self._packets.are_new([each.id for each in facts]):
+            return False
+        streams = [each.values[0] for each in facts]
+        if streams.count(streams[0]) == len(streams):
+            first = self._packets.first_needed(streams[0], steps)
+            steps, facts = steps[first:], facts[first:]
+        packets = [
+            Packet(fact.id, step[0], fact.values[0], distinct_triples(fact.values[1]))
+            for step, fact in zip(steps, facts, strict=True)
+        ]
+        for _, run in groupby(packets, attrgetter("stream")):
+            self._packets.admit(list(run))
+        self._memory.clock = clock = steps[-1].clock
+        heap = self._timers.heap
+        while heap and heap[0][0] < clock:
+            heappop(heap)[3](clock - 1, 0)
+        for inlet in self.circuit.inlets.values():
+            if inlet.pending:
+                inlet.take_turn_unheard()
+        self.circuit.due.clear()
+        return True
 
     def take_step(self, by_timers: bool = False) -> None:
         """Other rules' timers are no steps here, since which there are depends on the plan."""
@@ -117,7 +148,7 @@ class Knowledge:
         setting = Setting(background, packets, timers, clock, limits, self._optimises, self._report)
         stock = held.stock if isinstance(held.stock, Stock) else None
         self.circuit = circuit = assemble(self._views, setting, stock)
-        packets.release_restored(restored)
+        packets.release(restored)
         self._background_has_changed = False
         for name, answer in circuit.answers.items():
             answer.is_muted = not is_first
@@ -137,7 +168,7 @@ class Knowledge:
         self._outputs.reports.append((answer, difference))
         if answer.outlet.stream is not None and difference.added:
             triples = [values for values, _ in difference.added]
-            self._packets.admit(Packet(None, self._clock(), answer.outlet.stream, triples))
+            self._packets.admit((Packet(None, self._clock(), answer.outlet.stream, triples),))
 
     def _write(self) -> None:
         self._outputs.write(self._clock(), self._causes)

@@ -84,3 +84,21 @@ class CountedSet(Keeper):
                 del supports[row]
                 relation.lose(row, -1, 0)
         self.pending.clear()
+
+    def take_turn_unheard(self) -> None:
+        """For changes that no reader would make anything of."""
+        table = self.relation.table
+        supports, fixed = table.state, table.base.rows if table.base else ()
+        lost, gained = [], []
+        for row, weight in self.pending.items():
+            if weight and row not in fixed:
+                if not (before := supports.get(row, 0)):
+                    supports[row] = weight
+                    gained.append(row)
+                elif before + weight:
+                    supports[row] = before + weight
+                else:
+                    del supports[row]
+                    lost.append(row)
+        self.relation.exchange(lost, gained)
+        self.pending.clear()

@@ -3,8 +3,9 @@
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, cast
 
+from fyke.model.steps import Fact, Step
 from fyke.model.views import Row
 from fyke.runtime.snapshots.knowledge import HeldPacket
 
@@ -24,6 +25,11 @@ def distinct_triples(terms: Sequence[str]) -> Sequence[Row]:
     return tuple(dict.fromkeys(triples_of(terms)))
 
 
+def packet_in(step: Step) -> Fact:
+    """For a step that brings one packet, and nothing else."""
+    return cast(Fact, step.changes[0])
+
+
 @dataclass(slots=True, eq=False)
 class Packet:
     id: str | None
@@ -38,8 +44,11 @@ class Packet:
 
 
 class Holder(Protocol):
-    def admit(self, packet: Packet) -> None:
-        """Takes a packet that has just come."""
+    def admit(self, packets: Sequence[Packet]) -> None:
+        """Takes packets of one stream that have just come."""
+
+    def first_needed(self, steps: Sequence[Step]) -> int:
+        """Of steps that each bring a packet of one stream: all before it will have passed."""
 
     def expel(self, packet: Packet) -> None:
         """Lets go of a packet that has been removed, if it has it."""
@@ -60,49 +69,66 @@ class Packets:
         """Each with the streams that it leaves out."""
         self.streams: dict[str | None, Stream] = {}
         self.live: dict[Packet, None] = {}
-        self._by_id: dict[str, dict[Packet, None]] = {}
+        self._by_id: dict[str, Packet] = {}
+        self._namesakes: dict[str, dict[Packet, None]] = {}
+        """Those that have the id of a later one."""
         self._transient = transient
         self._audiences: dict[str | None, list[Holder]] = {}
         """All that hear of the packets from input, for each stream that has a window."""
 
-    def admit(self, packet: Packet) -> None:
-        name = packet.stream
-        if (stream := self.streams.get(name)) is None:
+    def admit(self, packets: Sequence[Packet]) -> None:
+        """They are of one stream, and either all from input or all from outlets."""
+        first = packets[0]
+        if (stream := self.streams.get(name := first.stream)) is None:
             stream = self.streams[name] = Stream()
-        stream.number = packet.number = stream.number + 1
-        stream.size = packet.size = stream.size + len(packet.triples)
-        self._register(packet, stream)
-        for holder in (packet.id and self._audiences.get(name)) or self._holders(packet):
-            holder.admit(packet)
-        self.release(packet)
+        number, size = stream.number, stream.size
+        for packet in packets:
+            packet.number = number = number + 1
+            packet.size = size = size + len(packet.triples)
+        stream.number, stream.size = number, size
+        self._register(packets, stream)
+        for holder in (first.id and self._audiences.get(name)) or self._holders(first.id, name):
+            holder.admit(packets)
+        self.release(packets)
+
+    def first_needed(self, stream: str | None, steps: Sequence[Step]) -> int:
+        if stream not in self._transient:
+            return 0
+        return min((each.first_needed(steps) for each in self._holders("", stream)), default=0)
 
     def has(self, id: str, time: int) -> bool:
         """Whether one with that id and time is live. None that is has a later time."""
-        return id in self._by_id and next(reversed(self._by_id[id])).time == time
+        return id in self._by_id and self._by_id[id].time == time
+
+    def are_new(self, ids: Sequence[str]) -> bool:
+        return len(set(ids)) == len(ids) and self._by_id.keys().isdisjoint(ids)
 
     def remove(self, id: str) -> bool:
         """Whether there was such a packet."""
-        packets = [*self._by_id.get(id, ())]
-        for packet in packets:
-            for holder in self._holders(packet):
+        if id not in self._by_id:
+            return False
+        for packet in (*self._namesakes.get(id, ()), self._by_id[id]):
+            for holder in self._holders(id, packet.stream):
                 holder.expel(packet)
             packet.holders = 1
-            self.release(packet)
-        return bool(packets)
+            self.release((packet,))
+        return True
 
-    def release(self, packet: Packet) -> None:
-        """For a window that it has passed."""
-        packet.holders -= 1
-        if packet.holders:
-            return
-        del self.live[packet]
-        stream = self.streams[packet.stream]
-        stream.live -= 1
-        if not stream.live:
-            del self.streams[packet.stream]
-        if (id := packet.id) is not None and len(namesakes := self._by_id.pop(id)) > 1:
-            del namesakes[packet]
-            self._by_id[id] = namesakes
+    def release(self, packets: Iterable[Packet]) -> None:
+        """For a window that they have passed."""
+        for packet in packets:
+            if packet.holders > 1:
+                packet.holders -= 1
+                continue
+            del self.live[packet]
+            stream = self.streams[packet.stream]
+            stream.live -= 1
+            if not stream.live:
+                del self.streams[packet.stream]
+            if packet.id in self._namesakes:
+                self._forget_namesake(packet.id, packet)
+            elif packet.id is not None:
+                del self._by_id[packet.id]
 
     def export(self) -> tuple[list[HeldPacket], dict[str | None, tuple[int, int]]]:
         packets = [
@@ -113,25 +139,33 @@ class Packets:
     def restore(
         self, packets: Iterable[HeldPacket], streams: dict[str | None, tuple[int, int]]
     ) -> None:
-        """They stay until `release_restored`, whether or not anything holds them."""
+        """They stay until they are released, whether or not anything holds them."""
         self.streams |= {name: Stream(*counts) for name, counts in streams.items()}
         for each in packets:
-            self._register(Packet(*each), self.streams[each.stream])
+            self._register((Packet(*each),), self.streams[each.stream])
 
-    def release_restored(self, packets: Iterable[Packet]) -> None:
+    def _register(self, packets: Sequence[Packet], stream: Stream) -> None:
+        stream.live += len(packets)
+        live, by_id = self.live, self._by_id
+        holders = 1 if packets[0].id is None or packets[0].stream in self._transient else 2
         for packet in packets:
-            self.release(packet)
+            live[packet], packet.holders = None, holders
+            if (id := packet.id) is not None:
+                if id in by_id:
+                    self._namesakes.setdefault(id, {})[by_id[id]] = None
+                by_id[id] = packet
 
-    def _register(self, packet: Packet, stream: Stream) -> None:
-        stream.live += 1
-        self.live[packet] = None
-        packet.holders = 1 if packet.id is None or packet.stream in self._transient else 2
-        if packet.id is not None:
-            self._by_id.setdefault(packet.id, {})[packet] = None
+    def _forget_namesake(self, id: str, packet: Packet) -> None:
+        earlier = self._namesakes[id]
+        if self._by_id[id] is packet:
+            self._by_id[id], _ = earlier.popitem()
+        else:
+            del earlier[packet]
+        if not earlier:
+            del self._namesakes[id]
 
-    def _holders(self, packet: Packet) -> Sequence[Holder]:
-        stream = packet.stream
-        if packet.id is None:
+    def _holders(self, id: str | None, stream: str | None) -> Sequence[Holder]:
+        if id is None:
             return self.windows.get(stream, ())
         if (holders := self._audiences.get(stream)) is None:
             holders = [holder for without, holder in self.unwindowed if stream not in without]

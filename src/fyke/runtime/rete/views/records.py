@@ -2,7 +2,7 @@
 
 from fyke.model.changes import ChangeRow, Fault
 from fyke.model.errors import EvaluationError
-from fyke.model.ids import consequence_tag, derived_id, numbered_id
+from fyke.model.ids import consequence_tag, derived_id, numberer
 from fyke.model.steps import Fact, Retraction
 from fyke.model.times import DAWN
 from fyke.model.types import FactType
@@ -19,14 +19,15 @@ class Records:
         self.last: tuple[int, int] = (DAWN, 0)
         """The time of its latest events, and how many steps have written some at that time."""
         self._tag = consequence_tag(kind.name, 0, kind.name)
+        self._numbered = numberer(self._tag)
         self._ids: dict[tuple[Row, int], str] = {}
 
     def id_of(self, record: tuple[Row, int]) -> str:
-        return numbered_id(self._tag, *record)
+        return self._numbered(*record)
 
     def write_changes(self, difference: Difference, feed: Feed | None) -> None:
-        kind, write, ids, tag = self.type, self._memory.rows.append, self._ids, self._tag
-        name, new = kind.name, tuple.__new__
+        kind, write, ids = self.type, self._memory.rows.append, self._ids
+        name, new, numbered = kind.name, tuple.__new__, self._numbered
         for record in difference.withdrawn:
             id = ids.pop(record, None) or self.id_of(record)
             write(new(ChangeRow, ("-", kind, id, name, None, None, (), record[0])))
@@ -34,7 +35,7 @@ class Records:
                 self.take_back(feed.type, id)
         for record in difference.added:
             values, number = record
-            ids[record] = id = numbered_id(tag, values, number)
+            ids[record] = id = numbered(values, number)
             write(new(ChangeRow, ("+", kind, id, name, None, None, (), values)))
             if feed:
                 self.feed(feed, id, values)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
+from itertools import groupby
 from typing import TypeAlias
 
 from fyke.model.views import Row
@@ -57,6 +58,26 @@ class Alpha:
             buckets.setdefault(key(row), {})[row] = None
         self.indexes.append((key, buckets, columns))
         return buckets
+
+    def exchange(self, lost: Sequence[Row], gained: Sequence[Row]) -> None:
+        rows = self.rows
+        for row in lost:
+            del rows[row]
+        rows.update(dict.fromkeys(gained, 1))
+        for key, buckets, _ in self.indexes:
+            for row in lost:
+                if len(bucket := buckets[own := key(row)]) == 1:
+                    del buckets[own]
+                else:
+                    del bucket[row]
+            for row in gained:
+                if (own := key(row)) in buckets:
+                    buckets[own][row] = None
+                else:
+                    buckets[own] = {row: None}
+        self.until_review -= len(gained)
+        if self.until_review <= 0:
+            self.review()
 
     def fan_out(self, columns: Columns) -> float:
         if columns not in self._fan_outs:
@@ -148,9 +169,29 @@ class Relation:
         held = self.table.rows.get(row, 0) + weight
         (self.gain if weight > 0 else self.lose)(row, weight, held)
 
+    def exchange(self, lost: Sequence[Row], gained: Sequence[Row]) -> None:
+        """For a set. No reader hears of it."""
+        self._as_it_is, rows = None, self.table.rows
+        for row in lost:
+            del rows[row]
+        rows.update(dict.fromkeys(gained, 1))
+        for alpha in self._unconditional:
+            alpha.exchange(lost, gained)
+        for key, by_cells in self._shapes.values():
+            went, came = _split(lost, key), _split(gained, key)
+            for cells in by_cells.keys() & {*went, *came}:
+                by_cells[cells].exchange(went.get(cells, ()), came.get(cells, ()))
+
     def _passed(self, row: Row) -> Sequence[Alpha]:
         self._as_it_is, alphas = None, self._unconditional
         for key, by_cells in self._shapes.values():
             if alpha := by_cells.get(key(row)):
                 alphas = (*alphas, alpha) if alphas else (alpha,)
         return alphas
+
+
+def _split(rows: Sequence[Row], key: Callable[[Row], Hashable]) -> dict[Hashable, list[Row]]:
+    parts: dict[Hashable, list[Row]] = {}
+    for own, run in groupby(rows, key):
+        parts.setdefault(own, []).extend(run)
+    return parts

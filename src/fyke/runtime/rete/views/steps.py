@@ -4,14 +4,18 @@ from collections.abc import Iterable
 from heapq import heappop
 
 from fyke.model.steps import Fact, Step
+from fyke.model.times import DAWN
 from fyke.model.views import PACKET
 from fyke.runtime.protocol import FiringLimitError
 from fyke.runtime.rete.steps import Stepper
 from fyke.runtime.rete.trace import TIMER_STEP
 from fyke.runtime.rete.views.knowledge import Knowledge
+from fyke.runtime.rete.views.sleep import Sleep
 from fyke.runtime.rete.wiring import Wiring
 
 _PACKET = PACKET.name
+_RUN = 4
+"""Fewer steps are quicker to take one by one, even in sleep."""
 
 
 class ViewStepper(Stepper):
@@ -19,31 +23,70 @@ class ViewStepper(Stepper):
         super().__init__(wiring, now, can_loop=True)
         self._knowledge, self._memory = knowledge, wiring.context.memory
         self._heap = wiring.timers.heap
+        self._may_sleep = wiring.context.network.optimised
+        self.sleep = Sleep()
 
     def take(self, steps: Iterable[tuple[int, Step]]) -> None:
+        sleep = self.sleep
         if self.trace is not None:
+            sleep.end()
             super().take(steps)
             return
+        idle: list[Step] = []
+        for number, step in steps:
+            if (wakers := sleep.wakers) is not None:
+                changes = step[1]
+                if (
+                    len(changes) == 1
+                    and type(fact := changes[0]) is Fact
+                    and fact.type == _PACKET
+                    and wakers.isdisjoint(fact.values[1])
+                ):
+                    idle.append(step)
+                    continue
+                self._sleep_through(idle)
+                if changes:
+                    sleep.end()
+            self._take(number, step)
+            if sleep.wakers is None:
+                sleep.until_try -= 1
+                if sleep.until_try <= 0:
+                    self._try_to_sleep()
+        if idle:
+            self._sleep_through(idle)
+
+    def _try_to_sleep(self) -> None:
+        if self._may_sleep and self._memory.clock != DAWN and self._knowledge.circuit:
+            self.sleep.try_for(self._knowledge.circuit)
+
+    def _sleep_through(self, steps: list[Step]) -> None:
+        self.sleep.steps += len(steps)
+        if len(steps) < _RUN or not self._knowledge.sleep_through(steps):
+            for step in steps:
+                self._take(0, step)
+        steps.clear()
+
+    def _take(self, number: int, step: Step) -> None:
         knowledge, memory, heap = self._knowledge, self._memory, self._heap
-        for number, (clock, changes) in steps:
-            if not self._clock_is_read:
-                self._reach(clock)
-            try:
-                while heap and (instant := heap[0][0]) < clock:
-                    memory.clock = instant
-                    while heap and heap[0][0] == instant:
-                        heappop(heap)[3](instant, 0)
-                    knowledge.take_step(True)
-                memory.clock = clock
-                for change in changes:
-                    if not isinstance(change, Fact):
-                        memory.retract(change)
-                    elif change.type == _PACKET:
-                        knowledge.admit(change)
-                    else:
-                        memory.admit(change)
-                knowledge.take_step(False)
-            except FiringLimitError:
-                # Views write nothing until they have settled, so all the output so far is whole.
-                self._begin(memory.clock, number if memory.clock == clock else TIMER_STEP)
-                raise
+        clock, changes = step
+        if not self._clock_is_read:
+            self._reach(clock)
+        try:
+            while heap and (instant := heap[0][0]) < clock:
+                memory.clock = instant
+                while heap and heap[0][0] == instant:
+                    heappop(heap)[3](instant, 0)
+                knowledge.take_step(True)
+            memory.clock = clock
+            for change in changes:
+                if not isinstance(change, Fact):
+                    memory.retract(change)
+                elif change.type == _PACKET:
+                    knowledge.admit(change)
+                else:
+                    memory.admit(change)
+            knowledge.take_step(False)
+        except FiringLimitError:
+            # Views write nothing until they have settled, so all the output so far is whole.
+            self._begin(memory.clock, number if memory.clock == clock else TIMER_STEP)
+            raise

@@ -1,34 +1,42 @@
 """Views of packets. What a window holds follows from the live packets and the clock alone."""
 
+from bisect import bisect_left
 from collections import OrderedDict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import takewhile
+from operator import itemgetter
 
+from fyke.model.steps import Step
 from fyke.model.views import Extent
 from fyke.runtime.rete.timers import Timers
 from fyke.runtime.rete.views.nodes import CountedSet
-from fyke.runtime.rete.views.packets import Packet, Packets
+from fyke.runtime.rete.views.packets import Packet, Packets, packet_in
 from fyke.runtime.rete.views.relations import Relation
 
 
 class Inlet(CountedSet):
     """Has the triples of each packet that it is given, until that is removed."""
 
-    def admit(self, packet: Packet) -> None:
-        self._count(packet, 1)
+    def admit(self, packets: Sequence[Packet]) -> None:
+        self._count(packets, 1)
 
     def expel(self, packet: Packet) -> None:
-        self._count(packet, -1)
+        self._count((packet,), -1)
+
+    def first_needed(self, steps: Sequence[Step]) -> int:
+        return 0
 
     def resume(self, packets: Iterable[Packet], clock: int) -> None:
         """Takes the packets that came before it was there."""
         for packet in packets:
-            self.admit(packet)
+            self.admit((packet,))
 
-    def _count(self, packet: Packet, weight: int) -> None:
+    def _count(self, packets: Iterable[Packet], weight: int) -> None:
         if not (pending := self.pending):
             self.wake()
-        for triple in packet.triples:
-            pending[triple] = pending.get(triple, 0) + weight
+        for packet in packets:
+            for triple in packet.triples:
+                pending[triple] = pending.get(triple, 0) + weight
 
 
 class Window(Inlet):
@@ -49,20 +57,19 @@ class Window(Inlet):
         self._members: OrderedDict[Packet, None] = OrderedDict()
         self._timer_is_set = False
 
-    def admit(self, packet: Packet) -> None:
-        packet.holders += 1
-        self._members[packet] = None
-        if not (pending := self.pending):
-            self.wake()
-        for triple in packet.triples:
-            pending[triple] = pending.get(triple, 0) + 1
+    def admit(self, packets: Sequence[Packet]) -> None:
+        members = self._members
+        for packet in packets:
+            packet.holders += 1
+            members[packet] = None
+        self._count(packets, 1)
         if self.watchers:
             self._tell()
 
     def expel(self, packet: Packet) -> None:
         if packet in self._members:
             del self._members[packet]
-            self._count(packet, -1)
+            self._count((packet,), -1)
             if self._extent.step is None:
                 self._tell()
 
@@ -74,13 +81,12 @@ class Window(Inlet):
         """The instants at which it has yet to act on the packets that it has."""
         return []
 
-    def _let_go(self, packet: Packet) -> None:
-        del self._members[packet]
-        if not (pending := self.pending):
-            self.wake()
-        for triple in packet.triples:
-            pending[triple] = pending.get(triple, 0) - 1
-        self._packets.release(packet)
+    def _let_go(self, packets: Sequence[Packet]) -> None:
+        members = self._members
+        for packet in packets:
+            del members[packet]
+        self._count(packets, -1)
+        self._packets.release(packets)
 
     def _tell(self) -> None:
         for watcher in self.watchers:
@@ -88,11 +94,20 @@ class Window(Inlet):
 
 
 class Newest(Window):
-    def admit(self, packet: Packet) -> None:
-        Window.admit(self, packet)
-        members = self._members
-        while members and self._has_passed(oldest := next(iter(members))):
-            self._let_go(oldest)
+    def admit(self, packets: Sequence[Packet]) -> None:
+        if len(packets) > 1:
+            packets = packets[bisect_left(packets, True, key=lambda e: not self._has_passed(e)) :]
+        Window.admit(self, packets)
+        if passed := list(takewhile(self._has_passed, self._members)):
+            self._let_go(passed)
+
+    def first_needed(self, steps: Sequence[Step]) -> int:
+        left = self._extent.size
+        for at in range(len(steps) - 1, 0, -1):
+            left -= self._extent.kind == "packets" or bool(packet_in(steps[at]).values[1])
+            if left <= 0:
+                return at
+        return 0
 
     def resume(self, packets: Iterable[Packet], clock: int) -> None:
         super().resume((each for each in packets if not self._has_passed(each)), clock)
@@ -107,11 +122,14 @@ class Newest(Window):
 class Sliding(Window):
     """It has one timer at a time, which is never later than its oldest packet's expiry."""
 
-    def admit(self, packet: Packet) -> None:
-        Window.admit(self, packet)
+    def admit(self, packets: Sequence[Packet]) -> None:
+        Window.admit(self, packets)
         if not self._timer_is_set:
             self._timer_is_set = True
-            self._timers.when_past(packet.time + self._extent.size, self._ring)
+            self._timers.when_past(packets[0].time + self._extent.size, self._ring)
+
+    def first_needed(self, steps: Sequence[Step]) -> int:
+        return bisect_left(steps, steps[-1].clock - self._extent.size, key=itemgetter(0))
 
     def resume(self, packets: Iterable[Packet], clock: int) -> None:
         super().resume((each for each in packets if each.time + self._extent.size >= clock), clock)
@@ -120,18 +138,19 @@ class Sliding(Window):
         return [each.time + self._extent.size for each in self._members]
 
     def _ring(self, instant: int, step: int) -> bool:
-        members, size, changed = self._members, self._extent.size, False
-        while members:
-            if (expiry := (oldest := next(iter(members))).time + size) > instant:
-                self._timers.when_past(expiry, self._ring)
+        size, passed = self._extent.size, []
+        for packet in self._members:
+            if packet.time + size > instant:
+                self._timers.when_past(packet.time + size, self._ring)
                 break
-            self._let_go(oldest)
-            changed = True
+            passed.append(packet)
         else:
             self._timer_is_set = False
-        if changed and self.watchers:
-            self._tell()
-        return changed
+        if passed:
+            self._let_go(passed)
+            if self.watchers:
+                self._tell()
+        return bool(passed)
 
 
 class Hopping(Window):
@@ -150,10 +169,11 @@ class Hopping(Window):
         self._waiting: dict[Packet, None] = {}
         self._closing: int | None = None
 
-    def admit(self, packet: Packet) -> None:
-        packet.holders += 1
-        self._waiting[packet] = None
-        self._set_timer(packet.time)
+    def admit(self, packets: Sequence[Packet]) -> None:
+        for packet in packets:
+            packet.holders += 1
+            self._waiting[packet] = None
+            self._set_timer(packet.time)
 
     def expel(self, packet: Packet) -> None:
         self._waiting.pop(packet, None)
@@ -168,7 +188,7 @@ class Hopping(Window):
                     self._waiting[packet] = None
                 else:
                     self._members[packet] = None
-                    self._count(packet, 1)
+                    self._count((packet,), 1)
                 self._set_timer(clock)
 
     def retire(self) -> None:
@@ -187,14 +207,14 @@ class Hopping(Window):
 
     def _close(self, instant: int) -> None:
         first, was_empty = instant - self._extent.size, not self._members
-        while self._members and (oldest := next(iter(self._members))).time <= first:
-            self._let_go(oldest)
+        if passed := list(takewhile(lambda each: each.time <= first, self._members)):
+            self._let_go(passed)
         for packet in self._waiting:
             if packet.time > first:
                 self._members[packet] = None
-                self._count(packet, 1)
+                self._count((packet,), 1)
             else:
-                self._packets.release(packet)
+                self._packets.release((packet,))
         self._waiting.clear()
         self._closing, self._timer_is_set = None, False
         if self._members:

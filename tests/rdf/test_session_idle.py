@@ -1,0 +1,55 @@
+"""Packets that can change no answer wait, and are taken together. Nobody can tell."""
+
+import random
+
+from rdflib import RDF, Namespace
+
+from fyke.rdf import Session
+from fyke.runtime.rete.views import Knowledge
+from fyke.runtime.rete.views.sleep import Sleep
+from tests.rdf.runs import PREFIX
+
+E = Namespace("http://e/")
+MEETING = """SELECT ?other {
+  STREAM :s [TRIPLES 1] { ?star :at ?room } ?star a :Star .
+  STREAM :s [RANGE 20s] { ?other :at ?room } }"""
+ANYONE = "SELECT ?who { STREAM :s [RANGE 20s] { ?who :at :r1 } }"
+STARS = [(E.star, RDF.type, E.Star)]
+
+
+def story(seed, folder):
+    """All that a user sees of one session, which is restarted once."""
+    rng, seen, ids, times = random.Random(seed), [], [], iter(range(1_000))
+    for _ in range(2):
+        with Session(STARS, state=folder) as session:
+            query = session.register(PREFIX + MEETING, name="meeting")
+            query.subscribe(lambda change: seen.append((len(ids), change.op, change.id)))
+            for _ in range(400):
+                draw, time = rng.random(), next(times)
+                who = E.star if draw < 0.02 else E[f"p{rng.randrange(30)}"]
+                ids.append(session.add([(who, E.at, E[f"r{time % 3}"])], stream=E.s, time=time))
+                if draw > 0.995:
+                    other = session.register(PREFIX + ANYONE)
+                    seen.append(other.solutions())
+                    other.unregister()
+                elif draw > 0.99:
+                    session.remove(rng.choice(ids[-25:]))
+                elif draw > 0.985:
+                    seen.append((query.solutions(), session.stats().pending))
+            seen.append([(each.reason, each.message) for each in session.rejects])
+    return seen
+
+
+def test_a_session_shows_the_same_as_one_that_takes_each_packet_at_once(tmp_path, monkeypatch):
+    runs, sleep_through = [], Knowledge.sleep_through
+
+    def counted(knowledge, steps):
+        runs.append(len(steps))
+        return sleep_through(knowledge, steps)
+
+    monkeypatch.setattr(Knowledge, "sleep_through", counted)
+    lazy = [story(seed, tmp_path / f"lazy{seed}") for seed in range(4)]
+    monkeypatch.setattr(Sleep, "try_for", lambda *_: None)
+    assert lazy == [story(seed, tmp_path / f"eager{seed}") for seed in range(4)]
+    assert max(runs) > 50
+    assert min(map(len, lazy)) > 100
