@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from typing import BinaryIO
 
 from fyke.cli.bench import bench
@@ -12,6 +13,7 @@ from fyke.cli.replay import replay
 from fyke.cli.review import check, plan
 from fyke.cli.run import run
 from fyke.cli.streams import reserved_stdout, say
+from fyke.cli.verify import verify
 from fyke.cli.why import why
 from fyke.model.errors import FykeError, RuleError, UsageError
 from fyke.session.loading import NETWORK_FILE
@@ -21,6 +23,7 @@ _COMMANDS = {
     "replay": replay,
     "check": check,
     "plan": plan,
+    "verify": verify,
     "why": why,
     "diff": diff,
     "bench": bench,
@@ -55,4 +58,10 @@ def _command(given: Namespace) -> Callable[[Namespace, BinaryIO], int]:
 
         own = {"check": network_review.check, "plan": network_review.plan, "why": network_why.why}
         return own[given.command]
+    if given.command == "serve":
+        if not all(map(find_spec, ("fastapi", "uvicorn", "prometheus_client"))):
+            raise UsageError("serving needs more packages; run `pip install 'fyke[serve]'`")
+        from fyke.cli.serve import serve
+
+        return serve
     return _COMMANDS[given.command]

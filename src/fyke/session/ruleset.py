@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, NamedTuple, Unpack
 from fyke.ingress import Ingress, Reject, Source
 from fyke.languages.python import Definitions, program_of
 from fyke.languages.python.agenda import check_focus
+from fyke.model.bounds import DEPTH, MAX_STATES, SAMPLES, Bounds
 from fyke.model.garbage import CollectorPause
 from fyke.model.rules import Program
 from fyke.network.nodes import Network
 from fyke.planner import plan
-from fyke.session.engine import Engine
+from fyke.session.engine import Engine, check_bound
 from fyke.session.options import HISTORY, RuntimeName, Settings, options_of
 from fyke.session.records import name_of
 from fyke.session.results import Catalogue, Results
@@ -26,6 +27,7 @@ from fyke.session.sparql import Sparql
 if TYPE_CHECKING:
     from fyke.analysis.plan import NetworkPlan
     from fyke.analysis.review import Review
+    from fyke.analysis.verify import Verification
     from fyke.languages import etalis
     from fyke.languages.drl.syntax.declarations import File
 
@@ -129,6 +131,26 @@ class RuleSet(Definitions):
         reference = loaded(self._sources(facts))
         network = plan_of(self, options.revise_within, reference).network
         return network_plan(network, reference, runtime, rules)
+
+    def verify(
+        self,
+        *,
+        depth: int = DEPTH,
+        max_states: int = MAX_STATES,
+        samples: int = SAMPLES,
+        seed: int = 0,
+        revise_within: str | timedelta | None = None,
+    ) -> "Verification":
+        """Checks that the output depends on no runtime, batching or schedule, up to these bounds.
+
+        The result is true only if all was explored and nothing differed.
+        """
+        from fyke.analysis.verify import verify
+
+        bounds = Bounds(depth, max_states, samples, seed)
+        made = plan_of(self, options_of({"revise_within": revise_within}).revise_within)
+        check_bound(made.program)
+        return verify(made.network, bounds)
 
     def _sources(self, inputs: Inputs | None) -> list[Source]:
         return sources_of(partial(name_of, self, plan_of(self).program), inputs)

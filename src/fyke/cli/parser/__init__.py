@@ -12,7 +12,9 @@ from fyke.cli.parser.generate import add_generate_options
 from fyke.cli.parser.groups import examples
 from fyke.cli.parser.review import add_check_options, add_plan_options
 from fyke.cli.parser.run import add_replay_options, add_run_options
+from fyke.cli.parser.serve import add_serve_options
 from fyke.cli.parser.values import duration
+from fyke.cli.parser.verify import add_verify_options
 from fyke.cli.parser.why import add_why_options, take_id
 from fyke.cli.streams import say
 from fyke.session.loading import NETWORK_FILE, POLICIES, REGIMES, RULE_FILES
@@ -99,6 +101,14 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
             "tail -f events.jsonl | fyke run rules.py -i - --max-delay 5s",
         )
     )
+    add_serve_options(
+        command(
+            "serve",
+            "run rules behind an HTTP API, with a console in the browser",
+            "fyke serve rules.drl --state state/",
+            "fyke serve network.toml --host 0.0.0.0 --tokens tokens.txt",
+        )
+    )
     add_replay_options(
         command(
             "replay",
@@ -120,6 +130,14 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
             "show or draw the network: where each rule runs, and how long each memory lasts",
             "fyke plan rules.py --format svg > plan.svg",
             "fyke plan near.rq --facts building.ttl",
+        )
+    )
+    add_verify_options(
+        command(
+            "verify",
+            "check that every runtime, batching and schedule gives the same output",
+            "fyke verify rules.py",
+            "fyke verify rules.py --depth 14 --samples 200 --pnml nets.pnml",
         )
     )
     add_why_options(
@@ -160,7 +178,7 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     if given.command == "bench":
         return parser.parse_args(arguments) if unknown else given
     given.rules += unknown
-    if given.command in ("run", "diff", "why"):
+    if given.command in ("run", "serve", "diff", "why"):
         given.inputs, given.facts = (
             _less_rules(w, given.rules) for w in (given.inputs, given.facts)
         )

@@ -1,0 +1,62 @@
+"""What each half of a verification covered, and what it found."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True)
+class Exploration:
+    """Of one pair of nets, over all its inputs."""
+
+    rules: tuple[str, ...]
+    alike: tuple[str, ...]
+    """Those whose nets differ only in constants and names, and were not explored themselves."""
+    inputs: int
+    states: int
+    matches: int
+    complete: bool
+
+
+@dataclass(slots=True)
+class Comparison:
+    """Of the real runtimes with one judge, over all inputs."""
+
+    judge: str
+    runs: int = 0
+    steps: int = 0
+    results: int = 0
+    shortened: int = 0
+    """Inputs of which only the start was compared: they looped, or cost the judge too much."""
+
+
+@dataclass(frozen=True, slots=True)
+class Runs:
+    inputs: int
+    longest: int
+    comparisons: tuple[Comparison, ...]
+    fired: tuple[str, ...]
+    never_fired: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    """The lines of the files that `fyke run` would read."""
+
+    facts: tuple[str, ...]
+    background: tuple[str, ...]
+    """N-Quads."""
+    input: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    what: str
+    lines: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    stage: Literal["nets", "runtimes"]
+    what: str
+    lines: tuple[str, ...]
+    trace: Trace

@@ -1,0 +1,147 @@
+"""The outcome of a verification. Only what was explored to its end is called verified."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from fyke.analysis.verify.findings import Difference, Exploration, Runs
+from fyke.analysis.verify.nets.pnml import pnml_of
+from fyke.model.bounds import Bounds
+from fyke.network.nodes import Network
+
+_MOST_LISTED = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Verification:
+    """True only if the verdict is "verified"."""
+
+    bounds: Bounds
+    nets: tuple[Exploration, ...]
+    runtimes: Runs | None
+    """None if the nets differed already."""
+    difference: Difference | None
+    network: Network = field(repr=False)
+
+    @property
+    def verdict(self) -> Literal["verified", "not fully explored", "different"]:
+        if self.difference:
+            return "different"
+        return "not fully explored" if any(self._unexplored()) else "verified"
+
+    def __bool__(self) -> bool:
+        return self.verdict == "verified"
+
+    def pnml(self) -> str:
+        return pnml_of([self.network])
+
+    def to_dict(self) -> dict[str, Any]:
+        whole = {
+            "verdict": self.verdict,
+            "bounds": asdict(self.bounds),
+            "nets": [asdict(each) for each in self.nets],
+            "runtimes": self.runtimes and asdict(self.runtimes),
+            "not_covered": list(self._not_covered()),
+            "difference": self.difference and asdict(self.difference),
+        }
+        return {name: _with_lists(part) for name, part in whole.items()}
+
+    def __str__(self) -> str:
+        if self.difference:
+            return "\n".join(_shown(self.difference))
+        lines = [*self._of_nets(), *self._of_runtimes()]
+        if gaps := list(self._not_covered()):
+            lines += ["Not covered", *(f"  {each}" for each in gaps)]
+        reasons = "; ".join(self._unexplored())
+        ending = f"not fully explored: {reasons}" if reasons else "verified, up to these bounds"
+        return "\n".join([*lines, ending])
+
+    def _unexplored(self) -> Iterator[str]:
+        if names := [name for each in self.nets if not each.complete for name in each.rules]:
+            yield (
+                f"the nets of {_listed(names)} have more than {self.bounds.max_states:,} states; "
+                "raise --max-states, or lower --depth"
+            )
+        for each in self.runtimes.comparisons if self.runtimes else ():
+            if each.shortened and not each.results:
+                yield f"{each.judge} was stopped before any result, by a loop or by its cost"
+
+    def _of_nets(self) -> Iterator[str]:
+        if not self.nets:
+            return
+        yield (
+            "Petri nets: DRESS against RETE, under every batching and order of 2 jobs, "
+            f"on inputs of up to {self.bounds.depth} steps"
+        )
+        for each in sorted(self.nets, key=lambda each: each.complete)[:_MOST_LISTED]:
+            outcome = "the same matches in the same order" if each.complete else "stopped short"
+            sizes = _counts(input=each.inputs, state=each.states, match=each.matches)
+            yield f"  {_listed(each.rules)}: {outcome} ({sizes})"
+        if (more := len(self.nets) - _MOST_LISTED) > 0:
+            yield f"  and {more:,} more"
+
+    def _of_runtimes(self) -> Iterator[str]:
+        assert (runs := self.runtimes)
+        yield (
+            f"Runtimes: {_counts(input=runs.inputs)} of up to {runs.longest} steps, on which "
+            f"{len(runs.fired):,} of {_counts(rule=len(runs.fired) + len(runs.never_fired))} fired"
+        )
+        for each in runs.comparisons:
+            sizes = _counts(run=each.runs, step=each.steps, result=each.results)
+            yield f"  the same output as {each.judge} ({sizes})"
+
+    def _not_covered(self) -> Iterator[str]:
+        program, reasons = self.network.program, defaultdict(list)
+        for component in self.network.components:
+            if component.runtime == "rete":
+                reasons[component.reason] += (each.rule.name for each in component.terminals)
+        for reason, names in reasons.items():
+            if names:
+                yield f"{_listed(names)}: no DRESS network to explore, as {reason}"
+        if program.productions:
+            names = [each.name for each in program.productions]
+            yield f"{_listed(names)}: the reference has no productions, nor has a DRESS network"
+        if program.views:
+            yield "queries and rules over triples have no DRESS network to explore"
+        if names := [each.name for each in (*program.queries, *program.production_queries)]:
+            yield f"{_listed(names)}: a query is tried only as far as rules ask it"
+        if names := [name for each in self.nets for name in each.alike]:
+            yield f"{_listed(names)}: nets like another's but for constants, so not explored again"
+        if names := [name for each in self.nets if not each.matches for name in each.rules]:
+            yield f"{_listed(names)}: no match in the nets; a greater --depth may give one"
+        if self.runtimes and self.runtimes.never_fired:
+            yield f"{_listed(self.runtimes.never_fired)}: fired on no generated input"
+        for each in self.runtimes.comparisons if self.runtimes else ():
+            if each.shortened:
+                inputs = _counts(input=each.shortened)
+                yield f"the rest of {inputs} that looped, or cost {each.judge} too much"
+
+
+def _shown(difference: Difference) -> Iterator[str]:
+    yield f"different: {difference.what}"
+    yield from (f"  {line}" for line in difference.lines)
+    trace = difference.trace
+    parts = {"facts": trace.facts, "background": trace.background, "input": trace.input}
+    yield "The smallest trace" if any(parts.values()) else "It shows with no input at all."
+    for name, lines in parts.items():
+        yield from [f"  {name}:", *(f"    {line}" for line in lines)] if lines else ()
+
+
+def _listed(names: Sequence[str]) -> str:
+    own = list(dict.fromkeys(names))
+    more = len(own) - _MOST_LISTED
+    return ", ".join(own[:_MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _counts(**counts: int) -> str:
+    def plural(noun: str) -> str:
+        return f"{noun}es" if noun.endswith("ch") else f"{noun}s"
+
+    return ", ".join(f"{n:,} {noun if n == 1 else plural(noun)}" for noun, n in counts.items())
+
+
+def _with_lists(part: object) -> object:
+    if isinstance(part, dict):
+        return {name: _with_lists(each) for name, each in part.items()}
+    return [_with_lists(each) for each in part] if isinstance(part, tuple | list) else part
