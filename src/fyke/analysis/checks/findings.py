@@ -6,7 +6,9 @@ from typing import Any, Literal, TypeAlias
 from fyke.languages.errors import RuleErrors
 from fyke.model.errors import RuleError, Span
 
-Kind: TypeAlias = Literal["never_fires", "duplicate", "loop", "cross_product", "growth", "unread", "error"]
+Kind: TypeAlias = Literal[
+    "never_fires", "duplicate", "loop", "cross_product", "growth", "unread", "error"
+]
 
 
 @dataclass(frozen=True, slots=True)
