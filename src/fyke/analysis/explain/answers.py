@@ -120,6 +120,12 @@ class Miss(_Data):
     similar: int = 0
     """How many more were found that fail in the same place, and are not shown."""
 
+    def walk(self) -> Iterator["Miss"]:
+        """This and those that it has as `because`, however deep."""
+        yield self
+        for each in self.because:
+            yield from each.walk()
+
 
 @dataclass(frozen=True, slots=True, repr=False)
 class WhyNot(_Data):

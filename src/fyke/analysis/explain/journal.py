@@ -20,7 +20,7 @@ from fyke.runtime.rete.firing import Verdict
 
 
 class Known(NamedTuple):
-    """Laid out as an `Entry`, so that the runtime's generated expressions can read it."""
+    """A fact, and when it entered."""
 
     order: float
     """The moment of its coming. An event that never entered has a fraction, and no `step`."""
@@ -82,6 +82,7 @@ class Journal:
         self.clock = DAWN
         self._turn: Firing | None = None
         self._first_step = 0
+        self._began: dict[tuple[str, int], tuple[Rule, int]] = {}
 
     @property
     def moment(self) -> int:
@@ -89,6 +90,20 @@ class Journal:
 
     def is_there(self, known: Known, moment: int) -> bool:
         return known.order < moment <= self.gone.get(known.order, moment)
+
+    def is_replaced(self, known: Known) -> bool:
+        """Whether a fact that is gone made way for one with its id or its key."""
+        at, key = self.gone[known.order], known.kind.key
+        return any(
+            each.kind is known.kind
+            and each.order > at
+            and (each.fact.id == known.fact.id or (key and _key(each) == _key(known)))
+            for each in self.changes[at + 1 : at + 2]
+        )
+
+    def began(self, rule: Rule) -> int:
+        """The moment from which the replay has had this rule as it is."""
+        return self._began[rule.name, rule.branch][1]
 
     def end_of_step(self, known: Known) -> int:
         if known.step is None:
@@ -105,6 +120,11 @@ class Journal:
         self.restored: dict[Hashable, Known] = {}
         """By `identity`, the facts that the runtime starts with."""
         self._first_step = self._steps[-1] + 2 if self._steps else 1
+
+    def begin_steps(self) -> None:
+        """Once the era has the facts that it starts with."""
+        known = {name: own for name, own in self._began.items() if self._rules.get(name) == own[0]}
+        self._began = {name: (rule, self.moment) for name, rule in self._rules.items()} | known
 
     def add(self, fact: Fact, kind: FactType, step: int, clock: int) -> Known:
         step += self._first_step
@@ -158,6 +178,10 @@ class Journal:
         self.changes.append(known)
         self._steps.append(step)
         self.clocks.append(clock)
+
+
+def _key(known: Known) -> list[Value]:
+    return [known.data[name] for name in known.kind.key]
 
 
 def identity(fact: Fact) -> Hashable:

@@ -1,6 +1,7 @@
 """Lays answers out as text. It shortens what is long or deep; the data classes have all of it."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from fyke.analysis.explain.answers import Condition, Miss, Reason, WhyNot
@@ -69,7 +70,7 @@ def _tree(reason: Reason, depth: int, is_root: bool = False) -> Iterator[str]:
 
 def _shortened(reason: Reason) -> Sequence[Reason | str]:
     branches = reason.because
-    if reason.kind == "result" or len(branches) + reason.omitted <= _MOST_BRANCHES:
+    if len(branches) + reason.omitted <= _MOST_BRANCHES * (3 if reason.kind == "result" else 1):
         return branches
     gap = f"... {len(branches) + reason.omitted - 2 * _AT_EACH_END:,} more ..."
     return [*branches[:_AT_EACH_END], gap, *branches[_AT_EACH_END:][-_AT_EACH_END:]]
@@ -108,7 +109,8 @@ def _miss(miss: Miss) -> Iterator[str]:
     yield from _blame(f"{miss.rule}: " if miss.rule else "", miss)
     for other in miss.also:
         yield from _blame("and ", other)
-    yield from _indented("  ", map(_heading, miss.facts))
+    for fact in miss.facts:
+        yield from _indented("  ", _tree(replace(fact, conditions=()), 1))
     for cause in miss.because:
         first, *rest = _miss(cause)
         yield f"  └─ {first}"

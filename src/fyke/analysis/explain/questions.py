@@ -44,7 +44,9 @@ def why_not(recording: Recording, rule: str, where: Mapping[str, object]) -> Why
     with _quietly():
         replay = Replay(recording)
         asked = [(e, rule) for e in replay.explainers if rule in e.names()]
-        asked = asked or [(e, name) for e in replay.explainers for name in e.makers(rule)]
+        makers = [(e, name) for e in replay.explainers for name in e.makers(rule)]
+        if not asked or asked[0] in makers:  # ETALIS names each rule of a head after that head.
+            asked = makers
         if not asked:
             names = (name for each in replay.explainers for name in each.names())
             raise UsageError(f"there is no rule {rule!r}; {suggestion(rule, names)}")

@@ -77,6 +77,7 @@ class Replay:
                 from fyke.analysis.explain.inheriting import inherit
 
                 inherit(journal, era.base, era.program)
+            journal.begin_steps()
             tap = runtime.listen(journal)
             try:
                 for steps in era.steps:

@@ -7,7 +7,16 @@ from decimal import Decimal
 
 from fyke.io.writers.terminal import printable
 from fyke.model.errors import Span
-from fyke.model.times import MICROSECOND, UNITS, format_duration, format_instant, to_micros
+from fyke.model.times import (
+    DAWN,
+    EARLIEST,
+    LATEST,
+    MICROSECOND,
+    UNITS,
+    format_duration,
+    format_instant,
+    to_micros,
+)
 from fyke.model.types import FactType, Value
 from fyke.model.values import EXACT
 
@@ -43,10 +52,16 @@ def values_text(values: Mapping[str, Value]) -> str:
 
 def time_text(micros: int) -> str:
     """In UTC. A time on the first day of 1970 was surely given as a number of seconds."""
+    micros = max(EARLIEST, min(micros, LATEST))
     if 0 <= micros < UNITS["d"]:
         return f"t={Decimal(micros).scaleb(-6).normalize():f}"
     day, time = format_instant(micros).removesuffix("Z").split("T")
     return day if time == "00:00:00" else f"{day} {time.rstrip('0') if '.' in time else time}"
+
+
+def at_text(clock: int) -> str:
+    """Empty before the clock's first reading."""
+    return "" if clock == DAWN else f" at {time_text(clock)}"
 
 
 def interval_text(start: int, end: int) -> str:

@@ -1,0 +1,180 @@
+"""What a firing rests on: its facts, window members, witnesses, absences and answers."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from fyke.analysis.explain.answers import Condition, Reason, RulePlace
+from fyke.analysis.explain.journal import Firing, Known
+from fyke.analysis.explain.rules.goals import Proof
+from fyke.analysis.explain.rules.lookups import Lookup, WindowLookup
+from fyke.analysis.explain.rules.reading import Reading
+from fyke.analysis.explain.rules.scenes import Scene
+from fyke.analysis.explain.rules.wording import values_of
+from fyke.analysis.explain.trees import Tree
+from fyke.analysis.explain.words import (
+    counted,
+    fact_text,
+    file_of,
+    interval_text,
+    time_text,
+    values_text,
+)
+from fyke.analysis.phrases import facts_phrase, rounded_up
+from fyke.model import expressions as e
+from fyke.model.queries import Goal
+from fyke.model.rules import Quantifier
+from fyke.model.times import EARLIEST, LATEST, to_datetime
+
+if TYPE_CHECKING:
+    from fyke.analysis.explain.rules import Explainer
+
+_MOST_MEMBERS = 2_000
+
+
+def grounds(
+    explainer: "Explainer", firing: Firing, tree: Tree
+) -> tuple[tuple[Condition, ...], tuple[Reason, ...]]:
+    """A partial match is no fact of the user's, so what it rests on takes its place."""
+    conditions: dict[tuple[int, str], Condition] = {}
+    because: list[Reason] = []
+    unvisited: list[Firing | tuple[str, Known] | Reason] = [firing]
+    while unvisited:  # A run of ETALIS is a chain of partial matches as long as itself.
+        part = unvisited.pop()
+        if isinstance(part, Reason):
+            because.append(part)
+        elif isinstance(part, tuple):
+            because.append(cause(tree, *part))
+        else:
+            reading = explainer.reading(part.rule, part.program)
+            scene, wording = reading.scene_of(part), reading.wording
+            for condition in _conditions(reading, scene):
+                key = condition.line, condition.text
+                values = {**condition.values, **conditions.get(key, condition).values}
+                conditions[key] = replace(condition, values=values)
+            unvisited += reversed(list(_others(reading, scene, tree)))
+            for var, known in reversed(list(zip(reading.variables, part.joined, strict=True))):
+                stage = known.kind.partial and reading.journal.makers.get(known.fact)
+                unvisited.append(stage or (wording.label(var), known))
+    return tuple(sorted(conditions.values(), key=lambda each: each.line)), tuple(because)
+
+
+def cause(tree: Tree, variable: str | None, known: Known, is_bare: bool = False) -> Reason:
+    if known.kind.schedule:
+        at = to_datetime(known.entered)
+        text = f"{facts_phrase(known.kind)}, at {time_text(known.entered)}"
+        return Reason("tick", text, start=at, end=at)
+    return (tree.leaf if is_bare else tree.of)(known.fact, variable)
+
+
+def window_reason(
+    reading: Reading, lookup: WindowLookup, scene: Scene, tree: Tree, is_bare: bool = False
+) -> Reason:
+    window, wording, members = lookup.window, reading.wording, scene.members(lookup.var)
+    first, last = lookup.span(scene)
+    extent = [f"the newest {window.count:,}"] if window.count and not window.link else []
+    extent += ["an unbroken run"] * bool(window.link)
+    extent.append(f"up to {time_text(last)}" if first is None else interval_text(first, last))
+    aggregates = [a for a in e.aggregates_in(*reading.rule.expressions()) if a.window == lookup.var]
+    values = values_of(((wording.name(each), each) for each in aggregates), scene)
+    text = f"window of {counted(len(members.facts), f'{lookup.type} event')}, {', '.join(extent)}"
+    facts, half = list(members.facts), _MOST_MEMBERS // 2
+    facts[half:-half] = []
+    because = [cause(tree, None, each, is_bare) for each in facts]
+    if members.before:
+        because.insert(0, cause(tree, "before the run", members.before, is_bare))
+    stated = wording.text([*lookup.tests, *lookup.links]) or lookup.type
+    return Reason(
+        "window",
+        f"{text}: {values_text(values)}" if values else text,
+        None if lookup.var.startswith("each ") else wording.label(lookup.var),
+        type=lookup.type,
+        start=None if first is None else to_datetime(max(first, EARLIEST)),
+        end=to_datetime(min(last, LATEST)),
+        data=values,
+        conditions=(wording.statement(lookup.var, stated, wording.values(lookup.tests, scene)),),
+        because=tuple(because),
+        omitted=len(members.facts) - len(facts),
+    )
+
+
+def sought(reading: Reading, quantifier: Quantifier, lookup: Lookup, scene: Scene) -> Condition:
+    """What a quantifier looks for."""
+    wording, own = reading.wording, set(quantifier.conditions)
+    tests = [each for each in lookup.tests if each.whole in own]
+    text = f"{lookup.type} with {wording.text(tests)}" if tests else lookup.type
+    values = wording.values([each for each in tests if not isinstance(each.expr, e.Gap)], scene)
+    return wording.statement(lookup.var, wording.quoted(lookup.var) or text, values)
+
+
+def goal_condition(reading: Reading, goal: Goal, scene: Scene) -> Condition:
+    wording = reading.wording
+    named = [(wording.name(leaf), leaf) for _, value in goal.arguments for leaf in _attrs(value)]
+    values = values_of(named, scene)
+    text = wording.quoted(goal.var) or f"{'not ' * goal.negated}{goal.query}"
+    return wording.statement(goal.var, text, values)
+
+
+def _attrs(expr: e.Expr) -> Iterator[e.Expr]:
+    return (each for each in e.walk(expr) if isinstance(each, e.Attr))
+
+
+def _conditions(reading: Reading, scene: Scene) -> Iterator[Condition]:
+    for test in reading.tests:
+        if not isinstance(test.expr, e.Distinct):
+            condition = reading.wording.condition(test, scene)
+            # The facts show their times.
+            yield replace(condition, values={}) if isinstance(test.expr, e.Gap) else condition
+
+
+def _others(reading: Reading, scene: Scene, tree: Tree) -> Iterator[Reason]:
+    for window in reading.windows.values():
+        yield window_reason(reading, window, scene, tree)
+    for quantifier, lookup in reading.quantifiers:
+        yield _quantified(reading, quantifier, lookup, scene, tree)
+    for goal in reading.rule.goals:
+        condition = goal_condition(reading, goal, scene)
+        if goal.negated:
+            yield Reason("absent", f"{condition.text}: it has no answer", conditions=(condition,))
+        elif proof := reading.goals.proof(goal.query, scene.bound[goal.var].values, scene.moment):
+            yield replace(_proved(proof, tree, set()), conditions=(condition,))
+        else:
+            answer, note = scene.bound[goal.var].data, "its proof is too long to show"
+            text = fact_text(goal.query, answer)
+            yield Reason("goal", text, data=answer, conditions=(condition,), note=note)
+
+
+def _quantified(
+    reading: Reading, quantifier: Quantifier, lookup: Lookup, scene: Scene, tree: Tree
+) -> Reason:
+    condition, deadline = sought(reading, quantifier, lookup, scene), quantifier.deadline
+    found = Reason("exists", f"some {condition.text}", type=lookup.type, conditions=(condition,))
+    if not quantifier.negated:
+        label = reading.wording.label(lookup.var)
+        witness = next(lookup.found(scene), None)
+        return replace(found, because=(cause(tree, label, witness),) if witness else ())
+    text, first, last = f"no {condition.text}", lookup.earliest(scene), lookup.latest(scene)
+    if reading.closes_window(quantifier):
+        text = f"the window closed at {time_text(scene.clock)}"
+    elif deadline and first is not None and reading.program.types[lookup.type].partial:
+        text = f"{rounded_up(scene.clock - first)} passed" if not quantifier.conditions else text
+    elif first is not None and last is not None and first <= last:
+        text += f", {interval_text(first + (first % 1000 == 1) * -1, last + (last % 1000 == 999))}"
+    return replace(found, kind="absent", text=text)
+
+
+def _proved(proof: Proof, tree: Tree, seen: set[int]) -> Reason:
+    query, span = proof.query, proof.clause.span
+    data = dict(zip(query.names, proof.row, strict=True))
+    found = Reason("goal", fact_text(query.name, data), type=query.name, data=data)
+    if id(proof) in seen:
+        return replace(found, note="explained above")
+    seen.add(id(proof))
+    because: Sequence[Reason] = [
+        *(cause(tree, None, each) for each in proof.facts),
+        *(_proved(each, tree, seen) for each in proof.premises),
+    ]
+    if len(because) == 1 and because[0].type == query.name and because[0].data == data:
+        return because[0]
+    rule = RulePlace(query.name, file_of(span), span.line)
+    return replace(found, rule=rule, because=tuple(because))
