@@ -60,7 +60,7 @@ def _command(given: Namespace) -> Callable[[Namespace, BinaryIO], int]:
         return own[given.command]
     if given.command == "serve":
         if not all(map(find_spec, ("fastapi", "uvicorn", "prometheus_client"))):
-            raise UsageError("serving needs more packages; run `pip install 'fyke[serve]'`")
+            raise UsageError("serving needs more packages; run `pip install 'fyke[server]'`")
         from fyke.cli.serve import serve
 
         return serve

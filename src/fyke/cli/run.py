@@ -104,6 +104,10 @@ class Run:
             if changed := [name for name, watch in self._watches.items() if watch.has_changed()]:
                 self.reload(changed)
 
+    def first_rules(self, name: str, given: Namespace) -> RuleSet:
+        """Those that this rule set starts with."""
+        return rules_of(given)
+
     def load(self, name: str, paths: Sequence[str] | None = None) -> tuple[RuleSet, Plan]:
         """That rule set afresh, from its own files or from these. No engine is touched."""
         horizon = self.options.revise_within
@@ -145,7 +149,7 @@ class Run:
         return found | {_MAIN: {"in": summary.read, "out": made}}
 
     def _open_rules(self) -> None:
-        given, inbox, rules = self._given, self._inbox, rules_of(self._given)
+        given, inbox, rules = self._given, self._inbox, self.first_rules(_MAIN, self._given)
         self.options = options = replace(options_in(given), ordered=not given.unordered)
         types = plan_of(rules).program.types
         self._facts = [source_of(word, types) for word in given.facts]
@@ -168,7 +172,7 @@ class Run:
 
         given, stores = self._given, [each.store for each in topology.rule_sets if each.store]
         self.options = options_in(Namespace(**vars(given) | {"store": next(iter(stores), None)}))
-        wiring, loaded = topologies.wired(topology, self.options.revise_within)
+        wiring, loaded = topologies.wired(topology, self.options.revise_within, self.first_rules)
         for warning in wiring.warnings():
             self.job.notices.tell(f"warning: {warning.span}: {warning.message}")
         self._sources = topologies.sources_of(topology, self._inbox)

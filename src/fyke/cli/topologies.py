@@ -83,14 +83,22 @@ def facts_of(agent: "Agent") -> list[Source]:
 
 
 def rule_set_of(
-    agent: "Agent", horizon: int | None, paths: Sequence[str] | None = None
+    agent: "Agent",
+    horizon: int | None,
+    paths: Sequence[str] | None = None,
+    read: Callable[[str, Namespace], RuleSet] | None = None,
 ) -> tuple[RuleSet, Plan]:
     own = {"bind": agent.bind, "policy": agent.policy, "entail": agent.entail}
-    rules = rules_of(Namespace(rules=paths or agent.rules, **own))
+    given = Namespace(rules=paths or agent.rules, **own)
+    rules = read(agent.name, given) if read else rules_of(given)
     return rules, plan_of(rules, horizon, facts_of(agent))
 
 
-def wired(topology: "Topology", horizon: int | None) -> "tuple[Wiring, dict[str, Loaded]]":
+def wired(
+    topology: "Topology",
+    horizon: int | None,
+    read: Callable[[str, Namespace], RuleSet] | None = None,
+) -> "tuple[Wiring, dict[str, Loaded]]":
     """Loads every rule set, and checks that they fit together."""
     from fyke.languages.errors import RuleErrors
     from fyke.session.networks.member import Loaded
@@ -99,7 +107,7 @@ def wired(topology: "Topology", horizon: int | None) -> "tuple[Wiring, dict[str,
     loaded = {}
     for agent in topology.rule_sets:
         try:
-            rules, plan = rule_set_of(agent, horizon)
+            rules, plan = rule_set_of(agent, horizon, read=read)
         except UsageError as error:
             raise RuleErrors([RuleError(str(error), topology.place(agent.name, "rules"))]) from None
         loaded[agent.name] = Loaded(rules, plan.network, facts_of(agent))

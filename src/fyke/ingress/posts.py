@@ -44,6 +44,7 @@ class PostFeed(LiveFeed):
             timeout = _LINGER if self._inbox.finish(post) else 0
             if count >= limit or monotonic() > until:
                 break
+        self.ended = self._inbox.is_closed
         self._note_silence(not self._tray, count)
         return count
 

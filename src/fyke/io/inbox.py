@@ -5,6 +5,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
+from time import monotonic
 from typing import TypeAlias
 
 from fyke.io.records import Piece, Reader, Wanted
@@ -62,6 +63,9 @@ class Inbox:
         self.name, self._hasty_from = name, hasty_from
         self.taken: list[Post] = []
         self.read = self.rejected = 0
+        self.answered = 0.0
+        """When it last answered a post itself."""
+        self.is_closed = False
         self._changed = threading.Condition()
         self._trays: list[deque[Post]] = []
         self._is_nudged = False
@@ -92,9 +96,17 @@ class Inbox:
             self._is_nudged = True
             self._changed.notify_all()
 
+    def close(self) -> None:
+        """Ends it as a source. Posts that no reader has begun on are dropped, unanswered."""
+        with self._changed:
+            self.is_closed, self.taken = True, []
+            for tray in self._trays:
+                tray.clear()
+        self.nudge()
+
     @property
-    def is_read(self) -> bool:
-        return bool(self._trays)
+    def readers(self) -> int:
+        return len(self._trays)
 
     def new_tray(self) -> deque[Post]:
         with self._changed:
@@ -120,5 +132,6 @@ class Inbox:
         if self._hasty_from is None or post.receipt.read < self._hasty_from:
             self.taken.append(post)
             return False
+        self.answered = monotonic()
         post.answer.set_result(post.receipt)
         return True

@@ -2,7 +2,7 @@
 
 import linecache
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -16,6 +16,8 @@ class Texts:
     """Whether a rule file can include only those that are here."""
     lines: dict[str, list[str]] | None = None
     """If given, the lines for excerpts wait here, so that a draft hides no running rule's."""
+    on_read: Callable[[str, bytes], object] = lambda path, data: None
+    """Is told of each file that is read from the disk."""
 
     def publish(self) -> None:
         for file, lines in (self.lines or {}).items():
@@ -36,11 +38,12 @@ def reading(texts: Texts) -> Iterator[None]:
 
 def read_rules(path: str, most: int = -1) -> bytes:
     """Raises OSError."""
-    files, whole = (_HELD.get() or Texts()).files, os.path.abspath(path)
-    if whole not in files:
+    texts, whole = _HELD.get() or Texts(), os.path.abspath(path)
+    if whole not in texts.files:
         with open(path, "rb") as file:
-            files[whole] = file.read(most)
-    return files[whole]
+            texts.files[whole] = file.read(most)
+        texts.on_read(whole, texts.files[whole])
+    return texts.files[whole]
 
 
 def can_include(path: str) -> bool:

@@ -8,7 +8,8 @@ class CollectorPause:
 
     def __enter__(self) -> None:
         self._collecting = gc.isenabled()
-        gc.disable()
+        if self._collecting:  # Or a thread that ends its pause just now could leave it off.
+            gc.disable()
 
     def __exit__(self, *_: object) -> None:
         if self._collecting:

@@ -1,8 +1,10 @@
 """What the routes take and give. Counts are running totals since the server started."""
 
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field
+
+Language: TypeAlias = Literal["python", "drl", "etalis", "sparql", "rules"]
 
 
 class Finding(BaseModel):
@@ -49,14 +51,14 @@ class Access(BaseModel):
 
 
 class Health(BaseModel):
-    status: Literal["ok", "starting", "stalled", "failed", "stopping"]
+    status: Literal["ok", "stalled", "failed", "stopping"]
     detail: str | None = Field(None, description="Why; only for those who may read.")
 
 
 class RuleFile(BaseModel):
     rule_set: str
     name: str
-    language: Literal["python", "drl", "etalis", "sparql", "rules"]
+    language: Language
     text: str
     editable: bool
     reason: str | None = Field(description="Why it is not editable.")
@@ -113,7 +115,6 @@ class Explanation(BaseModel):
     """What `fyke why --format json` gives."""
 
     model_config = ConfigDict(extra="allow")
-    rule_set: str
 
 
 class FieldView(BaseModel):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
+from fyke.languages.drl.java.confinement import offers
 from fyke.languages.drl.java.reflection import MISSING, admitted, attribute
 from fyke.languages.drl.java.values.exceptions import Thrown
 from fyke.languages.drl.java.values.names import snake_case
@@ -27,7 +28,7 @@ class HostName:
 
     def _reach(self, alias: str) -> Any:
         for head, path in _splits(alias):
-            found = self._bound.get(head, MISSING)
+            found = _offered(self._bound, head)
             for step in path if found is not MISSING else ():
                 if isinstance(found, Mapping):
                     found = found.get(step, MISSING)
@@ -54,11 +55,17 @@ class _Owned(HostName):
     """A global that the rules change. A rehearsal has its own."""
 
     def find(self) -> Any:
-        return stand_in(self._bound[self.name])
+        found = _offered(self._bound, self.name)
+        return found if found is MISSING else stand_in(found)
 
     @property
     def value(self) -> Any:
         return stand_in(self._bound[self.name])
+
+
+def _offered(bound: Mapping[str, object], name: str) -> Any:
+    found = bound.get(name, MISSING)
+    return found if offers(name, found) else MISSING
 
 
 def _splits(name: str) -> Iterator[tuple[str, list[str]]]:
@@ -115,4 +122,4 @@ class Hosts:
         return reached | self.bound | {name: found[name] for name in self._owned}
 
     def get(self, name: str) -> object:
-        return self.bound.get(name)
+        return None if (found := _offered(self.bound, name)) is MISSING else found

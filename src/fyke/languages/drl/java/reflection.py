@@ -8,6 +8,7 @@ from functools import lru_cache
 from types import CodeType, FrameType, ModuleType, TracebackType
 from typing import Any
 
+from fyke.languages.drl.java import confinement
 from fyke.languages.drl.java.values.exceptions import Thrown
 
 MISSING: Any = object()
@@ -16,14 +17,24 @@ _FORBIDDEN = (ModuleType, FrameType, CodeType, TracebackType)
 
 
 @lru_cache(maxsize=4096)
+def _definer(kind: type, name: str) -> type | None:
+    return next((each for each in kind.__mro__ if name in vars(each)), None)
+
+
+@lru_cache(maxsize=4096)
 def _is_public(kind: type, name: str) -> bool:
-    definer = next((each for each in kind.__mro__ if name in vars(each)), None)
+    definer = _definer(kind, name)
     return not name.startswith("_") and (definer is None or definer.__module__ != "builtins")
 
 
 def is_reachable(owner: object, name: str) -> bool:
     kinds = (type(owner), owner) if isinstance(owner, type) else (type(owner),)
-    return all(_is_public(kind, name) for kind in kinds)
+    if not all(_is_public(kind, name) for kind in kinds):
+        return False
+    if not confinement.is_confined or issubclass(kinds[-1], type):
+        return True
+    definers = [each for kind in kinds if (each := _definer(kind, name))]
+    return confinement.shows(definers or kinds[-1:], name)
 
 
 def attribute(owner: object, *names: str) -> Any:

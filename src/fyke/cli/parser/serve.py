@@ -1,0 +1,75 @@
+"""The options of `fyke serve`."""
+
+import argparse
+import re
+
+from fyke.cli.parser.groups import (
+    add_engine_options,
+    add_guard_options,
+    add_input_options,
+    add_lasting_options,
+    add_output_options,
+)
+from fyke.cli.parser.values import duration, whole
+from fyke.session.options import HISTORY, RUNTIMES
+
+_UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
+
+
+def add_serve_options(serve: argparse.ArgumentParser) -> None:
+    add = serve.add_argument_group("serving").add_argument
+    add(
+        "--host",
+        default="127.0.0.1",
+        metavar="H",
+        help="any but a loopback address needs --tokens; default: 127.0.0.1",
+    )
+    add("--port", type=_port, default=8080, metavar="N", help="0 takes a free one; default: 8080")
+    add("--allow-python", action="store_true", help="let admins send Python, which can do anything")
+    add(
+        "--forget-edits",
+        action="store_true",
+        help="start from the rule files, without the edits that --state has kept",
+    )
+    add(
+        "--history",
+        type=whole,
+        default=HISTORY,
+        metavar="N",
+        help=f"the records kept for why, why-not and previews; default: {HISTORY}",
+    )
+    for name, default, about in (
+        ("--max-body", "16M", "the largest body of a request, unpacked"),
+        ("--max-waiting", "64M", "of all bodies that wait for the engine; more get 429"),
+        ("--keep", "64M", "of the newest results, for readers; a quarter as much of rejects"),
+    ):
+        add(name, type=_size, default=default, metavar="BYTES", help=f"{about}; default: {default}")
+    add(
+        "--max-wait",
+        type=duration,
+        default="10s",
+        metavar="D",
+        help="a request that the engine has not turned to by then gets 429; default: 10s",
+    )
+    add_input_options(serve)
+    add_guard_options(serve)
+    add_output_options(serve)
+    add_lasting_options(serve)
+    add_engine_options(serve, RUNTIMES)
+    for action in serve._actions:
+        if action.dest == "outputs" and action.help:
+            action.help = action.help.partition("default:")[0] + "default: only GET /results"
+        elif action.dest == "tokens":
+            action.help = "require a token from these lines of `name token [types] [role=ROLE]`"
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65_535:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a port; write a number up to 65535")
+    return int(text)
+
+
+def _size(text: str) -> int:
+    if not (found := re.fullmatch(r"([1-9][0-9]{0,14})([kmg]?)(?:i?b)?", text.lower())):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size; write 65536, 512K or 16M")
+    return int(found[1]) * _UNITS[found[2]]

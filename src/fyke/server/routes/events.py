@@ -1,0 +1,89 @@
+"""Takes records in. The engine's thread reads the body, so that it is read as any other source."""
+
+import json
+from typing import Annotated
+from urllib.parse import unquote
+
+from fastapi import APIRouter, Query, Request, Response
+
+from fyke.io.inbox import Inbox, Overloaded, Post
+from fyke.model.errors import UsageError, suggestion
+from fyke.server.bodies import Body
+from fyke.server.desk import Desk, reject_line
+from fyke.server.gate import Caller, needs
+from fyke.server.problems import Refusal, overloaded
+from fyke.server.replies import OF_BODIES, problems, reply, takes
+from fyke.server.schemas import Receipt
+from fyke.server.service import Served
+
+router = APIRouter(tags=["events"])
+
+_RECORD = {"type": "object", "properties": {"@type": {"type": "string"}, "@id": {"type": "string"}}}
+_CLOUD_EVENT = {
+    "type": "object",
+    "required": ["specversion", "type", "id"],
+    "properties": {name: {"type": "string"} for name in ("specversion", "type", "id", "time")}
+    | {"data": {"type": "object"}},
+}
+_TEXT, _BYTES = {"type": "string"}, {"type": "string", "format": "binary"}
+_FORMATS = {
+    "application/json": {"anyOf": [_RECORD, {"type": "array", "items": _RECORD}]},
+    "application/x-ndjson": _TEXT,
+    "application/xml": _TEXT,
+    "application/cloudevents+json": _CLOUD_EVENT,
+    "application/cloudevents-batch+json": {"type": "array", "items": _CLOUD_EVENT},
+    "application/vnd.apache.arrow.stream": _BYTES,
+    "text/csv": _TEXT,
+    "text/turtle": _TEXT,
+}
+
+
+@router.post(
+    "/events", response_model=Receipt, responses=problems(*OF_BODIES), openapi_extra=takes(_FORMATS)
+)
+async def post_events(
+    service: Served,
+    request: Request,
+    caller: Annotated[Caller, needs("send")],
+    type: Annotated[str | None, Query(description="For records that name none.")] = None,
+    entry: Annotated[str | None, Query(description="Likewise, a DRL entry point.")] = None,
+    producer: Annotated[str | None, Query(description="If several take HTTP.")] = None,
+) -> Response:
+    """Takes the good records and lists the others. With --state, those taken are on disk."""
+    desk, headers = service.desk, request.headers
+    inbox = _inbox(desk, producer)
+    media = headers.get("content-type", "").partition(";")[0].strip().lower()
+    attributes = {}
+    if "ce-specversion" in headers and "cloudevents" not in media:
+        attributes = {n[3:]: unquote(v) for n, v in headers.items() if n.startswith("ce-")}
+    async with service.uploads.body(request) as data:
+        body = Body(data, media, desk.limits.body, attributes)
+        try:
+            found = await desk.post(
+                inbox, Post(body.parse, type or None, entry or None, caller.token)
+            )
+        except Overloaded as error:
+            raise overloaded(str(error)) from None
+        except UsageError as error:
+            raise Refusal(400, str(error)) from None
+    rejects = sorted(found.rejects, key=lambda each: each.position)
+    return reply(
+        {
+            "accepted": found.read - len(found.rejected),
+            "rejected": len(found.rejected),
+            "rejects": [json.loads(reject_line(each)) for each in rejects],
+            "skipped": found.skipped or {},
+            "skipped_lines": found.skipped_lines,
+        }
+    )
+
+
+def _inbox(desk: Desk, name: str | None) -> Inbox:
+    inboxes = desk.inboxes
+    if not inboxes:
+        raise Refusal(404, 'no producer takes HTTP; give one source = "http" in the network file')
+    if not name and len(inboxes) > 1:
+        raise Refusal(422, f"say which producer this is: ?producer={' or '.join(inboxes)}")
+    if name and name not in inboxes:
+        raise Refusal(404, f"no producer {name!r} takes HTTP; {suggestion(name, inboxes)}")
+    return inboxes[name or next(iter(inboxes))]

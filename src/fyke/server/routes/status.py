@@ -1,0 +1,52 @@
+"""Tells how the server is, and who the caller is to it."""
+
+import asyncio
+
+from fastapi import APIRouter, Response
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from starlette.responses import PlainTextResponse
+
+import fyke
+from fyke.server.census import network_of, newest_figures
+from fyke.server.gate import Anyone, needs
+from fyke.server.metrics import exposition
+from fyke.server.replies import reply
+from fyke.server.schemas import Access, Health, Network
+from fyke.server.service import Served
+
+router = APIRouter(tags=["status"])
+_NO_TOKEN: dict[str, object] = {"security": [{}]}
+
+
+@router.get("/network", response_model=Network, dependencies=[needs("read")])
+async def get_network(service: Served) -> Response:
+    """Every part from producers to consumers, with its properties, counts, rules and types."""
+    figures = await newest_figures(service)
+    return await asyncio.to_thread(lambda: reply(network_of(service, figures)))
+
+
+@router.get("/metrics", response_class=PlainTextResponse, dependencies=[needs("read")])
+async def get_metrics(service: Served) -> Response:
+    """For Prometheus."""
+    text = await asyncio.to_thread(exposition, service, await newest_figures(service))
+    return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+@router.get(
+    "/healthz",
+    response_model=Health,
+    responses={503: {"model": Health, "description": "The engine is stalled or has stopped."}},
+    openapi_extra=_NO_TOKEN,
+)
+async def get_health(service: Served, caller: Anyone) -> Response:
+    """Needs no token, and never waits for the engine."""
+    health = service.desk.health()
+    shown = health if "read" in caller.roles else Health(status=health.status, detail=None)
+    return reply(shown, 200 if health.status == "ok" else 503)
+
+
+@router.get("/access", response_model=Access, openapi_extra=_NO_TOKEN)
+async def get_access(service: Served, caller: Anyone) -> Response:
+    """What this request's token may do."""
+    own = {"name": caller.name, "roles": caller.roles, "version": fyke.__version__}
+    return reply({"tokens": service.access is not None, **own})

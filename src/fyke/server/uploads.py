@@ -1,0 +1,88 @@
+"""Takes in the bodies of requests, within limits on each and on all of them together."""
+
+import asyncio
+import zlib
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from starlette.requests import ClientDisconnect, Request
+
+from fyke.server.desk import Limits
+from fyke.server.problems import Refusal, overloaded, too_large
+
+_LEAST = 16 << 10
+"""What a request counts as before its body does, so that small ones are bounded too."""
+_SILENCE = 30.0
+_GZIP = b"\x1f\x8b"
+_GZIP_OR_ZLIB = 47
+
+
+class Uploads:
+    """Only for the event loop's thread."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self.waiting = 0
+
+    @asynccontextmanager
+    async def body(self, request: Request) -> AsyncIterator[bytes]:
+        """Unpacked. It counts as waiting until the block ends."""
+        own, most = 0, self._limits.body
+
+        def reserve(size: int) -> None:
+            nonlocal own
+            if self.waiting > own and self.waiting + size > self._limits.waiting:
+                raise overloaded("as many bytes as --max-waiting allows wait for the engine")
+            own, self.waiting = own + size, self.waiting + size
+
+        coding = request.headers.get("content-encoding", "identity").strip().lower()
+        if coding not in ("identity", "gzip", "x-gzip", "deflate", ""):
+            raise Refusal(415, f"the Content-Encoding {coding[:40]!r} is not known; use gzip")
+        if int(request.headers.get("content-length", 0)) > most:
+            raise too_large("the body has", most)
+        try:
+            reserve(_LEAST)
+            parts = []
+            async for part in _parts(request):
+                if own - _LEAST + len(part) > most:
+                    raise too_large("the body has", most)
+                reserve(len(part))
+                parts.append(part)
+            data = b"".join(parts)
+            if coding in ("gzip", "x-gzip", "deflate") or data.startswith(_GZIP):
+                data = _unpacked(data, most)
+                reserve(len(data))
+            del parts
+            yield data
+        finally:
+            self.waiting -= own
+
+
+async def _parts(request: Request) -> AsyncIterator[bytes]:
+    parts = request.stream()
+    try:
+        while True:
+            async with asyncio.timeout(_SILENCE):
+                part = await anext(parts, None)
+            if part is None:
+                return
+            yield part
+    except (TimeoutError, ClientDisconnect):
+        raise Refusal(408, "the body broke off, and nothing was taken; send it again") from None
+
+
+def _unpacked(data: bytes, most: int) -> bytes:
+    found, view, at = bytearray(), memoryview(data), 0
+    try:
+        while at < len(data):
+            member = zlib.decompressobj(_GZIP_OR_ZLIB)
+            while not member.eof:
+                if not (part := view[at : at + 4_096]):
+                    raise zlib.error("it ends early")
+                found += member.decompress(part, most + 1 - len(found))
+                if len(found) > most:
+                    raise too_large("the body unpacks to", most)
+                at += len(part) - len(member.unused_data)
+    except zlib.error as error:
+        raise Refusal(400, f"the body is not whole gzip ({error}); use --data-binary") from None
+    return bytes(found)
