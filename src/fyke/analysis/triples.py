@@ -15,16 +15,19 @@ _KINDS = {"packets": "COUNT", "triples": "TRIPLES"}
 
 
 class Wording:
-    """Uses the prefixes that these files declare."""
+    """Uses the prefixes that these files and texts declare."""
 
-    def __init__(self, files: Iterable[str], views: Mapping[str, v.View]) -> None:
-        self._views = views
-        namespaces = {"rdf": RDF, "rdfs": RDFS, "owl": OWL, "xsd": XSD}
+    def __init__(
+        self, files: Iterable[str], views: Mapping[str, v.View], texts: Iterable[str] = ()
+    ) -> None:
+        self._views, sources = views, list(texts)
         for file in dict.fromkeys(files):
             with suppress(OSError, ValueError):  # A query may have come as text.
-                for prefix, iri in _DECLARATION.findall(Path(file).read_text(encoding="utf-8")):
-                    namespaces.setdefault(prefix, iri)
-        self._prefixes = {iri: prefix for prefix, iri in namespaces.items()}
+                sources.append(Path(file).read_text(encoding="utf-8"))
+        self.namespaces = {"rdf": RDF, "rdfs": RDFS, "owl": OWL, "xsd": XSD}
+        for prefix, iri in (each for text in sources for each in _DECLARATION.findall(text)):
+            self.namespaces.setdefault(prefix, iri)
+        self._prefixes = {iri: prefix for prefix, iri in self.namespaces.items()}
 
     def term(self, term: v.Term) -> str:
         if isinstance(term, v.Variable):

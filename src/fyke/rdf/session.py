@@ -8,7 +8,7 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 from types import TracebackType
-from typing import Any, Self, TypeAlias, Unpack
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, Unpack
 
 from rdflib import Graph, URIRef
 from rdflib.term import Node
@@ -28,6 +28,9 @@ from fyke.session.options import Settings, options_of
 from fyke.session.registry import QuerySession, with_sparql
 from fyke.session.ruleset import plan_of
 from fyke.session.sparql import Sparql, text_in
+
+if TYPE_CHECKING:
+    from fyke.analysis.explain.answers import Reason, WhyNot
 
 _File: TypeAlias = str | os.PathLike[str]
 _Triples: TypeAlias = Iterable[tuple[Node, Node, Node]]
@@ -172,6 +175,17 @@ class Session:
     def subscribe(self, type: str | type, subscriber: Callable[[Change], object]) -> None:
         """For the output of rules, such as `Inconsistent`, or what a Python rule emits."""
         self._session.subscribe(type, subscriber)
+
+    def why(self, id: str) -> "Reason":
+        """The triples, packets and rules behind the change with this id, or this start of one."""
+        return self._session.why(id)
+
+    def why_not(self, query: Query | str, /, **where: object) -> "WhyNot":
+        """The nearest misses of a query or a rule, and what failed in each.
+
+        The keywords give variables their terms: rdflib's, numbers, or texts such as `":ann"`.
+        """
+        return self._session.why_not(query.name if isinstance(query, Query) else query, **where)
 
     def stats(self) -> Summary:
         """The counts since the session began."""

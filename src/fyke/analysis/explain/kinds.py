@@ -42,7 +42,7 @@ def explainers_for(replay: "Replay") -> list[Explainer]:
     programs = [era.program for era in replay.recording.unbroken]
     wanted = {
         "rules": any(each.rules for each in programs),
-        "productions": any(each.productions for each in programs),
+        "productions": any(e.productions or (e.objects and e.objects.disabled) for e in programs),
         "views": any(each.views for each in programs),
     }
     modules = (import_module(f"{__package__}.{name}") for name in wanted if wanted[name])

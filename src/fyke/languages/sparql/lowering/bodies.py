@@ -125,7 +125,9 @@ def replaced(terms: Iterable[Term], changes: Mapping[Variable, Term]) -> tuple[T
 
 def rewritten(part: Part, changes: Mapping[Variable, Term]) -> Part:
     if isinstance(part, Atom):
-        return Atom(part.view, replaced(part.terms, changes), part.negated, part.span, part.is_demand)
+        return Atom(
+            part.view, replaced(part.terms, changes), part.negated, part.span, part.is_demand
+        )
     formula = substituted(part.formula, changes)
     if isinstance(part, Test):
         return Test(formula, part.span)

@@ -23,3 +23,6 @@ class Listener:
 
     def made(self, handle: "Handle") -> None:
         """That consequence has inserted or modified this fact."""
+
+    def cancelled(self, production: Production) -> None:
+        """The rule whose turn it is drops this one's waiting matches."""

@@ -116,6 +116,8 @@ class Rule(Seat, Node):
 
     def cancel(self) -> None:
         self.catch_up()
+        if self.store.listener:
+            self.store.listener.cancelled(self.production)
         while self._queue.best() is not None:
             if isinstance((token := self._queue.pop()).node, LazyJoin):
                 token.node.resume(token)
