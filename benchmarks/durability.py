@@ -17,7 +17,7 @@ from benchmarks.trials import BenchmarkError, Run, Trial, compare
 from benchmarks.workloads import WORKLOADS
 from fyke.cli import main
 
-_FRAUD = WORKLOADS["fraud"]
+FRAUD = WORKLOADS["fraud"]
 _LONGER = 5
 """A file has so many times the events, so that a run has several checkpoints."""
 
@@ -25,44 +25,44 @@ _LONGER = 5
 def from_a_file(settings: Settings) -> Row:
     events = _LONGER * settings.events
     with TemporaryDirectory(prefix="fyke-bench-") as folder:
-        csv.write_csv(_payments(events), file := Path(folder, "payments.csv"))
-        trials = {"checkpoints": _command(str(file), True), "none": _command(str(file), False)}
+        csv.write_csv(payments(events), file := Path(folder, "payments.csv"))
+        trials = {"checkpoints": command(str(file), True), "none": command(str(file), False)}
         durable, plain = compare(trials, settings.runs)
     rates = rate("checkpoints", durable, events), rate("none", plain, events)
     return Row(durable.matches, *rates, plain.cost / durable.cost, floor=0.7)
 
 
 def from_kafka(settings: Settings) -> Row:
-    payments = _payments(settings.events)
-    payments = payments.set_column(0, "ts", payments["ts"].cast(pa.string()))
+    table = payments(settings.events)
+    table = table.set_column(0, "ts", table["ts"].cast(pa.string()))
     with servers.Kafka() as broker:
         topic = broker.topic()
-        for batch in payments.to_batches(500_000):
+        for batch in table.to_batches(500_000):
             broker.send(topic, map(json.dumps, batch.to_pylist()))
         trials = {
-            "fyke": _command(f"{broker.url(topic)}?until=end", True),
+            "fyke": command(f"{broker.url(topic)}?until=end", True),
             "reading": _consumer(broker.address, topic, settings.events),
         }
         ours, theirs = compare(trials, settings.runs, same_work=False)
-    expected = len(fyke.load(_FRAUD.python_rules).run({"Payment": _payments(settings.events)}))
+    expected = len(fyke.load(FRAUD.python_rules).run({"Payment": payments(settings.events)}))
     if ours.matches != expected:
         raise BenchmarkError(f"the topic has {expected:,} matches, but fyke found {ours.matches:,}")
     rates = rate("fyke", ours, settings.events), rate("reading", theirs, settings.events)
     return Row(ours.matches, *rates, theirs.cost / ours.cost, floor=0.4)
 
 
-def _payments(events: int) -> pa.Table:
-    return streams.whole(_FRAUD.source, events)["Payment"]
+def payments(events: int) -> pa.Table:
+    return streams.whole(FRAUD.source, events)["Payment"]
 
 
-def _command(source: str, durable: bool) -> Trial:
+def command(source: str, durable: bool) -> Trial:
     def run() -> Run:
         with (
             TemporaryDirectory(prefix="fyke-bench-") as folder,
             redirect_stderr(StringIO()) as said,
         ):
             out = Path(folder, "out.jsonl")
-            words = ["run", str(_FRAUD.python_rules), "-i", f"Payment={source}", "-o", str(out)]
+            words = ["run", str(FRAUD.python_rules), "-i", f"Payment={source}", "-o", str(out)]
             words += ["--runtime", "batch", *(["--state", f"{folder}/state"] if durable else [])]
             start = perf_counter()
             if main(words):
