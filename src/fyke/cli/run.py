@@ -175,6 +175,8 @@ class Run:
         wiring, loaded = topologies.wired(topology, self.options.revise_within, self.first_rules)
         for warning in wiring.warnings():
             self.job.notices.tell(f"warning: {warning.span}: {warning.message}")
+        if not (self.options.follow and given.state):
+            topologies.check_sources(topology)
         self._sources = topologies.sources_of(topology, self._inbox)
         last = last_rule_sets(topology, unconsumed=not given.outputs)
         if not given.outputs and (self._inbox or not last):

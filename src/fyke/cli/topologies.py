@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from fyke.cli.parser import parse
 from fyke.cli.rules import options_in, rules_of
 from fyke.ingress import Ingress, Reject, Source
+from fyke.io.sources import files_of
 from fyke.model.errors import RuleError, UsageError, suggestion
 from fyke.model.rehearsal import rehearsal
 from fyke.session.loading import NETWORK_FILE
@@ -106,6 +107,9 @@ def wired(
 
     loaded = {}
     for agent in topology.rule_sets:
+        facts = [path for _, path in agent.facts]
+        for key, paths in (("rules", agent.rules), ("bind", agent.bind), ("facts", facts)):
+            _check_files(topology, agent.name, key, paths)
         try:
             rules, plan = rule_set_of(agent, horizon, read=read)
         except UsageError as error:
@@ -134,6 +138,7 @@ def sources_of(topology: "Topology", inbox: "Callable[[str], Inbox] | None") -> 
 
 def past_sources(topology: "Topology") -> list[Source]:
     """For a command that asks about a run, and so needs input that ends."""
+    check_sources(topology)
     sources = sources_of(topology, None)
     for name in (each.producer for each in sources if each.url):
         raise UsageError(f"the producer {name} never ends; give it a file with -i {name}=PATH")
@@ -158,6 +163,26 @@ def rehearsed(
             yield engine
 
 
+def check_sources(topology: "Topology") -> None:
+    from fyke.session.networks.topology import HTTP
+
+    for each in topology.producers:
+        _check_files(topology, each.name, "source", [e for e in each.sources if e != HTTP])
+
+
+def _check_files(topology: "Topology", part: str, key: str, paths: Sequence[str]) -> None:
+    """Raises RuleError at the key, unless a flag has taken its place."""
+    for path in filter(None, (Source(each).path for each in paths)):
+        try:
+            files_of(path)
+        except UsageError as error:
+            if (part, key) not in topology.places:
+                raise
+            problem = str(error).partition(", which starts from")[0]
+            message = f"{problem} (a path in this file starts from its folder)"
+            raise RuleError(message, topology.place(part, key)) from None
+
+
 def _with_inputs(topology: "Topology", words: Sequence[str]) -> "Topology":
     """`-i NAME=SOURCE` takes the place of that producer's sources. An only one needs no name."""
     names, chosen = [each.name for each in topology.producers], dict[str, list[str]]()
@@ -171,4 +196,5 @@ def _with_inputs(topology: "Topology", words: Sequence[str]) -> "Topology":
             )
         chosen.setdefault(name, []).append(source)
     own = (replace(e, sources=tuple(chosen.get(e.name, e.sources))) for e in topology.producers)
-    return replace(topology, producers=tuple(own))
+    places = {at: span for at, span in topology.places.items() if at and at[0] not in chosen}
+    return replace(topology, producers=tuple(own), places=places)

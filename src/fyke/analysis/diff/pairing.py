@@ -68,6 +68,8 @@ def compared(old: Outcome, new: Outcome, examples: int, notes: Iterable[str] = (
     rules = {name: _rule(name, old, new) for name in names}
     for _, result in (*same, *moved):
         rules[result.rule].unchanged += 1
+    for result, _ in moved:
+        rules[result.rule].handed_on += 1
     for result in pairing.new:
         rules[result.rule].note("added", (result,), examples)
     for result in pairing.old:

@@ -27,6 +27,8 @@ class RuleDiff:
     removed: int = 0
     changed: int = 0
     unchanged: int = 0
+    handed_on: int = 0
+    """How many of its old results another rule now gives."""
     _examples: dict[str, list[Sequence[Result]]] = field(
         default_factory=lambda: {kind: [] for kind in _SIGNS}, repr=False
     )
@@ -44,7 +46,7 @@ class RuleDiff:
     @property
     def _acts_unseen(self) -> bool:
         """A rule of DRL may do nothing but print, or call its host."""
-        has_results = self.added or self.removed or self.changed or self.unchanged
+        has_results = self.added or self.removed or self.changed or self.unchanged or self.handed_on
         return not has_results and self.fired[0] != self.fired[1]
 
     def to_dict(self) -> dict[str, Any]:
@@ -63,7 +65,8 @@ class RuleDiff:
 
     def lines(self) -> Iterator[str]:
         status = "" if self.status == "same" else f" ({self.status})"
-        counts = _counts(self) or "no result, before or after"
+        empty = "other rules give its results" if self.handed_on else "no result, before or after"
+        counts = _counts(self) or empty
         if self._acts_unseen:
             counts = f"no result; fired {counted(self.fired[0], 'time')}, and now {self.fired[1]:,}"
         yield f"{self.rule}{status}: {counts}"
