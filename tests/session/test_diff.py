@@ -28,7 +28,7 @@ rule dear when $o: Order(cost > 100) then insert(new Dear($o.getRef())); end
 """
 PREFIX = "PREFIX : <http://e.org/>\n"
 TRIPLES = [
-    {"@type": "Packet", "@time": n, "turtle": f"<http://e.org/o{n}> <http://e.org/cost> {each['cost']} ."}
+    {"@type": "Packet", "@time": n, "turtle": f"{PREFIX}:o{n} :cost {each['cost']} ."}
     for n, each in enumerate(ORDERS)
 ]
 LANGUAGES = {

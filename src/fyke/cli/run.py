@@ -117,10 +117,11 @@ class Run:
         rules = rules_of(Namespace(**vars(self._given) | {"rules": paths or self._given.rules}))
         return rules, plan_of(rules, horizon, self._facts)
 
-    def check(self, name: str, plan: Plan) -> None:
-        """Raises RuleError if these rules would not fit that place in the network."""
-        if not isinstance(self.engine, Engine):
-            self.engine.rewired({name: plan.network})
+    def check(self, name: str, plan: Plan) -> list[RuleError]:
+        """Gives the warnings of the network with these rules. Raises RuleError if they misfit."""
+        if isinstance(self.engine, Engine):
+            return []
+        return list(self.engine.rewired({name: plan.network}).warnings())
 
     def replace(self, name: str, rules: RuleSet, plan: Plan) -> None:
         """At rest only. If it raises UsageError or RuleError, nothing has changed."""

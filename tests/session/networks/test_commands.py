@@ -11,6 +11,10 @@ from tests.session.networks.plant import HEAD, declared, fyke_run, read, write
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "cold_chain"
 PREFIX = "PREFIX : <http://e.org/>\n"
+COMES_AND_GOES = [
+    {"@type": "Packet", "@id": "p", "@time": 1, "turtle": PREFIX + ":a :at 60 ."},
+    {"@op": "-", "@id": "p"},
+]
 
 
 @pytest.fixture
@@ -27,7 +31,8 @@ def fyke(capfd):
 
 
 def edit(path, old, new):
-    assert old in (text := Path(path).read_text())
+    text = Path(path).read_text()
+    assert old in text
     Path(path).write_text(text.replace(old, new))
 
 
@@ -63,6 +68,12 @@ def test_check_warns_of_results_that_go_nowhere(fyke):
     assert "did you mean 'spells'" in error["message"]
 
 
+def test_check_warns_of_a_field_that_drl_would_fill_with_its_default(fyke):
+    edit("watch.py", "peak=", "top=")
+    expected = "diagnose.drl:3: from watch to diagnose: nothing fills Warm.peak, so it has its"
+    assert expected in fyke("check network.toml")
+
+
 def test_plan_has_the_parts_and_each_rule_set(fyke):
     answer = fyke("plan network.toml --format json")
     assert {"from": "spells", "to": "diagnose"} in answer["network"]["edges"]
@@ -90,7 +101,7 @@ def test_why_follows_a_result_through_every_rule_set(fyke):
 def test_why_not_follows_a_missing_input_upstream(fyke):
     edit("watch.py", "recent.count() == 3", "recent.count() == 30")
     text = fyke("why --not fault network.toml")
-    assert "watch.Warm" in text or "watch.warm" in text
+    assert "└─ watch.warm: " in text
     assert "recent.count() == 30" in text
 
 
@@ -129,10 +140,7 @@ def test_answers_of_a_query_are_facts_downstream_while_they_stand():
         alarm_py=HEAD
         + declared("hot", "fact()", "room: str", "degrees: int")
         + '@rules.rule\ndef alarm(r: Rule, h: hot):\n    r.emit("Alarm", over=h.degrees - 50)\n',
-        in_jsonl=[
-            {"@type": "Packet", "@id": "p", "@time": 1, "turtle": "<http://e.org/a> <http://e.org/at> 60 ."},
-            {"@op": "-", "@id": "p"},
-        ],
+        in_jsonl=COMES_AND_GOES,
     )
     found = fyke_run(chain("hot.rq", "alarm.py"))
     assert [(each["@op"], each["over"]) for each in found] == [("+", 10), ("-", 10)]
@@ -142,10 +150,7 @@ def test_constructed_triples_are_packets_downstream():
     write(
         hot_rq=PREFIX + "CONSTRUCT { ?r a :Hot } WHERE { ?r :at ?d FILTER(?d > 50) }",
         which_rq=PREFIX + "SELECT ?r WHERE { ?r a :Hot }",
-        in_jsonl=[
-            {"@type": "Packet", "@id": "p", "@time": 1, "turtle": "<http://e.org/a> <http://e.org/at> 60 ."},
-            {"@op": "-", "@id": "p"},
-        ],
+        in_jsonl=COMES_AND_GOES,
     )
     found = fyke_run(chain("hot.rq", "which.rq"))
     assert [(e["@op"], e["r"]) for e in found] == [(op, "<http://e.org/a>") for op in "+-"]

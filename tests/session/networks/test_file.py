@@ -103,7 +103,7 @@ def test_paths_start_from_the_file_and_may_have_variables(monkeypatch):
 
 def test_flags_take_the_place_of_options_and_sources():
     write_chain(('"in.jsonl"', '"http"\n[options]\nmax_delay = "0s"'))
-    with pytest.raises(UsageError, match="use `fyke serve net.toml`, or give it a file"):
+    with pytest.raises(UsageError, match=r"use `fyke serve net\.toml`, or give it a file"):
         fyke_run("net.toml")
     write(in_jsonl=[{"@type": "Ack", "ts": ts, "unit": 1} for ts in (5, 4)])
     fyke_run("net.toml", "-i", "plant=in.jsonl", "--rejects", "rejects.jsonl", status=3)

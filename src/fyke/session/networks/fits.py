@@ -91,6 +91,16 @@ class Fit:
                         "declare it alike on both sides"
                     )
 
+    def doubts(self) -> Iterator[str]:
+        """Every field of DRL has a default, so there a misspelt name is no error."""
+        unread = [name for at, name in enumerate(self._names) if at not in self.places]
+        for field in self.unfilled() if unread and self.wanted is not RECORD else ():
+            if field.name not in self._times:
+                yield (
+                    f"nothing fills {self.wanted.name}.{field.name}, so it has its default, while "
+                    f"{', '.join(unread)} is not read; if they are the same, give them one name"
+                )
+
     def record(self, values: Sequence[Value], start: int, end: int) -> dict[str, object]:
         """What ingress would make the wanted fact of. Raises EvaluationError."""
         record: dict[str, object] = {}

@@ -34,7 +34,7 @@ def keys_of(folder: str) -> Mapping[str, Mapping[str, Read]]:
     path = partial(_path, folder)
     about, inputs = {"description": _text}, {"from": _several(_name)}
     durations = ("max_delay", "revise_within", "max_age", "max_future", "retention")
-    counts = ("batch_size", "threads", "firing_limit", "match_limit", "year")
+    counts = ("batch_size", "threads", "firing_limit", "match_limit", "max_state", "year")
     return {
         "producers": {
             "source": _several(lambda given: given if given == HTTP else path(given)),

@@ -55,7 +55,13 @@ class Wiring:
         return wanted and Fit(kind, wanted, terms)
 
     def warnings(self) -> Iterator[RuleError]:
-        """Of results that go nowhere, though others of their rule set do."""
+        """Of fields that may be misnamed, and of results that go nowhere though others do."""
+        for taker in self.programs:
+            for origin, kind in self.given(taker):
+                if fit := self.fit(origin, kind, taker):
+                    span = fit.wanted.span if fit.wanted.span.file else self.topology.place(taker)
+                    for doubt in fit.doubts():
+                        yield RuleError(f"from {origin} to {taker}: {doubt}", span)
         for name, kinds in self.outputs.items():
             readers, own = self.topology.readers(name), self.catalogues[name].read
             for kind in {each.name: each for each in kinds if each != UNFORESEEN}.values():
