@@ -5,7 +5,7 @@ import argparse
 from fyke.cli.parser.groups import add_counts, add_guard_options, add_input_options
 from fyke.runtime.protocol import FIRING_LIMIT, MATCH_LIMIT
 from fyke.session.loading import NETWORK_FILE, RULE_FILES
-from fyke.session.options import RUNTIMES
+from fyke.session.options import BATCH_SIZE, RUNTIMES
 
 
 def add_why_options(why: argparse.ArgumentParser) -> None:
@@ -36,6 +36,8 @@ def add_why_options(why: argparse.ArgumentParser) -> None:
     add("--runtime", choices=RUNTIMES, default="auto", help="all have the same explanation")
     add_counts(
         add,
+        ("--batch-size", BATCH_SIZE, "the most records that are read at once"),
+        ("--threads", 1, "as for `fyke run`; a replay uses one"),
         ("--firing-limit", FIRING_LIMIT, "how often a loop of rules may fire in one step"),
         ("--match-limit", MATCH_LIMIT, "how many matches one rule may have at once"),
     )

@@ -23,7 +23,7 @@ from fyke.analysis.explain.rules.search import Search
 from fyke.analysis.explain.rules.wanted import Wanted, fields_of
 from fyke.analysis.explain.trees import Tree, shown_row
 from fyke.analysis.explain.where import Where
-from fyke.analysis.explain.words import at_text, listed
+from fyke.analysis.explain.words import at_text, listed, values_text
 from fyke.model.rules import Emit, Insert, Program, Rule, Update
 from fyke.model.steps import Fact
 from fyke.model.types import FactType, Value
@@ -117,7 +117,11 @@ class Explainer:
         stages = [self.reading(each, self._replay.program) for each in self._makers(type_name)]
         wanted = [Wanted(each, where) for each in stages]
         searches = [Search(*each) for each in zip(stages, wanted, strict=True)]
-        misses = self._misses(stages, wanted, searches, where, False)
+        has_fired = any(
+            any(map(own.admits_firing, search.judge.turns.fired))
+            for own, search in zip(wanted, searches, strict=True)
+        )
+        misses = self._misses(stages, wanted, searches, where, has_fired)
         self._stages.pop()
         return misses
 
@@ -130,13 +134,18 @@ class Explainer:
         has_fired: bool,
     ) -> tuple[Miss, ...]:
         teller, by_rule = Teller(self, Tree(self._replay)), dict(zip(readings, wanted, strict=True))
-        found = [list(each.misses()) for each in searches]
+        found = [[n for n in each.misses() if not (has_fired and n.is_served)] for each in searches]
         misses = [
             replace(teller.miss(near, by_rule[near.reading]), similar=similar)
             for near, similar in chosen(near for each in found for near in each)
         ]
         for reading, own, search, nears in zip(readings, wanted, searches, found, strict=True):
-            if not (nears or has_fired or any(map(own.admits_firing, search.judge.turns.fired))):
+            if nears or has_fired:
+                continue
+            if search.has_seeds():
+                having = f" has {values_text(own.values)}" if own.values else " is complete"
+                misses.append(Miss("missing", f"no combination of its facts{having}"))
+            else:
                 lookup = search.lookup(next(iter(own.variables or reading.variables)))
                 lack = teller.lack(reading, lookup, Scene({}), own)
                 is_stage = reading.program.types[lookup.type].partial
@@ -166,7 +175,7 @@ class Explainer:
                 )
                 for miss in self._of_stage(pattern.type, own):
                     is_told = any((miss.text, miss.facts) == (k.text, k.facts) for k in known)
-                    if miss.facts and not is_told:
+                    if miss.facts and not is_told and miss.kind not in ("consumed", "order"):
                         known += miss.walk()
                         found.append(miss)
         return found[:_MOST_RESULTS]

@@ -123,15 +123,20 @@ def _conditions(reading: Reading, scene: Scene) -> Iterator[Condition]:
     for test in reading.tests:
         if not isinstance(test.expr, e.Distinct):
             condition = reading.wording.condition(test, scene)
-            # The facts show their times.
-            yield replace(condition, values={}) if isinstance(test.expr, e.Gap) else condition
+            values = (
+                {} if isinstance(test.expr, e.Gap) else condition.values
+            )  # The facts show them.
+            if reading.wording.is_positional:
+                values = {name: value for name, value in values.items() if name.isidentifier()}
+            yield replace(condition, values=values)
 
 
 def _others(reading: Reading, scene: Scene, tree: Tree) -> Iterator[Reason]:
     for window in reading.windows.values():
         yield window_reason(reading, window, scene, tree)
     for quantifier, lookup in reading.quantifiers:
-        yield _quantified(reading, quantifier, lookup, scene, tree)
+        if not any(other.var.startswith(f"{lookup.var} by ") for _, other in reading.quantifiers):
+            yield _quantified(reading, quantifier, lookup, scene, tree)
     for goal in reading.rule.goals:
         condition = goal_condition(reading, goal, scene)
         if goal.negated:

@@ -114,6 +114,8 @@ def _gap_text(gap: e.Gap, scene: Scene, wording: Wording) -> str:
         over = f"{format_duration(apart - bound)} over" if apart > bound else "just at the end of"
         actual = f"{left} {format_duration(apart)} after {right}"
         return f"came {over} the {rounded_up(gap.limit)} bound: {actual}"
+    if wording.equates(gap):
+        return f"{right} {format_duration(apart)} before {left}; they must coincide"
     if apart > 0:
         return f"wrong order: {right} {format_duration(apart)} before {left}"
     if gap.limit >= -UNITS["ms"] and not apart:

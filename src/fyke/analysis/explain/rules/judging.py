@@ -39,7 +39,8 @@ class Judge:
         for scene in self._scenes(bound):
             turn = self.turns.of(scene)
             if turn and turn.verdict is not True:
-                yield scene, [self.turns.refusal(turn, scene)]
+                errors = [each for each in known if each.kind == "error"]
+                yield scene, errors or [self.turns.refusal(turn, scene)]
             elif turn:  # What a standing match made may since have been withdrawn.
                 own = self.flaws(scene) if self._reading.is_standing else None
                 if own and all(each.kind != "gone" for each in own):

@@ -82,9 +82,8 @@ class Teller:
         what = f"match of {wording.label(lookup.var)}" if kind.partial else facts_phrase(kind)
         what = "other " * is_taken + what.removeprefix("a ")
         text = f"no {what}{f' with {having}' if having else ''} came"
-        is_named = not (wording.is_positional or wording.label(lookup.var) == kind.name)
-        if scene.bound and is_named and not kind.schedule:
-            text += f" for {wording.label(lookup.var)}"
+        if scene.bound and sum(each.type == kind.name for each in reading.rule.patterns) > 1:
+            text += f" as {wording.label(lookup.var)}"
         text += "".join(self._hints(reading.shelves[lookup.type], fields))
         outcome, until = "missing", lookup.latest(scene)
         if (

@@ -27,6 +27,8 @@ _EACH_SIDE = 3
 _FARTHEST = 100
 _FIRED = 0.5
 """What it adds to the cost that one of the facts did make the rule fire."""
+_IDLE = ("consumed", "gone", "order", "bound", "filter", "join")
+"""Flaws that only say that other partners were the right ones."""
 
 
 class Near(NamedTuple):
@@ -36,6 +38,8 @@ class Near(NamedTuple):
     flaws: Sequence[Flaw]
     lacking: Lookup | None = None
     """The variable for which no fact has the key."""
+    is_served: bool = False
+    """Whether each of its events made the rule fire with other partners."""
 
 
 class _Partial(NamedTuple):
@@ -49,7 +53,7 @@ class Search:
         joined = set(reading.variables)
         self._tests = [each for each in reading.tests if each.variables <= joined]
         self._path, self._ranked = cache(self._path_from), cache(self._ranked_facts)
-        self._passing: dict[Lookup, Mapping[Hashable, Sequence[Known]]] = {}
+        self._indexes: dict[Lookup, Sequence[Mapping[Hashable, Sequence[Known]]]] = {}
         self.is_cut = False
         """Whether some seeds were not tried."""
 
@@ -70,6 +74,9 @@ class Search:
         """For the variable alone."""
         pattern = Pattern(var, self._reading.rule.type_of(var))
         return Lookup(self._reading.shelves, pattern, self._new_tests(var, set()), ())
+
+    def has_seeds(self) -> bool:
+        return any(self._seeds())
 
     @cached_property
     def _used(self) -> set[float]:
@@ -146,13 +153,14 @@ class Search:
 
     def _partners(self, lookup: Lookup, scene: Scene) -> Iterator[Known]:
         """The nearest that pass their own filters, and the nearest of all."""
-        if lookup not in self._passing:
-            passing = (known for cost, known in self._ranked(lookup.var) if not cost)
-            self._passing[lookup] = lookup.index(sorted(passing, key=order_of))
+        if lookup not in self._indexes:
+            ranked = sorted(self._ranked(lookup.var), key=lambda each: each[1].order)
+            passing = lookup.index(known for cost, known in ranked if not cost)
+            self._indexes[lookup] = passing, lookup.index(known for _, known in ranked)
         events = [each.order for each in scene.bound.values() if each.kind.is_event]
         around = {min(events), max(events)} if events else {self._reading.journal.moment}
         found: dict[float, Known] = {}
-        for bucket in (self._passing[lookup].get(lookup.key(scene), ()), lookup.bucket(scene)):
+        for bucket in (each.get(lookup.key(scene), ()) for each in self._indexes[lookup]):
             for at in (bisect_left(bucket, order, key=order_of) for order in sorted(around)):
                 for side in (range(at - 1, -1, -1), range(at, len(bucket))):
                     near = [bucket[n] for n in side[:_FARTHEST]]
@@ -181,12 +189,12 @@ class Search:
         bound = partial.scene.bound
         counted = [k for k in bound.values() if k.kind.is_event and not k.kind.schedule]
         used = [each.order in self._used for each in counted]
-        if partial.flaws and used and all(used):
-            return
+        is_served, handicap = bool(used) and all(used), _FIRED * any(used)
         if lacking:
             cost = cost_of([*partial.flaws, Flaw("missing", None, partial.scene)])
-            yield Near(cost + _FIRED * any(used), self._reading, *partial, lacking)
+            yield Near(cost + handicap, self._reading, *partial, lacking, is_served)
             return
         for scene, flaws in self.judge.verdicts(bound, partial.flaws):
             if self._wanted.admits(scene):
-                yield Near(cost_of(flaws) + _FIRED * any(used), self._reading, scene, flaws)
+                is_idle = is_served and any(each.kind in _IDLE for each in flaws)
+                yield Near(cost_of(flaws) + handicap, self._reading, scene, flaws, None, is_idle)

@@ -45,7 +45,8 @@ class Turns:
         """Of a turn that did not fire."""
         throttle, wording = self._reading.rule.throttle, self._reading.wording
         if isinstance(turn.verdict, str) or not throttle:
-            return Flaw("error", turn.verdict, scene, f"the rule raised an error: {turn.verdict}")
+            text = f"the rule raised an error: {turn.verdict}"
+            return Flaw("error", turn.verdict, scene, text, wording.whole(self._reading.rule.name))
         keys = list(map(reader, throttle.key))
 
         def key_of(other: Firing) -> Hashable:
@@ -74,7 +75,7 @@ class Turns:
             return
         events = _events(self._joined(scene))
         policy = "" if selection.policy == "all" else f" under the policy {selection.policy}"
-        condition = self._reading.wording.statement("", f"select {selection.policy}", {})
+        condition = self._reading.wording.whole(f"select {selection.policy}")
         for known in events:
             turn = self._spent.get(known.order)
             is_arrival = turn is None and known is events[-1]
@@ -102,7 +103,7 @@ class Turns:
             text = "all conditions hold, but these facts came before the rule or the past began"
         else:
             text = "all conditions hold, but another firing changed its facts before its turn"
-        condition = reading.wording.statement("", reading.rule.name, {})
+        condition = reading.wording.whole(reading.rule.name)
         return [Flaw("agenda", "", scene, text, condition)]
 
     def _joined(self, scene: Scene) -> list[Known]:

@@ -20,6 +20,10 @@ class Wording:
     def __init__(self, rule: Rule) -> None:
         self._rule = rule
         self._written = {each.part: each for each in reversed(rule.written)}
+        for var in (each.pattern.var for each in rule.quantifiers):
+            # A DRL `not` becomes one quantifier for each of its deadlines, and one for the rest.
+            if own := self._written.get(var.partition(" by ")[0]):
+                self._written.setdefault(var, own)
         self.is_positional = WHOLE in self._written
         """Whether the model's variables are not the user's, as in ETALIS."""
         self.names = dict(self._written[WHOLE].names) if self.is_positional else {}
@@ -30,7 +34,9 @@ class Wording:
     def label(self, var: str) -> str:
         if self.is_positional and var in self._written:
             return self._written[var].text
-        return var.partition("#")[0]
+        if self.is_positional:
+            return "the run"
+        return var.partition("#")[0].partition(" by ")[0]
 
     def form(self, var: str) -> str:
         """The Python statement that claims the variable, such as `tumbling`."""
@@ -49,6 +55,14 @@ class Wording:
     def statement(self, part: str, text: str, values: dict[str, Value]) -> Condition:
         """The line that brings in a variable."""
         return self._placed(self._written.get(part), text, values)
+
+    def whole(self, text: str) -> Condition:
+        """The rule's first line."""
+        return self.statement(WHOLE, text, {})
+
+    def equates(self, gap: e.Gap) -> bool:
+        """Whether the bound is one half of an equality between two times."""
+        return not gap.limit and e.Gap(gap.right, gap.left, 0) in self._rule.conditions
 
     def values(self, tests: Sequence[Test], scene: Scene) -> dict[str, Value]:
         """Of those parts that the scene has the facts for."""
