@@ -32,26 +32,26 @@ def payment(card: int, low: float, high: float, away: int = 0) -> Record:
 def story(card: int) -> Story:
     """What happens next to one card, as records and the seconds until each."""
     chance = rng.random()
-    if chance < 0.002:
-        return [(0, payment(card, 0.5, 1.9)), (rng.uniform(3, 25), payment(card, 300, 1500))]
-    if chance < 0.004:
-        return [(0, payment(card, 3, 120)), (rng.uniform(5, 25), payment(card, 80, 400, away=1))]
     if chance < 0.006:
+        return [(0, payment(card, 0.5, 1.9)), (rng.uniform(3, 25), payment(card, 300, 1500))]
+    if chance < 0.012:
+        return [(0, payment(card, 3, 120)), (rng.uniform(5, 25), payment(card, 80, 400, away=1))]
+    if chance < 0.018:
         confirmation = {"@type": "Confirmation", "card": f"c{card:04}"}
         return [(0, payment(card, 2000, 4000)), (rng.uniform(2, 25), confirmation)]
-    if chance < 0.008:
+    if chance < 0.024:
         return [(0, payment(card, 0.5, 1.9)), (rng.uniform(3, 12), payment(card, 2100, 4000))]
-    if chance < 0.009:
+    if chance < 0.026:
         return [(0, payment(card, 3, 120) | {"amount": "unknown"})]
     return [(0, payment(card, 3, 120))]
 
 
 def records(now: float) -> Iterator[tuple[float, Record]]:
-    """Records in order of time, at a rate that swells and ebbs around 80 a second."""
+    """Records in order of time, at a rate that swells and ebbs around 25 a second."""
     due: list[tuple[float, int, Record]] = []
     order = itertools.count()
     while True:
-        now += rng.expovariate(80 + 30 * math.sin(now / 7))
+        now += rng.expovariate(25 + 10 * math.sin(now / 7))
         for delay, record in story(rng.randrange(CARDS)):
             heapq.heappush(due, (now + delay, next(order), record))
         while due and due[0][0] <= now:

@@ -1,7 +1,7 @@
 // What a draft would change, and what applying it did.
 
 import { h } from "../lib/dom.js";
-import { count, plural } from "../lib/format.js";
+import { count, plural, sentence } from "../lib/format.js";
 import { notice } from "../parts/states.js";
 import { fieldsOf, inlineFields, typeName, value } from "../parts/values.js";
 
@@ -10,16 +10,21 @@ const KINDS = Object.keys(SIGNS);
 const MOST_NAMES = 8;
 const MOST_RULES = 50;
 
+const differs = (counts) => KINDS.some((kind) => counts[kind] > 0);
+const moved = (counts) => counts.old !== counts.new;
+const fromTo = (counts) => `${count(counts.old)} → ${count(counts.new)}`;
+
 export function changes(diff) {
-  const touched = diff.rules.filter((rule) => KINDS.some((kind) => rule[kind] > 0));
-  const where = diff.basis === "store" ? "the event store" : "the recent events in memory";
-  const same = `${plural(diff.unchanged, "result")} would stay the same, on ${where}.`;
+  const touched = diff.rules.filter((rule) => differs(rule) || moved(rule.fired) || moved(rule.errors));
+  const where = diff.basis === "store" ? "from the event store" : "of the recent past";
+  const same = `${plural(diff.unchanged, "result")} would stay the same, on ${plural(diff.read, "record")} ${where}.`;
   return [
     h(
       ".padded.stack",
       { role: "status" },
-      h("", h("p", touched.length ? tally(diff) : h("b", "Nothing would change.")), h("p.muted", same)),
-      diff.note && h("small", diff.note),
+      h("", h("p", differs(diff) ? tally(diff) : h("b", "No result would change.")), h("p.muted", same)),
+      moved(diff.rejected) && notice("warning", `Rejected records: ${fromTo(diff.rejected)}.`),
+      diff.notes.map((note) => h("small", sentence(note))),
     ),
     touched.length > 0 && h(".changes", { tabindex: 0, role: "group", "aria-label": "Changes by rule" }, touched.slice(0, MOST_RULES).map(ruleChanges)),
     touched.length > MOST_RULES && h("p.padded.muted", `And ${plural(touched.length - MOST_RULES, "more rule")}.`),
@@ -33,11 +38,16 @@ function tally(counts) {
 function ruleChanges(rule) {
   const example = (kind) => (one) => {
     const record = kind === "changed" ? one.after : one;
-    const moved = kind === "changed" && one.fields.map((name) => h("", h("span.muted", `${name} `), value(one.before[name] ?? null, 60), " → ", value(record[name] ?? null, 60)));
+    const fields = kind === "changed" && one.fields.map((name) => h("", h("span.muted", `${name} `), value(one.before[name] ?? null, 60), " → ", value(record[name] ?? null, 60)));
     const sign = h("span", { class: kind, role: "img", "aria-label": kind }, SIGNS[kind]);
-    return h("li", sign, h("", typeName(record["@type"]), " ", inlineFields(fieldsOf(record)), moved));
+    return h("li", sign, h("", typeName(record["@type"]), " ", inlineFields(fieldsOf(record)), fields));
   };
-  return [h("h3", rule.rule, tally(rule)), h("ul", KINDS.map((kind) => (rule.examples[kind] ?? []).map(example(kind))))];
+  return [
+    h("h3", rule.rule, tally(rule)),
+    !differs(rule) && moved(rule.fired) && h("p", `Firings: ${fromTo(rule.fired)}`),
+    moved(rule.errors) && h("p", { class: rule.errors.new > rule.errors.old && "removed" }, `Errors: ${fromTo(rule.errors)}. `, rule.errors.first),
+    h("ul", KINDS.map((kind) => (rule.examples[kind] ?? []).map(example(kind)))),
+  ];
 }
 
 export function appliedNotice(applied) {

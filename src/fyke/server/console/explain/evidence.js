@@ -21,8 +21,8 @@ export function fact({ kind, text, variable, type, id, end, data, source }) {
   );
 }
 
-export function placeLink({ file, line }) {
-  return h("a.place", { href: address("rules", { file, line }) }, `${baseName(file)}${line ? `:${line}` : ""}`);
+export function placeLink({ rule_set, file, line }) {
+  return h("a.place", { href: address("rules", { rule_set, file, line }) }, `${baseName(file)}${line ? `:${line}` : ""}`);
 }
 
 function tested(symbol, word, held) {

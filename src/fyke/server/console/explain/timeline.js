@@ -1,7 +1,7 @@
 // A result and its causes on one axis of time: intervals as bars, instants as dots.
 
 import { h } from "../lib/dom.js";
-import { between, dateTime, duration, plural, valueText } from "../lib/format.js";
+import { between, dateTime, duration, period, plural, valueText } from "../lib/format.js";
 import { hue } from "../parts/values.js";
 
 const MOST_ROWS = 40;
@@ -34,13 +34,12 @@ export function timeline(root, onpick) {
   const ticks = Array.from({ length: span ? Math.floor(span / step) + 1 : 1 }, (_, index) => index * step);
 
   const row = ({ node, from, to }) => {
-    const when = to > from ? `${dateTime(node.start)} to ${dateTime(node.end)}` : dateTime(node.end ?? node.start);
     const style = { ...hue(node.type), left: share(from), width: span ? share(to - from) : 0 };
     return h(
       "li",
       h(
         "button",
-        { type: "button", class: node === root ? "outcome" : "", title: when, onclick: () => onpick(node) },
+        { type: "button", class: node === root ? "outcome" : "", title: period(node), onclick: () => onpick(node) },
         h("span.label", labelOf(node)),
         h("span.track", h("span.mark", { class: `${node.kind} ${to > from ? "interval" : "instant"}`, style })),
         h("span.when", to > from ? `for ${duration(to - from)}` : `at +${duration(from)}`),

@@ -70,8 +70,8 @@ function groundsOf({ rule, id, kind, conditions = [], withdrawn, omitted, note }
   return [
     depth > 0 && withdrawn && h("p", badge("withdrawn", "warning"), " ", withdrawn),
     depth > 0 && note && h("p.muted", sentence(note)),
-    rule && h("p.muted", "By rule ", h("b", rule.name), rule.file && [" at ", placeLink(rule)], alone),
-    ...conditions.map(condition),
+    rule && h("p.muted", "By rule ", h("b", rule.name), rule.rule_set && ` of ${rule.rule_set}`, rule.file && [" at ", placeLink(rule)], alone),
+    ...conditions.map((held) => condition({ ...held, rule_set: rule?.rule_set })),
     omitted > 0 && h("p.muted", `Not listed: ${plural(omitted, "more member")}.`),
   ].filter(Boolean);
 }

@@ -2,7 +2,7 @@
 
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { dateTime, sentence } from "../lib/format.js";
+import { period, sentence } from "../lib/format.js";
 import { address } from "../lib/routes.js";
 import { newest } from "../lib/timing.js";
 import { card, pageHead } from "../parts/controls.js";
@@ -36,12 +36,12 @@ export function whyView(app) {
 function explanation(root) {
   const reasons = tree(root);
   const times = timeline(root, reasons.reveal);
-  const when = [...new Set([root.start, root.end])].filter(Boolean).map(dateTime).join(" to ");
+  const when = period(root);
   const fields = Object.keys(root.data ?? {}).length ? allFields(root.data) : h("p.muted", "It has no fields.");
   return [
     root.withdrawn && notice("warning", sentence(root.withdrawn)),
     root.note && notice("info", sentence(root.note)),
-    h("section.card", h("header", h("h2", typeName(root.type ?? root.kind)), h("small", [root.rule_set, when].filter(Boolean).join(" · "))), h(".padded", fields)),
+    h("section.card", h("header", h("h2", typeName(root.type ?? root.kind)), h("small", [root.rule?.rule_set, when].filter(Boolean).join(" · "))), h(".padded", fields)),
     times && h("section.card", h("header", h("h2", "Timeline"), h("small", times.about)), times.element),
     card("Reasons", reasons.element),
   ];

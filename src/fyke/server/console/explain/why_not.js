@@ -47,7 +47,7 @@ export function whyNotView(app) {
     }
     load(answer, { waiting: "Replaying the past…", failed: "There is no answer", signal }, async () => {
       const query = [["rule_set", params.rule_set], ...pairsIn(where.value)];
-      return verdict(await get(`why-not/${encodeURIComponent(params.rule)}`, { query, signal }));
+      return verdict(await get(`why-not/${encodeURIComponent(params.rule)}`, { query, signal }), params.rule_set);
     });
   }
 
@@ -62,10 +62,10 @@ export function whyNotView(app) {
 function pairsIn(text) {
   const stray = text.replace(PAIR, "").replaceAll(",", "").trim();
   if (stray) throw new Error(`“${stray}” is not field=value. Put a value that has spaces in double quotes.`);
-  return [...text.matchAll(PAIR)].map(([, name, value]) => [name, value.replace(/^"(.*)"$/s, "$1").replace(/\\(["\\])/g, "$1")]);
+  return [...text.matchAll(PAIR)].map(([, name, value]) => [`where.${name}`, value.replace(/^"(.*)"$/s, "$1").replace(/\\(["\\])/g, "$1")]);
 }
 
-function verdict({ rule, rule_set, fired, note, results = [], misses = [] }) {
+function verdict({ rule, fired, note, results = [], misses = [] }, rule_set) {
   const all = h("a", { href: address("feed", { rule_set, rule }) }, "All its results");
   const result = (one) => h("li", one.id ? h("a", { href: address("why", { id: one.id, rule_set }) }, fact(one)) : fact(one));
   return [

@@ -21,7 +21,7 @@ export function feedView(app) {
   let [kind, filters, paused, start, stop] = [null, {}, false, null, () => {}];
   const rows = list();
   const typed = debounce(refilter, 250);
-  const search = searchBox("Find text in records", typed);
+  const search = searchBox("Find text", typed);
   const choice = (label) => h("select", { "aria-label": label, onchange: refilter });
   const controls = { rule_set: choice("Rule set"), type: choice("Type"), rule: choice("Rule"), reason: choice("Reason"), contains: search.box };
   const tabs = { results: h("a", { href: address("feed") }, "Results"), rejects: h("a", { href: address("feed", { show: "rejects" }) }, "Rejects") };

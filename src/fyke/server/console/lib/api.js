@@ -6,18 +6,17 @@ import { token } from "./memory.js";
 const ROOT = new URL("../../", import.meta.url);
 
 /** `status` is 0 if the server was not reached. */
-export class Refusal extends Error {
-  constructor(status, message, findings) {
+class Refusal extends Error {
+  constructor(status, message) {
     super(message);
     this.status = status;
-    this.findings = findings ?? [];
   }
 }
 
 /** Fires "unauthorized" when the server no longer takes the token. */
 export const session = new EventTarget();
 
-export function urlOf(path, query = {}) {
+function urlOf(path, query = {}) {
   const url = new URL(path, ROOT);
   for (const [name, value] of Array.isArray(query) ? query : Object.entries(query)) {
     if ((value ?? "") !== "") url.searchParams.append(name, value);
@@ -36,8 +35,8 @@ export async function request(path, { method = "GET", query, body, type, signal,
   }
   if (response.ok) return { text, headers: response.headers };
   if (response.status === 401) session.dispatchEvent(new Event("unauthorized"));
-  const { detail, findings } = problemIn(text);
-  throw new Refusal(response.status, detail ?? `The server answered with status ${response.status}.`, findings);
+  const { detail } = problemIn(text);
+  throw new Refusal(response.status, detail ?? `The server answered with status ${response.status}.`);
 }
 
 function problemIn(text) {

@@ -48,6 +48,12 @@ export function dateTime(iso) {
   return String(iso).replace("T", " ").replace(/(\.\d{3})000Z$/, "$1Z").replace(/Z$/, " UTC");
 }
 
+/** An instant or an interval, with a date that both ends share given once. */
+export function period({ start, end }) {
+  const [from, to] = [...new Set([start, end])].filter(Boolean).map(dateTime);
+  return to ? `${from.replace(" UTC", "")} to ${to.replace(from.slice(0, 11), "")}` : from;
+}
+
 /** The time of day, with the date unless that is today's. */
 export function briefTime(iso) {
   const [day, time = ""] = String(iso).split("T");

@@ -53,7 +53,7 @@ export function details() {
       refresh(
         about,
         h("header", h("h2", part.name, badge(label(part.kind)))),
-        h(".padded", properties([...countsOf(part), ...neighboursOf(network, part), ...settingsOf(part)])),
+        h(".padded.stack", part.properties.description && h("p", part.properties.description), properties([...countsOf(part), ...neighboursOf(network, part), ...settingsOf(part)])),
       );
     },
   };
@@ -91,5 +91,5 @@ function neighboursOf({ parts, edges }, part) {
 
 function settingsOf(part) {
   const text = (value) => (Array.isArray(value) ? value.map(text).join(", ") : value === null ? "" : valueText(value));
-  return Object.entries(part.properties).map(([name, value]) => [label(name), text(value)]);
+  return Object.entries(part.properties).filter(([name]) => name !== "description").map(([name, value]) => [label(name), text(value)]);
 }

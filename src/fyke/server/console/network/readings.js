@@ -2,7 +2,7 @@
 
 import { sum } from "../lib/format.js";
 
-export const HISTORY = 60;
+const HISTORY = 60;
 const SMOOTHED_OVER = 5;
 
 export function readings() {

@@ -7,7 +7,6 @@ import { pageHead } from "../parts/controls.js";
 import { sparkline } from "../parts/sparkline.js";
 import { details } from "./details.js";
 import { diagram } from "./diagram.js";
-import { HISTORY } from "./readings.js";
 
 export function networkView() {
   const about = h("span");
@@ -42,6 +41,6 @@ export function networkView() {
 }
 
 function tile(kind, title, href, figure, note, history) {
-  const content = [h("span", title), h("strong", figure), h("small", note), sparkline(history, HISTORY)];
+  const content = [h("span", title), h("strong", figure), h("small", note), sparkline(history)];
   return h(href ? "a.card.tile" : ".card.tile", { class: kind, href }, content);
 }

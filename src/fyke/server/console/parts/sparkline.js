@@ -4,8 +4,10 @@ import { svg } from "../lib/dom.js";
 
 const WIDTH = 120;
 const HEIGHT = 32;
+const FEWEST_SLOTS = 10;
 
-export function sparkline(values, slots) {
+export function sparkline(values) {
+  const slots = Math.max(FEWEST_SLOTS, values.length);
   const top = Math.max(...values) * 1.15 || 1;
   const x = (index) => (WIDTH * (slots - values.length + index)) / (slots - 1);
   const y = (value) => HEIGHT - 1 - ((HEIGHT - 2) * value) / top;
