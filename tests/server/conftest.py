@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack
+from itertools import count
 
 import httpx
 import pytest
@@ -49,6 +50,18 @@ query trusted(String name)
     Trusted(name := card)
 end
 """
+
+
+_TIMES = count(1_772_359_200_000)
+
+
+def payment(card, amount, **more):
+    """Each is a millisecond after the one before."""
+    return {"@type": "Payment", "ts": next(_TIMES), "card": card, "amount": amount, **more}
+
+
+def draft(text, name="fraud.drl", **more):
+    return {"files": [{"name": name, "text": text}], **more}
 
 
 def eventually(find):
@@ -115,3 +128,11 @@ def serve(tmp_path):
     (tmp_path / "fraud.drl").write_text(FRAUD)
     with ExitStack() as stack:
         yield lambda *words, **more: stack.enter_context(Server(words, tmp_path, **more))
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """For a server that a module's tests share."""
+    made = tmp_path_factory.mktemp("served")
+    (made / "fraud.drl").write_text(FRAUD)
+    return made

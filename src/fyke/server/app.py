@@ -45,15 +45,18 @@ def app_of(service: Service) -> ASGIApp:
     for kind in (Refusal, FykeError, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(kind, _refused)
     described = app.openapi
-    app.openapi = cache(lambda: _with_draft(described()))  # type: ignore[method-assign]
+    app.openapi = cache(lambda: _completed(described()))  # type: ignore[method-assign]
     return Gate(app, service.access is None, service.replies)
 
 
-def _with_draft(document: dict[str, Any]) -> dict[str, Any]:
-    """FastAPI does not know of it, since routes read their own bodies."""
+def _completed(document: dict[str, Any]) -> dict[str, Any]:
+    """With what FastAPI does not know of, since routes read their own bodies and tokens."""
     draft = Draft.model_json_schema(ref_template="#/components/schemas/{model}")
     document["components"]["schemas"] |= {**draft.pop("$defs"), "Draft": draft}
-    return document
+    about = "One from the --tokens file, if the server has that."
+    bearer = {"type": "http", "scheme": "bearer", "description": about}
+    document["components"]["securitySchemes"] = {"token": bearer}
+    return document | {"security": [{"token": []}]}
 
 
 async def _refused(request: Request, error: Exception) -> Response:

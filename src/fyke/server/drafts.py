@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 from fyke.analysis.checks import findings as warnings_of
+from fyke.analysis.checks.findings import Finding as Flaw
 from fyke.analysis.checks.findings import findings_in
 from fyke.analysis.plan import rules_in
 from fyke.languages.errors import RuleErrors
@@ -43,8 +44,8 @@ def proposed(service: Service, draft: Draft) -> Proposal:
         if unbound := plan.program.unbound:
             advice = "a rule can use only Java's library and what the server's --bind defines"
             raise RuleErrors(RuleError(f"{n} is not known; {advice}", at) for n, at in unbound)
-        service.run.check(name, plan)
-    found = warnings_of(plan.network)
+        doubts = service.run.check(name, plan)
+    found: list[RuleError | Flaw] = [*warnings_of(plan.network), *doubts]
     warnings = [_finding("warning", each.message, each.span, each.rule, edition) for each in found]
     return Proposal(name, old, Running(edition, rules), plan, warnings)
 

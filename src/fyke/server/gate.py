@@ -4,11 +4,9 @@ must tell this machine's user from a web page that their browser has open.
 
 import ipaddress
 from collections import Counter
-from collections.abc import Awaitable, Callable
-from typing import Annotated, Any
+from typing import Any
 
 from fastapi import Depends, Request
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -27,7 +25,6 @@ _HEADERS = [
     (b"cross-origin-resource-policy", b"same-origin"),
     (b"cache-control", b"no-cache"),
 ]
-_BEARER = HTTPBearer(auto_error=False, description="A token from the --tokens file.")
 
 
 class Gate:
@@ -69,38 +66,35 @@ def _foreign(method: str, headers: Headers) -> str | None:
 class Caller:
     def __init__(self, access: Access | None, token: str | None) -> None:
         sender = access.sender(token) if access else None
-        self.token, self.name = token, sender.name if sender else None
+        self.token, self.name = token or None, sender.name if sender else None
         granted = ROLES if access is None else sender.roles if sender else ()
         self.roles = [each for each in ROLES if each in granted]
 
 
-async def caller_of(
-    request: Request, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
-) -> Caller:
+def caller_of(request: Request) -> Caller:
+    scheme, _, given = request.headers.get("authorization", "").partition(" ")
     # A header is taken as Latin-1, and the file of tokens as UTF-8.
-    token = given and given.credentials.encode("latin-1").decode(errors="replace")
-    return Caller(request.app.state.service.access, token or None)
+    token = given.strip().encode("latin-1").decode(errors="replace")
+    return Caller(request.app.state.service.access, token if scheme.lower() == "bearer" else None)
 
 
-Anyone = Annotated[Caller, Depends(caller_of)]
+def admitted(request: Request, role: str) -> Caller:
+    """Raises Refusal unless the caller has this role."""
+    if role in (caller := caller_of(request)).roles:
+        return caller
+    if caller.name is not None:
+        advice = "on its line of the --tokens file"
+        raise Refusal(403, f"the token of {caller.name} lacks role={role} {advice}")
+    detail = (
+        "the token is not in the --tokens file; check it"
+        if caller.token
+        else "the request has no token; send the header Authorization: Bearer TOKEN"
+    )
+    raise Refusal(401, detail, {"WWW-Authenticate": "Bearer"})
 
 
 def needs(role: str) -> Any:
-    return Depends(_check_for(role))
+    async def check(request: Request) -> None:
+        admitted(request, role)
 
-
-def _check_for(role: str) -> Callable[[Caller], Awaitable[Caller]]:
-    async def check(caller: Anyone) -> Caller:
-        if role in caller.roles:
-            return caller
-        if caller.name is not None:
-            advice = "on its line of the --tokens file"
-            raise Refusal(403, f"the token of {caller.name} lacks role={role} {advice}")
-        detail = (
-            "the token is not in the --tokens file; check it"
-            if caller.token
-            else "the request has no token; send the header Authorization: Bearer TOKEN"
-        )
-        raise Refusal(401, detail, {"WWW-Authenticate": "Bearer"})
-
-    return check
+    return Depends(check)

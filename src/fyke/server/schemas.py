@@ -149,7 +149,9 @@ class RuleView(BaseModel):
     reads: list[str]
     emits: list[str]
     fired: int | None
-    state: int | None = Field(description="How many facts, tokens or rows it holds.")
+    state: int | None = Field(
+        description="The facts or rows that it holds. Each of its patterns counts its own."
+    )
 
 
 class Part(BaseModel):

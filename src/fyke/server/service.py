@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Protocol, TypeVar
 from fastapi import Depends, Request
 
 from fyke.ingress.access import Access
-from fyke.model.errors import suggestion
+from fyke.model.errors import RuleError, suggestion
 from fyke.server.desk import Desk
 from fyke.server.problems import Refusal, overloaded
 from fyke.server.rulebook import Rulebook
@@ -38,7 +38,7 @@ class Run(Protocol):
 
     def load(self, name: str, paths: Sequence[str] | None = None) -> tuple[RuleSet, Plan]: ...
 
-    def check(self, name: str, plan: Plan) -> None: ...
+    def check(self, name: str, plan: Plan) -> list[RuleError]: ...
 
     def replace(self, name: str, rules: RuleSet, plan: Plan) -> None: ...
 

@@ -1,20 +1,19 @@
 """Takes records in. The engine's thread reads the body, so that it is read as any other source."""
 
 import json
-from typing import Annotated
 from urllib.parse import unquote
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Request, Response
 
 from fyke.io.inbox import Inbox, Overloaded, Post
 from fyke.model.errors import UsageError, suggestion
 from fyke.server.bodies import Body
 from fyke.server.desk import Desk, reject_line
-from fyke.server.gate import Caller, needs
+from fyke.server.gate import admitted
 from fyke.server.problems import Refusal, overloaded
 from fyke.server.replies import OF_BODIES, problems, reply, takes
 from fyke.server.schemas import Receipt
-from fyke.server.service import Served
+from fyke.server.service import Service
 
 router = APIRouter(tags=["events"])
 
@@ -36,22 +35,29 @@ _FORMATS = {
     "text/csv": _TEXT,
     "text/turtle": _TEXT,
 }
+_PARAMETERS = [
+    {"name": name, "in": "query", "description": about, "schema": _TEXT}
+    for name, about in {
+        "type": "For the records that name none.",
+        "entry": "Likewise, a DRL entry point.",
+        "producer": "If several take HTTP.",
+    }.items()
+]
 
 
 @router.post(
-    "/events", response_model=Receipt, responses=problems(*OF_BODIES), openapi_extra=takes(_FORMATS)
+    "/events",
+    response_model=Receipt,
+    responses=problems(*OF_BODIES),
+    openapi_extra={"parameters": _PARAMETERS, **takes(_FORMATS)},
 )
-async def post_events(
-    service: Served,
-    request: Request,
-    caller: Annotated[Caller, needs("send")],
-    type: Annotated[str | None, Query(description="For records that name none.")] = None,
-    entry: Annotated[str | None, Query(description="Likewise, a DRL entry point.")] = None,
-    producer: Annotated[str | None, Query(description="If several take HTTP.")] = None,
-) -> Response:
+async def post_events(request: Request) -> Response:
     """Takes the good records and lists the others. With --state, those taken are on disk."""
-    desk, headers = service.desk, request.headers
-    inbox = _inbox(desk, producer)
+    # FastAPI's parameters and dependencies would add a third to the cost of a request.
+    service: Service = request.app.state.service
+    caller, desk, headers = admitted(request, "send"), service.desk, request.headers
+    asked = {name: value for name, value in request.query_params.items() if value}
+    inbox = _inbox(desk, asked.get("producer"))
     media = headers.get("content-type", "").partition(";")[0].strip().lower()
     attributes = {}
     if "ce-specversion" in headers and "cloudevents" not in media:
@@ -60,7 +66,7 @@ async def post_events(
         body = Body(data, media, desk.limits.body, attributes)
         try:
             found = await desk.post(
-                inbox, Post(body.parse, type or None, entry or None, caller.token)
+                inbox, Post(body.parse, asked.get("type"), asked.get("entry"), caller.token)
             )
         except Overloaded as error:
             raise overloaded(str(error)) from None

@@ -2,20 +2,20 @@
 
 import asyncio
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.responses import PlainTextResponse
 
 import fyke
 from fyke.server.census import network_of, newest_figures
-from fyke.server.gate import Anyone, needs
+from fyke.server.gate import caller_of, needs
 from fyke.server.metrics import exposition
 from fyke.server.replies import reply
 from fyke.server.schemas import Access, Health, Network
 from fyke.server.service import Served
 
 router = APIRouter(tags=["status"])
-_NO_TOKEN: dict[str, object] = {"security": [{}]}
+_NO_TOKEN: dict[str, object] = {"security": [{}, {"token": []}]}
 
 
 @router.get("/network", response_model=Network, dependencies=[needs("read")])
@@ -38,15 +38,16 @@ async def get_metrics(service: Served) -> Response:
     responses={503: {"model": Health, "description": "The engine is stalled or has stopped."}},
     openapi_extra=_NO_TOKEN,
 )
-async def get_health(service: Served, caller: Anyone) -> Response:
+async def get_health(service: Served, request: Request) -> Response:
     """Needs no token, and never waits for the engine."""
-    health = service.desk.health()
+    health, caller = service.desk.health(), caller_of(request)
     shown = health if "read" in caller.roles else Health(status=health.status, detail=None)
     return reply(shown, 200 if health.status == "ok" else 503)
 
 
 @router.get("/access", response_model=Access, openapi_extra=_NO_TOKEN)
-async def get_access(service: Served, caller: Anyone) -> Response:
+async def get_access(service: Served, request: Request) -> Response:
     """What this request's token may do."""
+    caller = caller_of(request)
     own = {"name": caller.name, "roles": caller.roles, "version": fyke.__version__}
     return reply({"tokens": service.access is not None, **own})

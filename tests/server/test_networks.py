@@ -1,0 +1,133 @@
+"""A network behind the server, and the routes that tell of it: /network, /metrics, why, queries."""
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.server.conftest import Server, draft, eventually, payment
+
+NETWORK = """
+[options]
+max_delay = "0s"
+
+[producers.tills]
+source = "http"
+
+[rule_sets.screening]
+from = "tills"
+rules = "fraud.drl"
+store = "screening.db"
+
+[channels.alerts]
+from = "screening"
+types = ["Alert"]
+
+[rule_sets.cases]
+from = "alerts"
+rules = "cases.drl"
+
+[consumers.desk]
+from = "cases"
+sink = "cases.jsonl"
+"""
+CASES = """
+declare Alert card : String amount : double end
+declare Case card : String end
+rule open when $a : Alert(amount > 1500) then insert(new Case($a.getCard())); end
+"""
+
+
+@pytest.fixture(scope="module")
+def server(folder):
+    (folder / "network.toml").write_text(NETWORK)
+    (folder / "cases.drl").write_text(CASES)
+    with Server(["network.toml"], folder) as running:
+        records = [payment("a", 2000), payment("b", 1200), payment("c", "x"), payment("d", 1)]
+        running.post({"@type": "Trusted", "card": "007"}, *records)
+        yield running
+
+
+def test_results_say_whose_they_are(server):
+    found = [(e["@rule_set"], e["@type"], e["card"]) for e in server.lines(cursors=True)]
+    assert found == [
+        ("screening", "Alert", "a"),
+        ("screening", "Alert", "b"),
+        ("cases", "Case", "a"),
+    ]
+    assert len(server.lines(rule_set="cases")) == len(server.lines("/rejects")) == 1
+
+
+def test_the_network_has_its_parts_and_counts(server):
+    def counted():
+        found = server.http.get("/network").json()
+        return found["parts"][0]["received"] and found["parts"][-1]["received"] and found
+
+    network = eventually(counted)
+    parts = {each["name"]: each for each in network["parts"]}
+    assert {n: (e["kind"], e["received"], e["sent"]) for n, e in parts.items()} == {
+        "tills": ("producer", 5, 4),
+        "screening": ("rule_set", 4, 2),
+        "alerts": ("channel", 2, 2),
+        "cases": ("rule_set", 2, 1),
+        "desk": ("consumer", 1, 1),
+    }
+    assert {"source": "screening", "target": "alerts", "types": ["Alert"]} in network["edges"]
+    screening = parts["screening"]
+    assert [(e["name"], e["fired"], e["state"]) for e in screening["rules"]] == [
+        ("big", 2, 0),
+        ("probe", 0, 1),
+    ]
+    assert (screening["rejects"], screening["types"][0]["time"]) == ({"invalid": 1}, "ts")
+
+
+def test_metrics(server):
+    def counted():
+        families = text_string_to_metric_families(server.http.get("/metrics").text)
+        found = {(e.name, *e.labels.values()): e.value for own in families for e in own.samples}
+        return found["fyke_records_read_total",] and found
+
+    samples = eventually(counted)
+    assert samples["fyke_records_read_total",] == 5
+    assert samples["fyke_rejects_total", "invalid"] == 1
+    assert samples["fyke_results_total", "+", "cases", "Case"] == 1
+    assert samples["fyke_rule_firings_total", "big", "screening"] == 2
+
+
+def test_why_follows_a_result_upstream(server):
+    [case] = server.lines(type="Case")
+    why = server.http.get(f"/why/{case['@id'][:10]}").json()
+    [alert] = why["because"]
+    assert (why["rule"]["name"], alert["rule"]["name"]) == ("open", "big")
+    assert alert["because"][0]["data"]["amount"] == 2000
+    assert "amount > 1500" in server.http.get(f"/why/{case['@id']}?format=text").text
+    assert server.http.get("/why/zzzz").status_code == 404
+
+
+def test_why_not(server):
+    found = server.http.get("/why-not/open?card=b").json()
+    assert (found["fired"], "1500" in found["misses"][0]["text"]) == (0, True)
+    assert server.http.get("/why-not/opne").status_code == 404
+    assert server.http.get("/why-not/open?crad=b").status_code == 422
+
+
+def test_queries(server):
+    listed = {"rule_set": "screening", "name": "trusted", "parameters": ["name"]}
+    assert server.http.get("/queries").json() == [listed]
+    assert server.http.get("/queries/trusted?name=007").json()["rows"] == [{"name": "007"}]
+    assert server.http.post("/queries/trusted", json={"name": "7"}).json()["rows"] == []
+    assert server.http.get("/queries/trusted?nmae=1").status_code == 422
+
+
+def test_a_preview_takes_the_store_if_there_is_one(server, folder):
+    edit = draft((folder / "fraud.drl").read_text().replace("amount > 1000", "amount > 1500"))
+    for basis, query in (("store", ""), ("past", "?basis=past")):
+        found = server.http.post(f"/rules/diff{query}", json=edit).json()
+        assert (found["basis"], found["removed"], found["unchanged"]) == (basis, 1, 1)
+
+
+def test_rules_that_do_not_fit_their_place_are_refused(server):
+    misfit = CASES.replace("card : String", "card : boolean")
+    reply = server.http.put("/rules", json=draft(misfit, "cases.drl"))
+    assert (reply.status_code, "Alert.card comes as string" in reply.text) == (422, True)
+    doubtful = draft(CASES.replace("amount", "total"), "cases.drl")
+    [warning] = server.http.post("/rules/check", json=doubtful).json()["findings"]
+    assert "nothing fills Alert.total" in warning["message"]
