@@ -7,7 +7,6 @@ from typing import BinaryIO
 
 from fyke.cli.rules import options_in, rules_of
 from fyke.cli.streams import safe_lines
-from fyke.cli.topologies import settle, wired
 from fyke.model.bounds import Bounds
 from fyke.model.errors import UsageError
 from fyke.session.engine import check_bound
@@ -21,6 +20,7 @@ _STATUS = {"different": 1, "not fully explored": 3, "verified": 0}
 def verify(given: Namespace, stdout: BinaryIO) -> int:
     from fyke.analysis import verify as verifying
     from fyke.analysis.verify.nets.pnml import pnml_of
+    from fyke.cli.topologies import settle, wired
 
     bounds = Bounds(given.depth, given.max_states, given.samples, given.seed)
     if given.pnml and given.pnml.lower().endswith((*RULE_FILES, NETWORK_FILE)):

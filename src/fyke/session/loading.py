@@ -83,7 +83,7 @@ def _loaded(
         elif _is(path, NETWORK_FILE):
             raise UsageError(
                 f"{os.path.basename(path)} is a network, which only `fyke run`, `serve`, `check`, "
-                "`plan`, `why` and `diff` take; name the rule files of one of its rule sets"
+                "`plan`, `verify`, `why` and `diff` take; name the files of one of its rule sets"
             )
         elif _is(path, ".sparql"):
             raise UsageError(f"{os.path.basename(path)}: the name of a query's file ends in .rq")

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+UNSTEADY = "two runs differ, so the rules read chance, the time or other state"
+
 
 @dataclass(frozen=True, slots=True)
 class Exploration:

@@ -43,7 +43,7 @@ def trials_of(network: Network) -> Iterator[Trial]:
         )
     if program.views and (views := _only_answers(program.views)).outlets:
         answers = plan(Program(_TRIPLES, (), views=views))
-        yield _AnswerTrial(answers, "the answers worked out afresh", lambda: Afresh(views))
+        yield _AnswerTrial(answers, "the reference on the queries", lambda: Afresh(views))
     if is_mixed:
         plain = plan(program, optimise=False, revise_within=horizon)
         yield Trial(

@@ -28,7 +28,8 @@ def _lines(step: Step, program: Program) -> Iterator[str]:
         if isinstance(change, Fact):
             yield _record(change, program)
         else:
-            yield f'{{"@op": "-", "@type": {json_text(change.type)}, "@id": {json_text(change.id)}}}'
+            kind, id = json_text(change.type), json_text(change.id)
+            yield f'{{"@op": "-", "@type": {kind}, "@id": {id}}}'
 
 
 def _record(fact: Fact, program: Program) -> str:

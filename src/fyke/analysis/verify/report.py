@@ -65,14 +65,14 @@ class Verification:
             )
         for each in self.runtimes.comparisons if self.runtimes else ():
             if each.shortened and not each.results:
-                yield f"{each.judge} was stopped before any result, by a loop or by its cost"
+                yield f"the rules looped, or cost too much, before {each.judge} had any result"
 
     def _of_nets(self) -> Iterator[str]:
         if not self.nets:
             return
         yield (
-            "Petri nets: DRESS against RETE, under every batching and order of 2 jobs, "
-            f"on inputs of up to {self.bounds.depth} steps"
+            "Petri nets: DRESS against RETE, under every batching, as 1 job and as 2 in any order, "
+            f"on up to {self.bounds.depth} steps"
         )
         for each in sorted(self.nets, key=lambda each: each.complete)[:_MOST_LISTED]:
             outcome = "the same matches in the same order" if each.complete else "stopped short"
@@ -82,7 +82,8 @@ class Verification:
             yield f"  and {more:,} more"
 
     def _of_runtimes(self) -> Iterator[str]:
-        assert (runs := self.runtimes)
+        runs = self.runtimes
+        assert runs
         yield (
             f"Runtimes: {_counts(input=runs.inputs)} of up to {runs.longest} steps, on which "
             f"{len(runs.fired):,} of {_counts(rule=len(runs.fired) + len(runs.never_fired))} fired"
@@ -101,7 +102,7 @@ class Verification:
                 yield f"{_listed(names)}: no DRESS network to explore, as {reason}"
         if program.productions:
             names = [each.name for each in program.productions]
-            yield f"{_listed(names)}: the reference has no productions, nor has a DRESS network"
+            yield f"{_listed(names)}: the reference has no productions, and they have no DRESS net"
         if program.views:
             yield "queries and rules over triples have no DRESS network to explore"
         if names := [each.name for each in (*program.queries, *program.production_queries)]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from fyke.analysis.verify.feeds import Feed
-from fyke.analysis.verify.findings import Comparison, Finding
+from fyke.analysis.verify.findings import UNSTEADY, Comparison, Finding
 from fyke.analysis.verify.inputs.streams import Input
 from fyke.analysis.verify.outcomes import Observed, Outcome, combined, differing, observe
 from fyke.model.rehearsal import rehearsal
@@ -41,7 +41,7 @@ class Trial:
             if lines:
                 what = f"{feed}, against {total.judge}"
                 if [*map(self._shown, self._judged(steps))] != [*map(self._shown, wanted)]:
-                    what = "two runs differ, so the rules read chance, the time or other state"
+                    what = UNSTEADY
                 return feed, Finding(what, lines)
         return None
 

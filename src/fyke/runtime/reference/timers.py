@@ -29,13 +29,14 @@ class Timers:
 
     def first(self) -> int | None:
         """The earliest instant whose timers have not run."""
+        deadlines = [
+            instants_of(deadline, anchor)
+            for anchors, deadline in self._deadlines
+            for anchor in self._memory[anchors]
+        ]
+        self._memory.ration.spend(20 + sum(map(len, deadlines)) // 8)
         instants = [
-            *(
-                instant
-                for anchors, deadline in self._deadlines
-                for anchor in self._memory[anchors]
-                for instant in instants_of(deadline, anchor)
-            ),
+            *(instant for each in deadlines for instant in each),
             *(instant for _, instant in self._expiries()),
             *self._next_ticks().values(),
         ]

@@ -82,6 +82,8 @@ class _Reader:
         kind, text = self._program.types[pattern.type], match.text.partition("(")[2]
         fields = {each.name for each in kind.fields}
         self._facts[match.variable] = pattern.var
+        for field in re.findall(r"(\w+)\s*==\s*null\b", text):
+            yield Apply("is_null", (Attr(pattern.var, field, ANY),), BOOL)
         for name, field in _BINDING.findall(text):
             if kind.open or field in fields:
                 self._bindings.setdefault(name, Attr(pattern.var, field, ANY))

@@ -18,6 +18,9 @@ from fyke.runtime.reference.memory import Entry
 _TRIES = 40
 """For each condition that does not hold."""
 _MOST_TRIES = 400
+_FAR = (-1, 0.5, 50, 10_000, "7", "A")
+"""For a test whose constants cannot be seen, such as one in the user's own function."""
+_ON_NULLS = ("is_null", "coalesce")
 
 _Cell = tuple[str, str]
 
@@ -123,6 +126,10 @@ class Scene:
         others = [each for each in parts[1:] if each != chosen and each.type is not BOOL]
         if others and rng.random() < 0.75:
             value = near(_value(match, rng.choice(others)), rng)
+        elif any(isinstance(each, Apply) and each.function in _ON_NULLS for each in parts):
+            value = rng.choice([value, None])
+        elif rng.random() < 0.5:
+            value = rng.choice(_FAR)
         for var in owners:
             self._set(var, chosen.name, value)
 

@@ -67,8 +67,11 @@ def assemble(
             timed.append((draft.end + drafter.bound() + rng.choice([0, 1]), number, None))
     timed.sort(key=lambda each: each[:2])
     steps = [Step(at, (change,) if change else ()) for at, _, change in timed[: most - 1]]
-    last = max((each.clock for each in steps), default=drafter.origin)
-    steps.append(Step(last + max(drafter.bounds, default=drafter.bound()) + 1))
+    clocks = [each.clock for each in steps] or [drafter.origin]
+    end = min(
+        clocks[-1] + max(drafter.bounds, default=drafter.bound()), clocks[0] + drafter.palette.reach
+    )
+    steps = [*(each for each in steps if each.clock <= end), Step(end + 1)]
     return as_read(facts, steps)
 
 

@@ -33,7 +33,8 @@ class _Unfolding:
     """Follows atoms down to triples, and unifies their variables on the way."""
 
     def __init__(self, drafter: Drafter) -> None:
-        assert (views := drafter.palette.program.views)
+        views = drafter.palette.program.views
+        assert views
         self._drafter, self._rng, self._numbers = drafter, drafter.rng, count()
         self._views = {each.name: each for each in views.views}
         self._same: dict[v.Variable, v.Term] = {}
@@ -123,9 +124,9 @@ class _Unfolding:
         ways = rng.sample(view.derivations, len(view.derivations))
         if self._atoms > _ROOM or rng.random() < depth / 4:
             ways.sort(key=lambda way: (any(e.view == view.name for e in way.atoms), len(way.atoms)))
-        if (view.base and rng.random() < 0.2) or not any(self.derive(e, row, depth) for e in ways):
-            if view.base:
-                self._want(view.base, row, depth + 1)
+        is_given = view.base and rng.random() < 0.2
+        if (is_given or not any(self.derive(each, row, depth) for each in ways)) and view.base:
+            self._want(view.base, row, depth + 1)
 
     def _root(self, term: v.Term) -> v.Term:
         while isinstance(term, v.Variable) and term in self._same:

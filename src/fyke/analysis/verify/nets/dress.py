@@ -28,20 +28,24 @@ from fyke.network.nodes import SELF, Lifetime
 from fyke.runtime.reference.memory import Entry
 
 CUT = "cut a batch"
-JOBS = 2
 _BATCH, _REPORTS = "batch", "reports"
 
 _Batch = tuple[Arrivals, ...]
 _State = tuple[Held, ...]
 
 
-def dress_net(name: str, network: DressNetwork, steps: tuple[Arrivals, ...] = ()) -> Net:
-    net, jobs = Net(name, shared=[_REPORTS]), range(1, 1 + (JOBS if network.partition else 1))
+def job_counts(network: DressNetwork) -> range:
+    """One job has all keys together, and two have neighbours apart."""
+    return range(1, 3 if network.partition else 2)
+
+
+def dress_net(name: str, network: DressNetwork, count: int, steps: _Batch = ()) -> Net:
+    net, jobs = Net(name, shared=[_REPORTS]), range(1, 1 + count)
     net.initial |= {c.INPUT: steps, c.IDLE: (), c.OUTPUT: ()}
     net.add(CUT, [c.IDLE, c.INPUT], [c.INPUT, _BATCH, _REPORTS], _cut, chooses=True)
     owners: dict[Hashable, int] = {}
     for number in jobs:
-        _Job(net, network, number, owners)
+        _Job(net, network, number, count, owners)
     done = [f"job {number}: done" for number in jobs]
     net.add("merge", [c.OUTPUT, _REPORTS, *done], [c.OUTPUT, c.IDLE], _merge)
     return net
@@ -99,10 +103,11 @@ def _merge(
 
 class _Job:
     def __init__(
-        self, net: Net, network: DressNetwork, number: int, owners: dict[Hashable, int]
+        self, net: Net, network: DressNetwork, number: int, count: int, owners: dict[Hashable, int]
     ) -> None:
         """`owners` has the job of each key. They are dealt out in turn, as they are first seen."""
         self._keys, self._number, self._owners = network.partition, number, owners
+        self._count = count
         self._stored: dict[tuple[int, int], Entry] = {}
         job, terminals = f"job {number}: ", []
         for element in network.elements:
@@ -140,7 +145,7 @@ class _Job:
         if not (self._keys and stream.type.is_event):
             return True
         key = c.key_of([self._keys[stream.id]], entry)
-        return self._owners.setdefault(key, 1 + len(self._owners) % JOBS) == self._number
+        return self._owners.setdefault(key, 1 + len(self._owners) % self._count) == self._number
 
     def _held(self, state: DState, tokens: Partials) -> Iterator[Held]:
         for now, (entry, *_) in tokens:

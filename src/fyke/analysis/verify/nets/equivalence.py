@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from random import Random
 
-from fyke.analysis.verify.findings import Difference, Exploration, Finding
+from fyke.analysis.verify.findings import UNSTEADY, Difference, Exploration, Finding
 from fyke.analysis.verify.inputs.drafts import Drafter
 from fyke.analysis.verify.inputs.palette import Palette
 from fyke.analysis.verify.inputs.rules import scene_of_rule
 from fyke.analysis.verify.inputs.streams import Input, assemble
 from fyke.analysis.verify.nets.colours import IDLE, INPUT, OUTPUT, TIMERS, Activation, arrivals_of
-from fyke.analysis.verify.nets.dress import CUT, dress_net
+from fyke.analysis.verify.nets.dress import CUT, dress_net, job_counts
 from fyke.analysis.verify.nets.petri import End, explore
 from fyke.analysis.verify.nets.pieces import Piece, alike_pieces
 from fyke.analysis.verify.nets.rete import rete_net
@@ -97,26 +97,34 @@ class _Pair:
         if states > most:
             return None, states, 0
         steps = arrivals_of(given.own_steps(), self._palette.program.types)
-        try:
-            graph = explore(dress_net("", self._piece.dress, steps), most - states)
-        except (LookupError, ValueError, TypeError, AssertionError) as error:
-            what = "the DRESS net is wired wrongly: a DCluster gets tokens that it cannot read"
-            return Finding(what, (f"{type(error).__name__}: {error}",)), states, 0
-        finding = next(filter(None, (_fault(each, wanted) for each in graph.ends)), None)
-        return finding, states + graph.states, sum(each.holds for each in wanted)
+        finding = None
+        for jobs in job_counts(self._piece.dress):
+            try:
+                graph = explore(dress_net("", self._piece.dress, jobs, steps), most - states)
+            except (LookupError, ValueError, TypeError, AssertionError) as error:
+                what = "the DRESS net is wired wrongly: a DCluster gets tokens that it cannot read"
+                return Finding(what, (f"{type(error).__name__}: {error}",)), states, 0
+            states += graph.states
+            finding = next(filter(None, (_fault(each, wanted, jobs) for each in graph.ends)), None)
+            if finding or not graph.is_whole:
+                break
+        if finding and self._rete(given)[0] != wanted:
+            finding = Finding(UNSTEADY, finding.lines)
+        return finding, states, sum(each.holds for each in wanted)
 
 
-def _fault(end: End, wanted: tuple[Activation, ...]) -> Finding | None:
+def _fault(end: End, wanted: tuple[Activation, ...], jobs: int) -> Finding | None:
     sizes = ", ".join(str(number + 1) for name, number in end.choices if name == CUT)
+    how = f"in batches of {sizes}" + f", as {jobs} jobs" * (jobs > 1)
     if IDLE not in end.tokens or end.tokens[INPUT]:
-        return Finding(f"the DRESS net stops short, with batches of {sizes} steps", ())
+        return Finding(f"the DRESS net stops short, {how}", ())
     if (got := end.tokens[OUTPUT]) == wanted:
         return None
     broken = (
         "the order is not preserved" if Counter(got) == Counter(wanted) else "the matches differ"
     )
     lines = differing(list(map(_shown, wanted)), list(map(_shown, got)))
-    return Finding(f"{broken}: the DRESS net against the RETE net, with batches of {sizes}", lines)
+    return Finding(f"{broken}: the DRESS net against the RETE net, {how}", lines)
 
 
 def _shown(activation: Activation) -> str:

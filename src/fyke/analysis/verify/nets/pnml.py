@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from fyke.analysis.verify.nets.dress import dress_net
+from fyke.analysis.verify.nets.dress import dress_net, job_counts
 from fyke.analysis.verify.nets.petri import Net
 from fyke.analysis.verify.nets.pieces import alike_pieces
 from fyke.analysis.verify.nets.rete import rete_net
@@ -30,7 +30,9 @@ def pnml_of(networks: Iterable[Network]) -> str:
 def _nets(network: Network) -> Iterator[Net]:
     for piece in (each for alike in alike_pieces(network) for each in alike):
         yield rete_net(f"RETE: {', '.join(piece.names)}", piece.rete)
-        yield dress_net(f"DRESS: {', '.join(piece.names)}", piece.dress)
+        yield dress_net(
+            f"DRESS: {', '.join(piece.names)}", piece.dress, job_counts(piece.dress)[-1]
+        )
     for each in (c for c in network.components if c.runtime == "rete" and c.terminals):
         names = ", ".join(dict.fromkeys(terminal.rule.name for terminal in each.terminals))
         nodes = [network.nodes[id] for id in needed(network, each.terminals)]

@@ -1,0 +1,162 @@
+"""`fyke verify` and `RuleSet.verify`, as a user meets them."""
+
+import json
+from dataclasses import dataclass, replace
+from io import BytesIO
+from itertools import count
+from xml.etree import ElementTree
+
+import pytest
+
+import fyke
+from fyke.cli.parser import parse
+from fyke.cli.verify import verify
+from fyke.network import dress
+from tests.analysis.verify import bank
+from tests.analysis.verify.examples import FOLDER, loaded
+from tests.cli import command
+
+PNML = "{http://www.pnml.org/version-2009/grammar/pnml}"
+QUICK = ("--depth", "4", "--samples", "2")
+
+
+def run(*words):
+    status = verify(parse(["verify", *map(str, words)]), stdout := BytesIO())
+    return status, stdout.getvalue().decode()
+
+
+def counter(name="counted", through=lambda number: number):
+    rules = fyke.RuleSet()
+
+    @rules.event(time="ts")
+    @dataclass
+    class Tick:
+        ts: int
+        number: int
+
+    def counted(number: int) -> int:
+        return through(number)
+
+    @rules.rule(name=name)
+    def rule(r: fyke.Rule, tick: Tick) -> None:
+        r.emit("Count", number=fyke.opaque(counted, tick.number))
+
+    return rules, Tick
+
+
+def test_the_command_says_what_it_covered():
+    done = command.fyke("verify", FOLDER / "banking/rules.drl", "--samples", "3")
+    assert done.returncode == 0
+    assert "the reference has no productions" in done.stdout
+    assert done.stdout.endswith("verified, up to these bounds\n")
+
+
+def test_json_is_the_python_result_and_the_same_each_time():
+    status, text = run(bank.__file__, *QUICK, "--seed", 7, "--format", "json")
+    assert (status, json.loads(text)) == (
+        0,
+        bank.rules.verify(depth=4, samples=2, seed=7).to_dict(),
+    )
+
+
+def test_a_state_space_past_the_bound_is_never_called_verified():
+    status, text = run(bank.__file__, *QUICK, "--max-states", 20)
+    assert status == 3
+    assert "not fully explored" in text and "--max-states" in text
+    assert "verified" not in text
+    assert not bank.rules.verify(max_states=1, samples=1)
+
+
+def test_a_difference_exits_1_with_its_trace(monkeypatch):
+    real = dress._Transformation._alpha
+    untested = lambda own, node: real(own, replace(node, tests=()))  # noqa: E731
+    monkeypatch.setattr(dress._Transformation, "_alpha", untested)
+    status, text = run(bank.__file__)
+    assert status == 1
+    assert text.startswith("different: ")
+    assert '"@type": "Payment"' in text.partition("The smallest trace")[2]
+
+
+def test_each_rule_set_of_a_network_is_verified():
+    status, text = run(FOLDER / "console/network.toml", *QUICK, "--format", "json")
+    assert status == 0
+    assert list(json.loads(text)["rule_sets"]) == ["screening", "cases"]
+
+
+def test_pnml_has_both_nets_and_its_arcs_join_places_to_transitions(tmp_path):
+    run(bank.__file__, *QUICK, "--pnml", path := tmp_path / "nets.pnml")
+    nets = ElementTree.parse(path).getroot()
+    assert {net.findtext(f"{PNML}name/{PNML}text").split(":")[0] for net in nets} == {
+        "RETE",
+        "DRESS",
+    }
+    for net in nets:
+        kinds = {e.get("id"): e.tag.removeprefix(PNML) for e in net.find(f"{PNML}page")}
+        ends = {(kinds[e.get("source")], kinds[e.get("target")]) for e in net.iter(f"{PNML}arc")}
+        assert ends == {("place", "transition"), ("transition", "place")}
+
+
+@pytest.mark.parametrize("paths", [("pricing/rules.drl",), ("cqels/q3.rq",)])
+def test_productions_and_views_are_exported_as_shapes(paths):
+    root = ElementTree.fromstring(loaded(*paths).verify(samples=1).pnml())
+    assert "shape only" in root.findtext(f"{PNML}net/{PNML}name/{PNML}text")
+    assert root.find(f".//{PNML}arc") is not None
+
+
+def test_a_name_stays_text_in_pnml():
+    root = ElementTree.fromstring(counter("<a>&")[0].verify(samples=1).pnml())
+    assert root.findtext(f"{PNML}net/{PNML}name/{PNML}text") == "RETE: <a>&"
+
+
+def test_pnml_is_not_written_over_rules(tmp_path):
+    with pytest.raises(fyke.UsageError, match="would write over"):
+        run(bank.__file__, "--pnml", tmp_path / "other.py")
+
+
+@pytest.mark.parametrize(
+    "bounds", [{"depth": 1}, {"samples": 0}, {"max_states": "9"}, {"seed": -1}]
+)
+def test_a_bad_bound_is_named(bounds):
+    with pytest.raises(fyke.UsageError, match=f"{next(iter(bounds))}=.*whole number"):
+        bank.rules.verify(**bounds)
+
+
+def test_verifying_never_calls():
+    (rules, tick), calls = counter(), []
+
+    @rules.rule
+    def calling(r: fyke.Rule, each: tick) -> None:
+        r.call(calls.append, each.number)
+
+    assert "calling" in rules.verify(samples=2).runtimes.fired
+    assert not calls
+
+
+def test_a_rule_that_cannot_fire_is_named():
+    rules, tick = counter()
+
+    @rules.rule
+    def never(r: fyke.Rule, each: tick) -> None:
+        r.where(each.number * each.number < 0)
+        r.emit("Never")
+
+    assert "never: fired on no generated input" in rules.verify(samples=2).to_dict()["not_covered"]
+
+
+def test_a_function_with_a_memory_is_blamed_and_not_the_runtime():
+    numbers = count()
+    found = counter(through=lambda _: next(numbers))[0].verify()
+    assert "the rules read chance, the time or other state" in found.difference.what
+
+
+def test_rules_that_always_loop_are_not_fully_explored(tmp_path):
+    (path := tmp_path / "loop.drl").write_text(
+        "declare N n : int end\n"
+        "rule start when then insert(new N(0)); end\n"
+        "rule up when $n : N(n >= 0) then modify($n) { setN($n.getN() + 1) } end\n"
+    )
+    assert fyke.load(path).verify(samples=2).verdict == "not fully explored"
+
+
+def test_no_rules_are_verified_with_nothing_fired():
+    assert fyke.RuleSet().verify(samples=1).runtimes.fired == ()
