@@ -3,11 +3,13 @@
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Sequence
 
+from benchmarks.goals import goal_of
 from benchmarks.report import Row, Settings
 from benchmarks.rows import ROWS, select
 from benchmarks.trials import BenchmarkError
 
-LINE = "{:<19}{:>10}  {:<27}{:<24}{:>7}  {}"
+LINE = "{:<19}{:>10}  {:<27}{:<24}{:>7}  {:<18}{}"
+HEADINGS = "row", "matches", "measured", "against", "ratio", "goal", "bound"
 NAMES = f"{', '.join(ROWS)}, or the part of a name before its /"
 SIZES = {
     "events": 2_000_000,
@@ -19,20 +21,20 @@ SIZES = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = ArgumentParser("python -m benchmarks", description="Measures fyke beside Drools.")
+    parser = ArgumentParser("python -m benchmarks", description="Measures fyke beside its peers.")
     add = parser.add_argument
     add("names", nargs="*", type=_rows, metavar="NAME", help=NAMES)
     for name, default in SIZES.items():
         add(f"--{name}", type=_positive, default=default, metavar="N", help="default: %(default)s")
     add("--runs", type=_positive, default=3, metavar="N", help="after a warm-up; default: 3")
-    add("--fyke-only", action="store_true", help="leave Drools out, as for profiling")
+    add("--fyke-only", action="store_true", help="leave the peers out, as for profiling")
     options = vars(parser.parse_args(arguments))
     groups = options.pop("names")
     settings = Settings(**options)
 
     sizes = ", ".join(f"{options[name]:,} {name}" for name in SIZES)
     print(f"{sizes}; the median of {settings.runs} after a warm-up")
-    print(LINE.format("row", "matches", "measured", "against", "ratio", "bound"), flush=True)
+    print(LINE.format(*HEADINGS), flush=True)
     failed = False
     for name in [name for group in groups for name in group] or ROWS:
         try:
@@ -54,8 +56,11 @@ def _line(name: str, row: Row) -> str:
         bound = f"at least {row.floor}: {verdict}"
     elif row.ceiling is not None:
         bound = f"at most {row.ceiling}: {verdict}"
-    line = LINE.format(name, f"{row.matches:,}", row.measured, row.against, ratio, bound).rstrip()
-    return "\n    ".join([line, *row.notes])
+    aim = ""
+    if row.ratio is not None and (goal := goal_of(name)):
+        aim = f"{goal.ratio}: {'reached' if goal.is_met_by(row.ratio) else 'not reached'}"
+    line = LINE.format(name, f"{row.matches:,}", row.measured, row.against, ratio, aim, bound)
+    return "\n    ".join([line.rstrip(), *row.notes])
 
 
 def _rows(name: str) -> list[str]:

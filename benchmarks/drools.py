@@ -5,12 +5,11 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import pyarrow as pa
 from pyarrow import csv
 
 from benchmarks import harness
 from benchmarks.rulebases import RuleBase
-from benchmarks.streams import Tables
+from benchmarks.streams import Tables, in_milliseconds
 from benchmarks.trials import Trial
 from benchmarks.workloads import Workload
 
@@ -19,7 +18,7 @@ Unfinished = harness.Unfinished
 
 
 def trial(workload: Workload, tables: Tables) -> AbstractContextManager[Trial]:
-    timed = {name: _in_milliseconds(table) for name, table in tables.items()}
+    timed = {name: in_milliseconds(table) for name, table in tables.items()}
     return _harness(workload.drl, timed, workload.drools_input, str(workload.drools_batch))
 
 
@@ -54,8 +53,3 @@ def running(
         main = ["bench.Main", name, *arguments]
         with harness.running("Drools", PROJECT, main, options, patience) as run:
             yield run
-
-
-def _in_milliseconds(table: pa.Table) -> pa.Table:
-    milliseconds = table["ts"].cast(pa.timestamp("ms", "UTC")).cast(pa.int64())
-    return table.drop_columns("ts").append_column("ts", milliseconds)

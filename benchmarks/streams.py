@@ -79,6 +79,12 @@ def whole(source: Source, events: int) -> Tables:
     return {name: pa.concat_tables(tables).combine_chunks() for name, tables in parts.items()}
 
 
+def in_milliseconds(table: pa.Table) -> pa.Table:
+    """With `ts` as a number, in the last column."""
+    milliseconds = table["ts"].cast(pa.timestamp("ms", "UTC")).cast(pa.int64())
+    return table.drop_columns("ts").append_column("ts", milliseconds)
+
+
 def _timed(table: pa.Table, first: int, events: int) -> pa.Table:
     places = first + table["slot"].to_numpy()
     times = pa.array((START_MS + places * GAP_MS) * 1000, pa.timestamp("us", "UTC"))

@@ -1,13 +1,12 @@
-"""Both engines find, on each benchmark stream, what SQL finds."""
+"""All engines find, on each benchmark stream, what SQL finds."""
 
 from dataclasses import replace
 from functools import cache
 
-import duckdb
 import pytest
 
 import fyke
-from benchmarks import drools, engine, memory, streams
+from benchmarks import drools, engine, flink, inserts, memory, sql, streams
 from benchmarks.command import main
 from benchmarks.rows import IN_DRL
 from benchmarks.trials import BenchmarkError
@@ -15,27 +14,6 @@ from benchmarks.workloads import RESULT, WORKLOADS
 from fyke.session.ruleset import plan_of
 
 EVENTS = 140_003  # 25 minutes: longer than every window, and no whole number of batches
-
-SQL = {
-    "alerts": "select sensor, value from Reading where value > 95 + sensor % 5",
-    "fraud": """
-        select b.card, b.amount from Payment a join Payment b using (card)
-        where a.amount < 2 and b.amount > 500 and a.ts < b.ts and b.ts <= a.ts + interval 10 minute
-    """,
-    "absence": """
-        select number from "Order" o
-        where o.ts + interval 15 minute < (select max(ts) from (from "Order" union from Receipt))
-        and not exists (
-            from Receipt r
-            where r.number = o.number and o.ts < r.ts and r.ts <= o.ts + interval 15 minute
-        )
-    """,
-    "velocity": """
-        select card, count(*) over (
-            partition by card order by ts range interval 5 minute preceding
-        ) as payments from Payment qualify payments >= 8
-    """,
-}
 
 each_workload = pytest.mark.parametrize("workload", WORKLOADS.values(), ids=WORKLOADS)
 
@@ -47,10 +25,8 @@ def tables(workload):
 
 @cache
 def expected(workload):
-    with duckdb.connect() as database:
-        for name, table in tables(workload).items():
-            database.register(name, table.set_column(0, "ts", table["ts"].cast("timestamp[us]")))
-        found = database.sql(SQL[workload.name]).to_arrow_table()
+    with sql.holding(tables(workload)) as database:
+        found = sql.answer(database, workload)
     assert len(found) > 1_000
     return found
 
@@ -59,6 +35,26 @@ def expected(workload):
 def test_drools_counts_the_matches_on_every_run(workload, java):
     with drools.trial(workload, tables(workload)) as run:
         assert [run().matches, run().matches] == [len(expected(workload))] * 2
+
+
+def test_flink_counts_the_matches_in_both_forms(java):
+    fraud = WORKLOADS["fraud"]
+    with flink.trials(tables(fraud)["Payment"]) as forms:
+        assert [run().matches for run in forms.values()] == [len(expected(fraud))] * 2
+
+
+def test_fyke_and_clips_count_the_matches_one_event_at_a_time():
+    fraud = WORKLOADS["fraud"]
+    sides = inserts.sides(tables(fraud)["Payment"]).values()
+    assert [inserts.run(*each).matches for each in sides] == [len(expected(fraud))] * 2
+
+
+def test_the_whole_command_counts_the_matches_of_a_file(capsys):
+    assert main(["file", "--events", "14000", "--runs", "1"]) == 0
+    payments = streams.whole(streams.payments, 140_000)
+    with sql.holding(payments) as database:
+        matches = len(sql.answer(database, WORKLOADS["fraud"]))
+    assert capsys.readouterr().out.splitlines()[-1].split()[:3] == ["file", f"{matches:,}", "fyke"]
 
 
 def test_drools_that_fails_is_an_error(java, capfd):
