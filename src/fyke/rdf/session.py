@@ -24,7 +24,7 @@ from fyke.rdf.nodes import terms_of
 from fyke.rdf.solutions import converter_for, solution_of
 from fyke.session import Change, RuleSet, Summary
 from fyke.session.loading import Regime, check_regime, load
-from fyke.session.options import Settings, options_of
+from fyke.session.options import HISTORY, Settings, options_of
 from fyke.session.registry import QuerySession, with_sparql
 from fyke.session.ruleset import plan_of
 from fyke.session.sparql import Sparql, text_in
@@ -82,7 +82,7 @@ class Session:
         any of fyke's languages. With `state`, a folder, the session carries on from the last
         checkpoint there. The settings are those of `RuleSet.session`.
         """
-        options = replace(options_of(settings), runtime="rete")
+        options = replace(options_of({"history": HISTORY, **settings}), runtime="rete")
         if not isinstance(rules, RuleSet):
             paths = [rules] if isinstance(rules, str | os.PathLike) else list(rules)
             rules = load(*paths) if paths else RuleSet()

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Sequence
 from copy import copy
 from dataclasses import replace
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from fyke.ingress import Steps
@@ -11,9 +12,11 @@ from fyke.model.rules import Program
 from fyke.model.steps import Fact, Retraction, Step
 from fyke.model.times import DAWN
 from fyke.model.values import value_key
+from fyke.model.views import PACKET
 
 if TYPE_CHECKING:
     from fyke.columns.batches import Batch, Inserts
+    from fyke.runtime.snapshots.knowledge import HeldPacket
 
 
 class Fold:
@@ -28,6 +31,8 @@ class Fold:
         self._keys: dict[Hashable, str] = {}
         self._undone: dict[Hashable, Sequence[Fact | Retraction]] = {}
         """What takes away facts that are below."""
+        self._packets: dict[str, list[Step]] = {}
+        """By id: those that last until they are removed, each in a step at its own time."""
         self.clock = DAWN
         self.has_lost = False
         """Whether it was given an event, or has had to let go of a fact."""
@@ -43,13 +48,14 @@ class Fold:
         """What brings the facts back. A fact that expires comes at its own time."""
         types = self._program.types
         lasting = [change for own in self._undone.values() for change in own]
-        mortal = []
+        mortal = [each for own in self._packets.values() for each in own]
         for name, own in self._live.items():
             if types[name].ttl is None:
                 lasting += (fact for _, fact in own.values())
             else:
                 mortal += (Step(clock, (fact,)) for clock, fact in own.values())
         mortal.sort(key=lambda each: each.clock)
+        mortal += [Step(self.clock)] * bool(self._packets)
         first = DAWN if not has_clock else mortal[0].clock if mortal else self.clock
         tables = (replace(each, clock=each.clock * 0 + first) for each in self._tables)
         return [*tables, [Step(first, lasting), *mortal]]
@@ -68,11 +74,24 @@ class Fold:
             other._tables.append(replace(table, inserts=inserts))
         return other
 
+    def hold(self, packets: Iterable["HeldPacket"], clock: int) -> None:
+        """Takes the packets that are live at this clock."""
+        self.clock = max(self.clock, clock)
+        for id, time, stream, triples, *_ in packets:
+            if id is not None:
+                fact = Fact(PACKET.name, id, (stream, [*chain(*triples)]), time, time)
+                self._packets.setdefault(id, []).append(Step(time, (fact,)))
+
     def _take_rows(self, steps: Iterable[Step]) -> None:
+        transient = self._program.views.transient if self._program.views else ()
         for clock, changes in steps:
             for change in changes:
                 if change.end is not None:
-                    self.has_lost = True
+                    is_packet = isinstance(change, Fact) and change.type == PACKET.name
+                    if is_packet and change.values[0] not in transient:  # type: ignore[union-attr]
+                        self._packets.setdefault(change.id, []).append(Step(clock, (change,)))
+                    else:
+                        self.has_lost = True
                 elif isinstance(change, Fact):
                     self._add(change, clock)
                 else:
@@ -84,6 +103,9 @@ class Fold:
 
         from fyke.columns.batches import Batch
 
+        if any(each.type.name == PACKET.name for each in batch.inserts) or self._packets:
+            self._take_rows(batch.steps())
+            return
         plain = [each for each in batch.inserts if not each.type.is_event]
         self.has_lost |= len(plain) < len(batch.inserts)
         gone = batch.retractions.of_plain_facts()
@@ -112,6 +134,8 @@ class Fold:
             own[fact.id] = clock, fact
 
     def _retract(self, retraction: Retraction) -> None:
+        if retraction.type in (None, PACKET.name):
+            self._packets.pop(retraction.id, None)
         names = (each for each in self._live if retraction.type in (None, each))
         found = [
             self._drop(name, retraction.id) for name in names if retraction.id in self._live[name]

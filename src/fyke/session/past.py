@@ -35,7 +35,7 @@ _DROPPED = (
     "matches near that time may differ from the real ones"
 )
 _RESUMED = "the run was resumed there, and of the input before that it has only what rules held"
-_CHANGED = "the rules were changed there, and of the input before that only plain facts count"
+_CHANGED = "the rules were changed there; of earlier input only plain facts and live packets count"
 _REBASED = "of older input (history=) there is only what the rules still held"
 
 
@@ -89,7 +89,7 @@ class Past:
 
     def resume(self, snapshot: "Snapshot", clock: int, is_changed: bool) -> None:
         program = self._eras.pop().program
-        if is_changed and not _is_flat(program):  # The snapshot shares objects with the runtime.
+        if is_changed and program.productions:  # The snapshot shares objects with the runtime.
             self._begin(_Era(program, Fold(program, self._limit), began=clock, gap=_RESUMED))
         else:
             self._restart(program, snapshot, clock, _RESUMED)
@@ -109,6 +109,8 @@ class Past:
         gap = _CHANGED if fold.has_lost or old.base or old.gap else ""
         self._begin(_Era(program, fold.under(program), None, False, clock, fresh, gap))
         self._eras[-1].is_folded = True
+        if snapshot.knowledge and program.views:
+            self._eras[-1].fold.hold(snapshot.knowledge.packets, clock)
 
     def recording(self, held: int = 0) -> "Recording":
         """It stays as it is, so it can be replayed while the engine goes on."""
@@ -152,6 +154,9 @@ class Past:
         continues: bool = False,
     ) -> None:
         size = sum(len(each.rows) for each in (*snapshot.plain, *snapshot.events))
+        if knowledge := snapshot.knowledge:
+            size += len(knowledge.packets)
+            self._open.append(Step(snapshot.clock))  # Views are only read at the end of a step.
         base, fold = replace(snapshot, history={}), Fold(program, self._limit, size)
         self._begin(_Era(program, fold, base, continues, clock, fresh, gap))
         self._rebase_at = max(self._limit, _STEPS_PER_FACT * size)

@@ -81,7 +81,12 @@ class Blame:
         elif isinstance(element, p.Quantified):
             return self._quantified(element, row)
         elif not isinstance(element, p.Match):
-            text = f"{condition.text} gave no {'answer' if isinstance(element, p.Ask) else 'item'}"
+            is_call = isinstance(element, p.Ask)
+            text = (
+                f"{condition.text} had no answer"
+                if is_call
+                else f"nothing came from {condition.text}"
+            )
         elif fault.handle:
             text = self._absence(fault, element)
         else:
@@ -150,7 +155,7 @@ class Blame:
         return Blamed(Miss("blocked", text, facts, condition, because=because))
 
     def _inner(self, alternatives: Sequence[Sequence[Element]], row: p.Row) -> Blamed:
-        trials = ((self._search.nearest(each, {}, Trial(row)), each) for each in alternatives)
+        trials = ((self._search.nearest(each, {}, row), each) for each in alternatives)
         trial, elements = min(trials, key=lambda each: each[0].rank[1:])
         return self.of(elements, trial, len(row))
 

@@ -84,6 +84,10 @@ class Chronicle(Listener):
     def clock(self) -> int:
         return self.state.store.context.memory.clock
 
+    @property
+    def step(self) -> int:
+        return self.state.store.context.memory.step
+
     def version_of(self, handle: Handle) -> Version:
         if not self.versions:  # Those of a checkpoint are there unannounced.
             for each in self.state.store.handles.values():
@@ -95,17 +99,16 @@ class Chronicle(Listener):
         self.version_of(handle)
 
     def leaves(self, handle: Handle) -> None:
-        expires, firer = handle.kind.expires, self.state.agenda.firer
+        expires, firer, when = handle.kind.expires, self.state.agenda.firer, at(self.clock)
         if handle.supports is not None and not (handle.supports and firer):
-            fate = "withdrawn{}, when it lost its support"
+            fate = f"withdrawn{when}, when it lost its support"
         elif firer:
-            fate = "deleted{} by rule "
+            fate = f"deleted{when} by rule {firer.name}"
         elif expires is not None and handle.end + expires <= self.clock:
-            fate = "expired{} (@expires)"
+            fate = f"expired{when} (@expires)"
         else:
-            fate = "retracted or replaced{}"
-        by = firer.name if firer and fate.endswith(" ") else ""
-        self.version_of(handle).fate = fate.format(at(self.clock)) + by
+            fate = f"retracted or replaced{when}"
+        self.version_of(handle).fate = fate
 
     def fires(self, production: Production, match: Token) -> None:
         joined = list(map(self.version_of, match.handles()))

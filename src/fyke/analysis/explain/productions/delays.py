@@ -23,6 +23,7 @@ class Held:
     met: frozenset[str]
     blamed: Blamed
     since: int
+    step: int
     had_focus: bool
 
 
@@ -53,7 +54,7 @@ def cancelled(production: Production, held: Held, firer: Seat | None) -> Delay:
 
 
 def ended(production: Production, held: Held, firer: Seat | None, now: int) -> Delay | None:
-    """None if it was only a passing state of the input, or was waiting to see just that."""
+    """None if input ended it, or it was waiting to see just that."""
     opening = f"it matched{at(held.since)}, but"
     if not held.had_focus:
         group = production.controls.group

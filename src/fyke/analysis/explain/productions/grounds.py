@@ -88,7 +88,7 @@ class Grounds:
             version = self._chronicle.version_of(handle).number
             yield Ground("fact", variable=element.variable or None, version=version)
         elif isinstance(element, p.Each):
-            yield Ground("item", f"{self._shown(row[slot])} {whole(element).text}")
+            yield Ground("item", f"{self._shown(row[slot])}, from {whole(element).text}")
         elif isinstance(element, p.Ask):
             yield self._goal(element, before, row[slot]) or self._call(element, row[slot], ())
         elif isinstance(element, p.Accumulate):

@@ -135,7 +135,7 @@ class Misses:
             shown = self._show(version)
             return replace(shown, text=shown.text + version.history(), withdrawn=version.fate)
         names = [f"{each.kind.name} {id_text(each.fact.id)}" for each in firing.joined]
-        text = f"a firing{at(firing.clock)} on {listed(names or ['no fact'])}, which made no fact"
+        text = f"a firing{at(firing.clock)} on {listed(names or ['no fact'])}, which added no fact"
         return Reason("firing", text, because=tuple(map(self._show, firing.joined)))
 
 

@@ -40,8 +40,9 @@ class Trial(NamedTuple):
     gap: float = 0.0
     met: frozenset[str] = frozenset()
     reach: int = 0
-    """How many elements the row has slots for."""
+    """How many elements it has got past."""
     is_over: bool = False
+    """Whether the later elements cannot be tried."""
 
     @property
     def rank(self) -> tuple[int, int, float]:
@@ -55,6 +56,8 @@ class Search:
         self._by_value: dict[tuple[str, Hashable], dict[Handle, None]] = defaultdict(dict)
         self.outsiders: dict[Handle, tuple[Version, str]] = {}
         """Those that the rules never saw, each with what became of it."""
+        self._passed: set[tuple[int, Handle]] = set()
+        """A fact that passed a pattern until it was modified is best explained as it was then."""
         self.wished: list[Handle] = []
         self.is_partial = False
         """Whether some pattern had more facts than were tried."""
@@ -77,31 +80,31 @@ class Search:
         return chain.from_iterable(map(reversed, sorted(buckets, key=len)))
 
     def nearest(
-        self, elements: Sequence[Element], pins: Mapping[int, Handle], start: Trial | None = None
+        self, elements: Sequence[Element], pins: Mapping[int, Handle], row: Row = ()
     ) -> Trial:
         """`pins` are the facts that some patterns must have, by their positions."""
-        beam = [start or Trial(())]
+        beam = [Trial(row)]
         for position, element in enumerate(elements):
             further = [each for each in beam if each.is_over]
+            untried = _MISSING * sum(isinstance(each, p.Match) for each in elements[position + 1 :])
             for trial in (each for each in beam if not each.is_over):
-                if not isinstance(element, p.Match):
-                    further += self._computed(element, trial)
-                    continue
-                pin = pins.get(position)
-                own = [pin] if pin else self._candidates(element, trial, pins.values())
-                further += (self._joined(element, trial, each) for each in own)
-                if not own:
-                    fault = Fault("missing", element, trial.row)
-                    further.append(_failed(trial, [fault], _MISSING, is_over=True))
-            left = sum(isinstance(each, p.Match) for each in elements[position + 1 :])
-            for number, each in enumerate(further):
-                if each.is_over and each.reach >= 0:
-                    further[number] = each._replace(
-                        cost=each.cost + _MISSING * left, reach=~position
-                    )
+                further += (
+                    each._replace(cost=each.cost + untried)
+                    if each.is_over
+                    else each._replace(reach=position + 1)
+                    for each in self._extended(element, trial, pins.get(position), pins.values())
+                )
             beam = sorted(further, key=lambda each: each.rank)[:_BEAM]
-        best = beam[0]
-        return best._replace(reach=~best.reach if best.is_over else len(elements))
+        return beam[0]
+
+    def _extended(
+        self, element: Element, trial: Trial, pin: Handle | None, pins: Iterable[Handle]
+    ) -> list[Trial]:
+        if not isinstance(element, p.Match):
+            return self._computed(element, trial)
+        if handles := [pin] if pin else self._candidates(element, trial, pins):
+            return [self._joined(element, trial, each) for each in handles]
+        return [_failed(trial, [Fault("missing", element, trial.row)], _MISSING, is_over=True)]
 
     def _candidates(self, match: p.Match, trial: Trial, pins: Iterable[Handle]) -> list[Handle]:
         every = self._by_type.get(match.type, {})
@@ -129,6 +132,10 @@ class Search:
                     faults.append(Fault("error", match, row, check, handle, message_of(error)))
         met = trial.met | self._wishes.met_by(version, match)
         trial = trial._replace(row=row, picks=(*trial.picks, handle), gap=gap, met=met)
+        if all(each.kind != "filter" for each in faults):
+            self._passed.add((id(match), handle))
+        elif (id(match), handle) in self._passed:
+            trial = trial._replace(cost=trial.cost + _MISSING)
         if strange := [each for each in faults if _is_key(each.check, match)]:
             return _failed(trial, strange[:1], _STRANGER + 2 * (len(faults) - 1), is_over=True)
         if kind := self._absence(match, handle, version, passes=not faults):

@@ -184,7 +184,7 @@ class Watch(Chronicle):
     def _hold(self, trial: Trial) -> None:
         production, state = self.production, self.state
         blamed, focus = self._blame.of(production.elements, trial), delays.starts_with_focus
-        held = Held(trial.picks, trial.met, blamed, self.clock, focus(production))
+        held = Held(trial.picks, trial.met, blamed, self.clock, self.step, focus(production))
         self._held[trial.picks] = held
         if bar := delays.barred(production, state.agenda.firer, state.store.now):
             self._settle(held, bar)
@@ -215,8 +215,12 @@ class Watch(Chronicle):
             trial = self.search.nearest(elements, dict(zip(positions, held.picks, strict=True)))
             if not trial.faults:
                 continue
-            if delay := delays.ended(self.production, held, firer, self.clock):
+            is_passing = firer is None and held.step == self.step
+            if not is_passing and (delay := delays.ended(self.production, held, firer, self.clock)):
                 end = self._blame.of(elements, trial).miss
+                end = replace(
+                    end, facts=tuple(e for e in end.facts if e not in held.blamed.miss.facts)
+                )
                 held.blamed = Blamed(replace(held.blamed.miss, because=(end,)))
                 self._settle(held, delay)
                 self._settled.remove(held.picks)
@@ -233,17 +237,12 @@ class Watch(Chronicle):
                 self.nearest[seed] = near
 
     def _keep(self, trial: Trial, seed: Handle | None) -> None:
-        """Of equally near misses the first stays, unless all that it says is that a fact lacked."""
+        """Of equally near misses the later stays."""
         own = [] if trial.is_over and seed else list(trial.picks)
         firsts = [self.search.version_of(each).first for each in (*own, *filter(None, [seed]))]
-
-        def is_nearer(old: Near | None) -> bool:
-            if old is None or trial.rank != old.rank:
-                return old is None or trial.rank < old.rank
-            return old.blamed.miss.kind == "missing"
-
         keys: Sequence[int | None] = firsts or [None]
-        if better := [each for each in keys if is_nearer(self.nearest.get(each))]:
+        known = self.nearest
+        if better := [each for each in keys if each not in known or trial.rank <= known[each].rank]:
             found = self._near(trial, self._blame.of(self.production.elements, trial))
             self.nearest |= dict.fromkeys(better, found)
 

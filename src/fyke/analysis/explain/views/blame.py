@@ -129,7 +129,7 @@ class Blame:
         trials = self._nearest(filter(is_users, rules), terms)
         if not (trials or self._following):
             others = self._nearest((each for each in rules if len(each.atoms) > 1), terms)
-            trials = [e for e in others if e.found and len(e.faults) == 1 and not e.skipped][:1]
+            trials = [e for e in others if len(e.found) + 1 == len(e.derivation.atoms)][:1]
         self._following.append(goal)
         for trial in trials[:_RULES_SHOWN]:
             miss = self.of(trial)

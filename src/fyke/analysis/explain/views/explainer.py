@@ -60,7 +60,7 @@ class Explainer:
             self._annals.attach(runtime)
 
     def ids(self) -> Iterable[str]:
-        return self._annals.by_id
+        return [*self._by_id, *self._annals.by_id]
 
     def names(self) -> Collection[str]:
         return [*self._shapes.outlets, *self._rules]
@@ -113,6 +113,8 @@ class Explainer:
 
     def _note(self, annals: Annals, output: Sequence[ChangeRow]) -> None:
         outlets, clock, copies = self._shapes.outlets, annals.state.clock, Counter[object]()
+        if not annals.step and self._replay.eras[0].base:  # A checkpoint's are not output again.
+            output = list(annals.state.standing())
         for row in (each for each in output if each.rule in outlets and not each.type.declared):
             if row.op == "-":
                 for each in self._by_id.get(row.id, ())[-1:]:
@@ -140,10 +142,9 @@ class Explainer:
         if record.way is None:
             self._look_at(record)
         outlet, way = self._shapes.outlets[record.row.rule], record.way or Way()
-        file = file_of(outlet.span) or outlet.name
         return replace(
             self._shown(record),
-            rule=RulePlace(outlet.name, file * bool(outlet.span.line), outlet.span.line),
+            rule=RulePlace(outlet.name, file_of(outlet.span), outlet.span.line),
             conditions=way.conditions,
             because=tuple(self._expanded(each) for each in way.because),
         )

@@ -154,7 +154,12 @@ class Misses:
                 if name_of(each) in self._terms.keys() - {*self._target.fields}
             }
             if (binding := unified(derivation.head, self._wanted, named)) is not None:
-                yield from search.trials(derivation, binding)
+                yield from filter(self._is_asked, search.trials(derivation, binding))
+
+    def _is_asked(self, trial: Trial) -> bool:
+        """That an OPTIONAL has a match is no miss, unless the question is for an unbound one."""
+        atoms = (each.part for each in trial.faults if isinstance(each.part, v.Atom))
+        return None in self._terms.values() or not any(map(self._setting.shapes.is_optional, atoms))
 
 
 def _is_better(new: Miss, old: Miss) -> bool:

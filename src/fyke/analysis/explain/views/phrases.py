@@ -7,7 +7,7 @@ from fyke.analysis.explain.answers import Condition, RulePlace
 from fyke.analysis.explain.looking import condition_at
 from fyke.analysis.explain.views.matching import Binding, filled, unified
 from fyke.analysis.explain.views.shapes import Shapes
-from fyke.analysis.explain.views.spelling import bare, call_at, expression_at
+from fyke.analysis.explain.views.spelling import aggregates_in, bare, call_at, expression_at
 from fyke.analysis.explain.words import file_of
 from fyke.analysis.triples import Wording
 from fyke.analysis.views import is_users, own_rules
@@ -92,11 +92,17 @@ class Phrases:
             text = f"{'no ' * part.negated}{self.pattern(part.view, part.terms)}"
         else:
             text = (expression_at(query, span) if query else call_at(span)) or "a condition"
-        found = condition_at(span, text, self.values(v.mentioned_by(part), binding))
+        values = self.values(v.mentioned_by(part), binding)
+        if not isinstance(part, Atom):
+            unnamed = [each for each in v.variables_in(part.formula) if not name_of(each)]
+            if len(calls := aggregates_in(text)) == len(unnamed):
+                pairs = zip(calls, unnamed, strict=True)
+                values |= {call: self.value(binding.get(each)) for call, each in pairs}
+        found = condition_at(span, text, values)
         if not (query and 0 < span.line <= query.count("\n") + 1):
             return found
         code = query.split("\n")[span.line - 1].strip()
-        return replace(found, file=found.file or derivation.rule, code=code)
+        return replace(found, code=code)
 
     def span_of(self, part: Part) -> Span:
         """That of a part of a query with no name is where its first pattern is."""

@@ -16,7 +16,7 @@ from fyke.model import views as v
 from fyke.model.views import Atom, Derivation, Part, Row, Variable
 
 _FIRST_ROWS, _LATER_ROWS, _GHOSTS = 40, 8, 3
-_COSTS = {"filter": 2, "blocked": 2, "ghost": 2, "missing": 3}
+_COSTS = {"filter": 2, "blocked": 2, "ghost": 2, "missing": 5}
 
 
 class Fault(NamedTuple):
@@ -31,7 +31,7 @@ class Trial(NamedTuple):
     found: tuple[tuple[str, Row], ...] = ()
     faults: tuple[Fault, ...] = ()
     skipped: int = 0
-    """The patterns that could not be tried."""
+    """What the parts that could not be tried would cost if they failed."""
 
     @property
     def rank(self) -> tuple[int, int, float]:
@@ -67,7 +67,9 @@ class Search:
                 yield from self._trials((*parts[:at], *parts[at + 1 :]), further, bound)
                 return
         if (chosen := self._next(parts, trial)) is None:
-            yield trial._replace(skipped=sum(binds(each) for each in parts))
+            yield trial._replace(
+                skipped=sum(_COSTS["missing" if binds(e) else "filter"] for e in parts)
+            )
             return
         atom, rest = parts[chosen], (*parts[:chosen], *parts[chosen + 1 :])
         assert isinstance(atom, Atom)

@@ -24,6 +24,8 @@ class Shapes:
         }
         """Those that some outlet needs."""
         self.recursive = {each.name for own in strata if own.recursive for each in own.members}
+        own = (d for e in self.views.values() if isinstance(e, v.Derived) for d in e.derivations)
+        self._matched = {(e.view, e.span) for each in own for e in each.atoms if not e.negated}
         self.window_of = cache(self._window_of)
         self.is_demanded = cache(self._is_demanded)
 
@@ -56,6 +58,10 @@ class Shapes:
         below = (self.rules_behind(e.atoms[0].view) for e in view.derivations if is_copy(e))
         own = [*(each for each in view.derivations if not is_copy(each)), *chain(*below)]
         return list({(e.rule, e.span, e.head): e for e in reversed(own)}.values())[::-1]
+
+    def is_optional(self, atom: v.Atom) -> bool:
+        """Whether it is negated only for the case that an OPTIONAL has no match."""
+        return atom.negated and (atom.view, atom.span) in self._matched
 
     def _is_demanded(self, name: str) -> bool:
         """Whether it has rows only for what the rest of its query asks for."""

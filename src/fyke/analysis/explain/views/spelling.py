@@ -16,6 +16,7 @@ from fyke.model.errors import Span
 from fyke.model.times import format_instant, to_micros
 
 _CALL = re.compile(r"""\w+\s*\((?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|<[^\s<>]*>|[^)])*\)""")
+_AGGREGATE = re.compile(r"(?<![\w:?$])(COUNT|SUM|MIN|MAX|AVG|SAMPLE|GROUP_CONCAT) ?\(", re.I)
 _CLAUSES = frozenset({"FILTER", "HAVING", "SELECT", "DISTINCT", "REDUCED", "BY", "ASC", "DESC"})
 _NUMERALS = {
     "integer": re.compile(r"[+-]?[0-9]+"),
@@ -70,6 +71,16 @@ def _extents(query: str) -> tuple[list[int], list[tuple[int, int]]]:
                 found.append((start, at + is_call))
         before = token.kind, key, at
     return starts, found
+
+
+def aggregates_in(expression: str) -> list[str]:
+    found = []
+    for call in _AGGREGATE.finditer(expression):
+        rest = expression[call.end() :]
+        depths = accumulate((each == "(") - (each == ")") for each in rest)
+        size = next((at + 1 for at, depth in enumerate(depths) if depth < 0), len(rest))
+        found.append(call[0] + rest[:size])
+    return found
 
 
 def bare(term: str) -> str | None:

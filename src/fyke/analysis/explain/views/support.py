@@ -155,12 +155,14 @@ class Support:
             wanted[column] = cell
         rows = self.matcher.rows_like(view.source, wanted)
         size = sum(self._state.copies(view.source, each) for each in rows)
-        members = list(map(_member, islice(self.ways(view.source, wanted), MOST_MEMBERS)))
+        ways = list(islice(self.ways(view.source, wanted), MOST_MEMBERS))[::-1]
+        lines = tuple(replace(each, values={}) for way in ways[:1] for each in way.conditions)
         keys, results = row[: len(view.keys)], row[len(view.keys) :]
         text = f"the group of {self._phrases.terms(keys)}" if keys else "the one group"
         text += f": {counted(size, 'solution')}"
         text += f", giving {', '.join(map(self._phrases.term, results))}" * bool(results)
-        return Reason("window", text, because=tuple(members[::-1]), omitted=size - len(members))
+        members, omitted = tuple(map(_member, ways)), size - len(ways)
+        return Reason("window", text, conditions=lines, because=members, omitted=omitted)
 
     def _given(self, view: v.View, row: Row) -> Reason:
         if isinstance(view, v.Clock):

@@ -1,7 +1,7 @@
 """Reads the settled views, for an explanation. It may add indexes, and changes no row."""
 
 import sys
-from collections.abc import Collection, Reversible, Sequence
+from collections.abc import Collection, Iterator, Reversible, Sequence
 from typing import TYPE_CHECKING, Protocol
 
 from fyke.model.changes import ChangeRow
@@ -70,6 +70,15 @@ class Inspection:
             base.index((), columns).get(key, ()) if base else (),
             relation.alpha(()).index(columns).get(key, ()) if own else (),
         )
+
+    def standing(self) -> Iterator[ChangeRow]:
+        """The additions that the answers have come by, where outlets write changes."""
+        for name, answer in self._circuit.answers.items():
+            records = self._knowledge._outputs._records[name]
+            for each in answer.records() if answer.outlet.writes == "changes" else ():
+                yield ChangeRow(
+                    "+", records.type, records.id_of(each), name, None, None, (), each[0]
+                )
 
     def packets(self, window: str | None = None) -> Reversible[Packet]:
         """Those that are live, or those in a window; oldest first."""
