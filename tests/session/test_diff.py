@@ -260,3 +260,28 @@ def test_bad_usage_names_the_fix(arguments, message, capfd):
         status = exit.code
     assert status == 2
     assert message in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("ending", LANGUAGES)
+def test_the_past_after_a_restart_a_change_of_rules_and_an_overflow(ending):
+    text, records = LANGUAGES[ending]
+    if ending == "drl":
+        text += 'rule tally when $d: Dear(ref != "") then modify($d) { setRef("") } end'
+    old, new = edited(("> 100", "> 70"), text=text, ending=ending)
+    past_of(new, records[:1], state="state")
+    with fyke.load(new).session(state="state") as session:
+        session.replace_rules(fyke.load(old))
+        for each in records[1:]:
+            session.insert(each["@type"], each)
+        past = session._recording()
+    assert not on_the_past(past, old)
+    assert rule(on_the_past(past, new), "dear")["added"] == 1
+
+    clock = "ts" if "ts" in records[0] else "@time"
+    many = [json.loads(json.dumps(records[1]).replace("o1", f"o{n}")) for n in range(60)]
+    short = past_of(old, [each | {clock: n} for n, each in enumerate(many)], history=10)
+    answer = on_the_past(short, new)
+    assert not on_the_past(short, old)
+    added = rule(answer, "dear")["added"]
+    assert added >= 10
+    assert ("the past begins at" in str(answer)) == (added < 60)

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from tests.server.conftest import Server
+from tests.server.conftest import Server, eventually
 from tests.session.networks.plant import fyke_run, read
 from tests.session.networks.test_commands import EXAMPLE, edit
 
@@ -35,6 +35,8 @@ def test_an_edit_in_the_middle_and_a_kill_leave_the_output_of_one_run(tmp_path):
         server.kill()
     with Server(words, tmp_path) as server:
         assert server.http.post("/events", content="".join([header, *rows[42:]])).is_success
+        fault = eventually(lambda: server.lines(type="Fault", contains="meat"))[0]
+        assert server.http.get(f"/why/{fault['@id']}").text.count("the run was resumed") == 1
         server.post({"@op": "clock", "@time": "2026-03-01T03:00:00Z"})
         assert server.stop() == 0
 

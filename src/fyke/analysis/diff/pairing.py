@@ -4,6 +4,7 @@ Ids cannot do this: they change with a rule's name, with the order of its patter
 anything upstream.
 """
 
+import os
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache
@@ -107,7 +108,7 @@ def _of_input(old: Outcome, new: Outcome) -> Iterator[str]:
         [("both", new)] if is_alike else [("the old rules", old), ("the new rules", new)]
     ):
         if first := side.first_reject:
-            where = f"{first.source}:{first.position}: {first.message}"
+            where = f"{os.path.basename(first.source)}:{first.position}: {first.message}"
             yield f"{whose} reject {counted(side.rejected, 'record')}; the first is {where}"
     if old.pending != new.pending:
         yield (

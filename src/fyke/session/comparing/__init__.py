@@ -69,4 +69,4 @@ def _loaded(rules: RuleSet | _Path | Sequence[_Path]) -> RuleSet:
 def _micros(name: str, time: datetime | None) -> int | None:
     if not isinstance(time, datetime | None):
         raise UsageError(f"{name} is a datetime, not {time!r}")
-    return time and to_micros(time)
+    return None if time is None else to_micros(time)

@@ -27,7 +27,10 @@ def why(topology: Topology, recordings: Mapping[str, Recording], id: str) -> Rea
             failure = failure if failure and " ids start with " in str(failure) else error
             continue
         if found.rule:
-            return _Follower(topology, recordings).followed(found, agent.name)
+            follower = _Follower(topology, recordings)
+            tree = follower.followed(found, agent.name)
+            notes = dict.fromkeys([*(tree.note or "").splitlines(), *follower.notes])
+            return replace(tree, note="\n".join(notes) or None)
         given = given or found
     if given is None:
         raise failure or UsageError("the network has no rule set")
@@ -101,6 +104,8 @@ class _Follower:
     def __init__(self, topology: Topology, recordings: Mapping[str, Recording]) -> None:
         self._topology, self._recordings = topology, recordings
         self._known: dict[tuple[str, str], Reason | None] = {}
+        self.notes: list[str] = []
+        """What the pasts upstream do not cover. It is said once, at the root."""
         self._outputs = {name: _names(each)[1] for name, each in recordings.items()}
 
     def followed(self, reason: Reason, rule_set: str) -> Reason:
@@ -128,5 +133,8 @@ class _Follower:
             with suppress(UsageError):
                 found = questions.why(self._recordings[rule_set], id)
                 if found.rule and found.id == id:
+                    self.notes += (general := self._recordings[rule_set].notes())
+                    own = [e for e in (found.note or "").splitlines() if e not in general]
+                    found = replace(found, note="\n".join(own) or None)
                     self._known[rule_set, id] = self.followed(found, rule_set)
         return self._known[rule_set, id]

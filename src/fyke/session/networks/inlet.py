@@ -47,8 +47,8 @@ class Inlet:
         """None if the rules have no use for it after all."""
         wanted, timing = fit.wanted, fit.wanted.timing
         if self.is_plain(fit) and not (timing and timing.time) and None not in values:
-            interval = (start, end) if timing else (None, None)
-            return Fact(wanted.name, id, fit.values(values), *interval, 0, wanted.entry)
+            first, last = (start, end) if timing else (None, None)
+            return Fact(wanted.name, id, fit.values(values), first, last, 0, wanted.entry)
         try:
             record = fit.record(values, start, end)
         except EvaluationError as error:

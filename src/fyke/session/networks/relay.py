@@ -114,7 +114,8 @@ class Relay:
             return fact if row.op == "+" else None
         if fact.end is not None:
             key = fact.end, name, row.id
-            if row.op == "-" and self.held.pop(key, None):
+            if row.op == "-" and key in self.held:
+                del self.held[key]
                 return None
             if row.op == "+" and fact.end > clock:
                 self.held[key] = fact

@@ -104,7 +104,7 @@ class Share:
         step, wanted = step_numbers(batch), np.zeros(len(batch), np.bool_)
         inserts = []
         for each in batch.inserts:
-            fits = [inlet and inlet.fit(self._types[each.type.name]) for inlet in inlets]
+            fits = [own.fit(self._types[each.type.name]) if own else None for own in inlets]
             passes = np.array([fit is not None for fit in fits])[sources[step[each.place]]]
             if each.type.name == ANY_TYPE:
                 return None

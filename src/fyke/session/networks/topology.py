@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 from fyke.io.transports import scheme_of, shown
@@ -91,7 +92,7 @@ class Topology:
     """By a part's name, then a key of it, then a value of that."""
 
     def __iter__(self) -> Iterator[Part]:
-        yield from (*self.producers, *self.channels, *self.rule_sets, *self.consumers)
+        return chain(self.producers, self.channels, self.rule_sets, self.consumers)
 
     def __getitem__(self, name: str) -> Part:
         return {each.name: each for each in self}[name]
@@ -102,7 +103,7 @@ class Topology:
         return next(filter(None, found), Span(self.file) if self.file else NOWHERE)
 
     def edges(self) -> list[tuple[str, str]]:
-        takers = (*self.channels, *self.rule_sets, *self.consumers)
+        takers = (each for each in self if not isinstance(each, Producer))
         return [(name, each.name) for each in takers for name in each.inputs]
 
     def routes(self, name: str) -> list[Route]:

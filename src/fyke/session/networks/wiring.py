@@ -52,7 +52,7 @@ class Wiring:
         views = self.programs[origin].views if origin in self.programs else None
         terms = views is not None and any(each.type == kind for each in views.outlets)
         wanted = read_as(kind, self.catalogues[taker])
-        return wanted and Fit(kind, wanted, terms)
+        return Fit(kind, wanted, terms) if wanted else None
 
     def warnings(self) -> Iterator[RuleError]:
         """Of fields that may be misnamed, and of results that go nowhere though others do."""
@@ -112,8 +112,9 @@ class Wiring:
     def _unread(self, part: Producer | Channel, kind: FactType, key: str) -> Iterator[RuleError]:
         readers = [
             each
-            for each in (*self.topology.rule_sets, *self.topology.consumers)
-            if any(r.origin == part.name or part in r.channels for r in self._routes[each.name])
+            for each in self.topology
+            if isinstance(each, Agent | Consumer)
+            and any(r.origin == part.name or part in r.channels for r in self._routes[each.name])
         ]
         own = [self.catalogues.get(each.name) for each in readers]
         if all(each and not read_as(kind, each) for each in own):
