@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from fyke.analysis.description import describe
-from fyke.analysis.drawing.dot import dot_of, svg_of
+from fyke.analysis.drawing.dot import dot_of, has_graphviz, svg_of
 from fyke.analysis.drawing.dress import dress_graph
 from fyke.analysis.drawing.graph import Graph
 from fyke.analysis.drawing.rete import rete_graph
@@ -101,7 +101,7 @@ class NetworkPlan:
         return svg_of(self.to_dot())
 
     def _repr_svg_(self) -> str | None:
-        return self.to_svg() if 0 < self._size <= _MOST_DRAWN else None
+        return self.to_svg() if 0 < self._size <= _MOST_DRAWN and has_graphviz() else None
 
     @property
     def rete(self) -> Graph:

@@ -9,7 +9,7 @@ from fyke.analysis.drawing.graph import Box, Graph
 from fyke.analysis.drawing.rete import rete_graph
 from fyke.analysis.plan import STATEFUL, rules_in
 from fyke.io.writers.terminal import printable
-from fyke.network.nodes import Network
+from fyke.network.nodes import Network, join_nodes
 from fyke.runtime.meter import Meter, Reading
 from fyke.runtime.sizes import Place
 
@@ -23,7 +23,8 @@ class RuleFigures:
     """A node's time is shared equally between the rules that need it."""
     rows: int
     """The facts that passed one of its filters."""
-    firings: int
+    firings: int | None
+    """A rule over triples has no count."""
     state: int
     """The most facts that it held."""
     matches: int
@@ -55,6 +56,7 @@ class Profile:
         graph, readings, peaks = rete_graph(network), meter.readings(), meter.peaks
         self.state = peaks.facts
         """The most facts held in all."""
+        fused = _joins_of_selections(network)
         rows = _rows(graph, readings, firings)
         self.nodes = [
             NodeFigures(
@@ -64,7 +66,7 @@ class Profile:
                 peaks.nodes[box.place] or (0 if box.kind in STATEFUL else None),
             )
             for id, box in graph.boxes.items()
-            if box.place is not None
+            if box.place is not None and (box.place not in fused or readings[box.place].seconds)
         ]
         spent, reached = defaultdict[str, float](float), Counter[str]()
         for node in self.nodes:
@@ -72,9 +74,7 @@ class Profile:
                 spent[name] += node.seconds / len(node.rules)
                 reached[name] += node.rows * _is_entrance(graph.boxes[node.id])
         self.rules = [
-            RuleFigures(
-                n, spent[n], reached[n], firings.get(n, 0), peaks.rules[n], peaks.matches[n]
-            )
+            RuleFigures(n, spent[n], reached[n], firings.get(n), peaks.rules[n], peaks.matches[n])
             for n in (each.name for each in rules_in(network))
         ]
         self.rules.sort(key=lambda each: -each.seconds)
@@ -120,12 +120,21 @@ def _rows(graph: Graph, readings: dict[Place, Reading], firings: Mapping[str, in
             and isinstance(boxes[target].place, int)
         ):
             rows[target] = rows[source]
-        elif boxes[source].kind == "type":  # A type that rules make is counted as it passes.
-            rows[source] = max(rows[source], rows[target] * (boxes[target].kind != "view"))
+        elif boxes[target].kind == "alpha":  # A type that rules make is counted as it passes.
+            rows[source] = max(rows[source], rows[target])
+    for source, target, role in graph.arrows:
+        if role == "derives" and boxes[source].kind == "rule":  # A stage has no count of firings.
+            rows[source] = rows[target]
     for id, box in boxes.items():
         if box.kind == "rule":
             rows[id] = firings.get(box.label, rows[id])
     return rows
+
+
+def _joins_of_selections(network: Network) -> set[Place]:
+    """Mostly the rule walks their memories itself, and then they have no figures."""
+    terminals = (e for own in network.components for e in own.terminals if e.rule.selection)
+    return {join.id for e in terminals for path in e.paths for join in join_nodes(network, path)}
 
 
 def _is_entrance(box: Box) -> bool:

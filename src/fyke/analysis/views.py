@@ -76,7 +76,8 @@ class _Text:
                 where = f"rete runtime (recursion over {BULK:,} or more goes to the batch one)"
                 if len(left) < len({each.rule for each in view.derivations}):
                     where = f"batch runtime{', but for ' * bool(left)}{', '.join(sorted(left))}"
-                yield f"reasoning adds {counted(gained, 'triple')} to the background, on the {where}"
+                triples = counted(gained, "triple")
+                yield f"reasoning adds {triples} to the background, on the {where}"
         seen = set()
         for view in (each for each in closures if not self._is_fixed(each.name)):
             for each in view.derivations:

@@ -145,7 +145,7 @@ def job_of(
 
 def bounded_options(options: Options) -> Options:
     """Raises UsageError for one that has no meaning on bounded DataFrames."""
-    for name in ("follow", "store"):
+    for name in ("follow", "store", "max_state"):
         if getattr(options, name):
             raise UsageError(f"{name}= does not work on Spark; use RuleSet.run for that")
     return options

@@ -4,10 +4,6 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
-from weakref import WeakKeyDictionary
-
-from fyke.network.levels import needed
-from fyke.network.nodes import Network
 
 Place: TypeAlias = (
     int
@@ -32,24 +28,9 @@ class Sizes:
     """In all: each memory once, with plain facts that no rule reads, and events for revision."""
     all_matches: int = 0
 
-    def share_out(self, network: Network) -> "Sizes":
+    def share_out(self, readers: Mapping[int, list[str]]) -> "Sizes":
         """Gives each rule the facts of the nodes that it reads."""
-        readers = readers_of(network)
         for place, size in self.nodes.items():
-            for name in readers.get(place, ()) if size else ():
+            for name in readers.get(place, ()) if size and isinstance(place, int) else ():
                 self.rules[name] += size
         return self
-
-
-_READERS: WeakKeyDictionary[Network, dict[Place, list[str]]] = WeakKeyDictionary()
-
-
-def readers_of(network: Network) -> Mapping[Place, list[str]]:
-    """The names of the rules that need each node."""
-    if network not in _READERS:
-        readers: dict[Place, dict[str, None]] = {}
-        for terminal in (each for own in network.components for each in own.terminals):
-            for id in needed(network, [terminal]):
-                readers.setdefault(id, {})[terminal.rule.name] = None
-        _READERS[network] = {id: list(names) for id, names in readers.items()}
-    return _READERS[network]

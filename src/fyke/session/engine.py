@@ -239,9 +239,9 @@ class Engine:
         """If the options ask for one. It begins anew at a change of rules."""
         if (meter := self.runtime.meter) is None:
             return None
+        seconds = perf_counter() - self._started
         from fyke.analysis.profile import Profile
 
-        seconds = perf_counter() - self._started
         return Profile(self.runtime.network, meter, self.sizes().firings, seconds)
 
     def recording(self) -> "Recording":

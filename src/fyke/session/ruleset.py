@@ -115,7 +115,8 @@ class RuleSet(Definitions):
         horizon = options_of({"revise_within": revise_within}).revise_within
         program, network, _ = plan_of(self, horizon, self._sources(facts))
         rates = rate if isinstance(rate, Mapping) else {} if rate is None else {None: rate}
-        return Review(network, ((k and name_of(self, program, k), v) for k, v in rates.items()))
+        names = (None if kind is None else name_of(self, program, kind) for kind in rates)
+        return Review(network, zip(names, rates.values(), strict=True))
 
     def plan(
         self,

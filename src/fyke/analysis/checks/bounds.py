@@ -13,6 +13,7 @@ from fyke.analysis.checks.rates import Rate, Rates
 from fyke.analysis.phrases import key_parts, phrases
 from fyke.analysis.plan import rules_in
 from fyke.analysis.productions import patterns_of
+from fyke.analysis.views import own_rules
 from fyke.model import views as v
 from fyke.model.dependencies import ObjectFlows, derived_types, fed_types, recursive_types
 from fyke.model.expressions import Attr
@@ -22,6 +23,7 @@ from fyke.network import nodes as n
 from fyke.network.levels import needed
 
 _ONE, _MINUTE = Amount.of(1), 60_000_000
+_INFERRED = Amount.of(1, "triple that it infers")
 _LEAST_FREED = Amount.of(4096)
 """No runtime lets a memory grow past this before it first frees what has expired."""
 _LAZY, _LAZY_SELECTION = Amount.of(2), Amount.of(8)
@@ -63,6 +65,8 @@ def bounds(network: n.Network, rates: Rates) -> list[Bound]:
         else:
             parts[name] += map(_lazily, memories)
     if views := network.program.views:
+        for name, _ in own_rules(views):
+            parts[name] = [(_INFERRED, _INFERRED)]
         for outlet in views.outlets:
             parts[outlet.name] += ((each, each) for each in counts.of_query(outlet, views))
     columns = ((e.name, list(zip(*parts[e.name], strict=True))) for e in rules_in(network))
@@ -135,9 +139,11 @@ class _Counts:
         own = v.needed_for([outlet.view, *outlet.windows], named).values()
         made = {each.stream for each in views.outlets}
         streams = dict.fromkeys(each.stream for each in own if isinstance(each, v.Windowed))
-        if any(isinstance(each, v.Unwindowed) for each in own) and not streams:
-            yield Amount.of(1, "packet that is not removed")
         windows = [each for each in views.views if isinstance(each, v.Windowed)]
+        others = {each.stream for each in windows} - made
+        graphs = (each for each in own if isinstance(each, v.Unwindowed))
+        if any(not streams or others - each.without for each in graphs):
+            yield Amount.of(1, "packet that is not removed")
         for stream in streams:
             extents = [each.extent for each in windows if each.stream == stream]
             if stream not in views.transient | made:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from fyke.model.expressions import Apply, Const, Expr, Opaque, walk
+from fyke.model.expressions import Apply, Attr, Before, Const, Expr, Opaque, walk
 from fyke.model.types import BOOL, INT
 from fyke.planner.constants import simplified
 from fyke.planner.placement import connected
@@ -78,6 +78,7 @@ def negation(condition: Expr) -> Expr:
 
 def _comparisons_clash(conditions: Sequence[Expr]) -> bool:
     applied = [each for each in conditions if isinstance(each, Apply)]
+    applied += (_as_comparison(each) for each in conditions if isinstance(each, Before))
     stated = [each for each in applied if each.function in _HOLDS]
     present = {side for each in stated for side in each.arguments}
     for each in applied:
@@ -95,6 +96,11 @@ def _comparisons_clash(conditions: Sequence[Expr]) -> bool:
         ):
             stated.append(Apply(_OPPOSITE[inner.function], inner.arguments, BOOL))
     return _Order(stated).is_impossible()
+
+
+def _as_comparison(order: Before) -> Apply:
+    places = (Attr(var, "@place", INT) for var in (order.first, order.second))
+    return Apply("le" if order.or_same else "lt", tuple(places), BOOL)
 
 
 class _Order:

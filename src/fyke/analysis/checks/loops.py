@@ -99,6 +99,8 @@ def _leads_to(turn: _Turn, other: _Turn, updated: set[str]) -> bool:
         renamed = rename(condition, names | {var: _NEXT})
         after = rename(filled(renamed, _NEXT, turn.values), {_NEXT: turn.trigger.var})
         read = {e.name for e in walk(renamed) if isinstance(e, Attr) and e.var == _NEXT}
+        if not (is_update or read <= turn.values.keys()):  # The type does not declare its fields.
+            return False
         if is_opaque(condition) and (turn.sketch.production or not read.isdisjoint(updated)):
             return False
         if is_update and read.isdisjoint(updated):
@@ -160,7 +162,7 @@ def _steps_in(sketch: Sketch, turn: _Turn) -> bool:
 
 
 def _message(loop: Sequence[_Turn]) -> str:
-    first, *others = dict.fromkeys(each.sketch.rule.name for each in loop)
+    _, *others = dict.fromkeys(each.sketch.rule.name for each in loop)
     turn, end = loop[0], "so a step can loop until the firing limit"
     if others:
         return (

@@ -7,7 +7,7 @@ from fyke.analysis.checks.sketches import Sketch
 from fyke.model.dependencies import ObjectFlows
 from fyke.model.expressions import Apply, Distinct, Expr, FactId, variables
 from fyke.model.productions import Match
-from fyke.model.rules import Pattern, Program, Update
+from fyke.model.rules import Pattern, Program, Rule, Update
 from fyke.planner.constants import simplified
 from fyke.planner.placement import connected
 
@@ -26,6 +26,7 @@ def cross_products(program: Program, sketches: Sequence[Sketch]) -> Iterator[Fin
             continue
         conditions = simplified(rule.conditions)
         single = {p.var for p in rule.patterns if _is_single(p, conditions, program, updated)}
+        single |= {p.var for p in rule.patterns if _is_extreme(p, rule)}
         if production := sketch.production:
             matches = (each for each in production.elements if isinstance(each, Match))
             single |= {p.var for p, m in zip(rule.patterns, matches, strict=True) if m.length}
@@ -33,16 +34,23 @@ def cross_products(program: Program, sketches: Sequence[Sketch]) -> Iterator[Fin
         groups = (frozenset().union(*group) for group in connected(links, links))
         many = [[p for p in rule.patterns if p.var in each] for each in groups if not each & single]
         if len(firsts := [each[0] for each in many if each]) > 1:
-            first, second = firsts[:2]
+            first, second = (_named(each, rule) for each in firsts[:2])
             message = (
-                f"no condition ties {_named(first)} to {_named(second)}, so each of one is paired "
+                f"no condition ties {first} to {second}, so each of one is paired "
                 "with all of the other; join them on a field, unless one is a single fact"
             )
             yield Finding("cross_product", message, rule.name, rule.span)
 
 
-def _named(pattern: Pattern) -> str:
-    return pattern.type if pattern.var.startswith("#") else f"{pattern.var} ({pattern.type})"
+def _named(pattern: Pattern, rule: Rule) -> str:
+    is_unnamed = pattern.var.startswith("#") or rule.span.file.lower().endswith(".event")
+    return pattern.type if is_unnamed else f"{pattern.var} ({pattern.type})"
+
+
+def _is_extreme(pattern: Pattern, rule: Rule) -> bool:
+    """As the earliest is: no other of its type may be in some relation to it."""
+    own = (e for e in rule.quantifiers if e.negated and e.pattern.type == pattern.type)
+    return any(pattern.var in variables(test) for each in own for test in each.conditions)
 
 
 def _links(sketch: Sketch, conditions: Sequence[Expr]) -> Iterator[frozenset[str]]:

@@ -15,7 +15,14 @@ from fyke.model import views as v
 from fyke.model.errors import Span
 from fyke.planner.placement import connected
 
-_SIGNS = {c.less: "lt", c.at_most: "le", c.greater: "gt", c.at_least: "ge", c.equal: "eq"}
+_TYPE = "<http://www.w3.org/1999/02/22-rdf-syntax-ns#type>"
+_SIGNS: dict[object, str] = {
+    c.less: "lt",
+    c.at_most: "le",
+    c.greater: "gt",
+    c.at_least: "ge",
+    c.equal: "eq",
+}
 _SIGNS[c.unequal] = "ne"
 
 
@@ -69,8 +76,8 @@ class _Checks:
             yield (
                 "loop",
                 (
-                    "it works out a new value from each one that it gives, so a step can loop until "
-                    "the firing limit; bound the value, or give it under another property"
+                    "it works out a new value from each one that it gives, so a step can loop "
+                    "until the firing limit; bound the value, or give it under another property"
                 ),
             )
 
@@ -109,7 +116,7 @@ class _Checks:
         return ""
 
     def _product(self, derivation: v.Derivation) -> str:
-        """A pattern with a fixed subject, or a subquery, is likely to have few rows."""
+        """A pattern with a fixed subject or value, or a subquery, is likely to have few rows."""
         parts = [each for each in derivation.body if v.mentioned_by(each)]
         many = []
         for group in connected(parts, map(v.mentioned_by, parts)):
@@ -127,7 +134,11 @@ class _Checks:
         view = self._views[atom.view]
         is_graph = isinstance(view, v.Given | v.Unwindowed | v.Windowed) or bool(v.base_of(view))
         is_last = isinstance(view, v.Windowed) and view.extent.size <= 1
-        return is_graph and not is_last and isinstance(atom.terms[0], v.Variable)
+        if not is_graph or is_last:
+            return False
+        subject, predicate, value = atom.terms[-3:]
+        is_open = isinstance(value, v.Variable) or predicate == _TYPE
+        return isinstance(subject, v.Variable) and is_open
 
     def _key(self, name: str) -> Hashable:
         """Graphs are shared between queries, so their names will do."""
@@ -189,7 +200,9 @@ def _limit(formula: v.Formula) -> tuple[v.Variable, Limit] | None:
 def _counts_on(derivation: v.Derivation, view: str) -> bool:
     """Whether its head fits its own body, with a value worked out that no test looks at."""
     lets = [each for each in derivation.body if isinstance(each, v.Let)]
-    tested = {x for e in derivation.body if isinstance(e, v.Test) for x in v.mentioned_by(e)}
+    tests = (each.formula for each in derivation.body if isinstance(each, v.Test))
+    # A bare `bool` only asks whether a value could be worked out.
+    tested = set(v.variables_in(*(e for e in tests if getattr(e, "function", None) is not bool)))
     for atom in (each for each in derivation.atoms if each.view == view and not each.negated):
         if len(atom.terms) != len(derivation.head):
             continue
@@ -200,10 +213,7 @@ def _counts_on(derivation: v.Derivation, view: str) -> bool:
             old, new = changed[0]
             uses = sum(old in each.terms or new in each.terms for each in derivation.atoms)
             made = (each for each in lets if each.variable == new and uses == 1)
-            if any(old in v.variables_in(each.formula) and _adds(each.formula) for each in made):
+            computed = (each.formula for each in made if isinstance(each.formula, v.Computed))
+            if old in set(v.variables_in(*computed)):
                 return True
     return False
-
-
-def _adds(formula: v.Formula) -> bool:
-    return isinstance(formula, v.Computed)

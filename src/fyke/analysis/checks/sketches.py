@@ -13,7 +13,8 @@ from fyke.languages.drl.java.values.names import accessor
 from fyke.model import productions as p
 from fyke.model.dependencies import listened_fields
 from fyke.model.expressions import Expr, FactId, variables
-from fyke.model.rules import Call, Consequence, Pattern, Program, Quantifier, Rule, Update
+from fyke.model.rules import Call, Consequence, Insert, Pattern, Program, Quantifier, Rule, Update
+from fyke.model.types import FactType
 
 _BRANCHING = {"if", "?", "switch", "for", "while", "return", "throw", "setFocus"}
 
@@ -31,12 +32,12 @@ def sketches_of(program: Program) -> list[Sketch]:
         fields = listened_fields(rule) or [None] * len(rule.patterns)
         listens = {each.var: own for each, own in zip(rule.patterns, fields, strict=True)}
         sketches.append(Sketch(rule, listens))
-    return sketches + [_Sketcher(each).sketch() for each in program.productions]
+    return sketches + [_Sketcher(each, program.types).sketch() for each in program.productions]
 
 
 class _Sketcher:
-    def __init__(self, production: p.Production) -> None:
-        self._production, self._scope = production, Scope()
+    def __init__(self, production: p.Production, types: Mapping[str, FactType]) -> None:
+        self._production, self._types, self._scope = production, types, Scope()
         self._patterns: list[Pattern] = []
         self._conditions: list[Expr] = []
         self._quantifiers: list[Quantifier] = []
@@ -112,6 +113,22 @@ class _Sketcher:
             var = scope.variable_of(target)
             if var in self._listens and (values := self._assigned(words, calls[0], target, var)):
                 yield Update(var, tuple(values), tuple(values.values()))
+
+        if _BRANCHING.isdisjoint(words):
+            yield from self._inserted(words)
+
+    def _inserted(self, words: Words) -> Iterator[Insert]:
+        """A field has a known value only if a constructor sets them all."""
+        scope, names = self._scope, self._production.effects.inserts or frozenset()
+        for made in (inside(words, at + 1) for at, word in enumerate(words) if word == "insert"):
+            is_new = made[:1] == ["new"] and made[2:3] == ["("]
+            name = made[1] if is_new else min(names) if len(names) == 1 else ""
+            if kind := self._types.get(name):
+                given = split(inside(made, 2), ",") if is_new else []
+                values = [scope.value(each, ELSEWHERE) for each in given]
+                if len(values) != len(kind.fields):
+                    values = [scope.opaque([each.name], of=ELSEWHERE) for each in kind.fields]
+                yield Insert(kind, tuple(values))
 
     def _assigned(self, words: Words, call: int, target: Words, var: str) -> dict[str, Expr] | None:
         """None if something else is done to the fact too."""

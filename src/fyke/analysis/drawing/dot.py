@@ -4,6 +4,7 @@ import shutil
 import subprocess
 from collections.abc import Iterator, Mapping
 from html import escape
+from importlib.util import find_spec
 from textwrap import wrap
 from threading import Lock
 
@@ -12,6 +13,7 @@ from fyke.io.writers.terminal import printable
 from fyke.model.errors import RunError, UsageError
 
 _WIDTH, _MOST_LINES = 36, 10
+_SPACE = "\N{NO-BREAK SPACE}"
 _GREY, _BLUE, _AMBER = ("#f1f3f5", "#868e96"), ("#e7f1fd", "#4a84c9"), ("#fff4dc", "#c9952b")
 _VIOLET, _GREEN = ("#f1ebfc", "#8465c4"), ("#e4f6e8", "#3f9a56")
 _COLOURS = {
@@ -25,7 +27,7 @@ _ARROWS = {
     "flow": "",
     "lookup": ' [style=dashed, color="#c9952b"]',
     "partner": ' [style=dashed, color="#4a84c9"]',
-    "derives": ' [style=dotted, color="#3f9a56", penwidth=1.4]',
+    "derives": ' [style=dotted, color="#3f9a56", penwidth=1.4, constraint=false]',
 }
 _GRAPHVIZ = Lock()
 """The library has global state."""
@@ -44,28 +46,35 @@ def dot_of(graphs: Mapping[str, Graph]) -> str:
     return "\n".join([*lines, "}"])
 
 
+def has_graphviz() -> bool:
+    return bool(shutil.which("dot") or find_spec("pygraphviz"))
+
+
 def svg_of(dot: str) -> str:
-    """By the Graphviz of the `svg` extra, or else by one that is installed."""
-    try:
-        from pygraphviz import AGraph
-    except ImportError:
-        text = _by_program(dot)
-    else:
-        with _GRAPHVIZ:
-            text = AGraph(string=dot).draw(format="svg", prog="dot").decode()
-    return text[text.index("<svg") :].rstrip()
-
-
-def _by_program(dot: str) -> str:
-    if not (program := shutil.which("dot")):
+    """By the Graphviz that is installed, or else by that of the `svg` extra."""
+    if not has_graphviz():
         raise UsageError(
             "an SVG picture needs Graphviz; run `pip install 'fyke[svg]'`, or put its `dot` on the "
             "PATH; --format dot needs neither"
         )
+    text = (
+        _by_program(found, dot) if (found := shutil.which("dot")) else _by_library(dot)
+    ).decode()
+    return text[text.index("<svg") :].rstrip().replace(_SPACE, "&#160;")
+
+
+def _by_program(program: str, dot: str) -> bytes:
     done = subprocess.run([program, "-Tsvg"], input=dot.encode(), capture_output=True, check=False)
     if done.returncode or b"<svg" not in done.stdout:
         raise RunError(f"{program} could not draw the plan: {done.stderr.decode(errors='replace')}")
-    return done.stdout.decode()
+    return done.stdout
+
+
+def _by_library(dot: str) -> bytes:
+    from pygraphviz import AGraph
+
+    with _GRAPHVIZ:
+        return bytes(AGraph(string=dot).draw(format="svg", prog="dot"))
 
 
 def _cluster(title: str, graph: Graph) -> Iterator[str]:
@@ -84,7 +93,7 @@ def _cluster(title: str, graph: Graph) -> Iterator[str]:
 def _label(box: Box) -> str:
     heading = wrap(printable(box.label), _WIDTH, max_lines=3, placeholder=" ...") or ["?"]
     lines = [
-        "\N{NO-BREAK SPACE}" * 3 * bool(number) + part
+        _SPACE * 3 * bool(number) + part
         for each in box.lines
         for number, part in enumerate(wrap(printable(each), _WIDTH, break_on_hyphens=False))
     ]
@@ -97,5 +106,5 @@ def _label(box: Box) -> str:
 
 def _text(text: str) -> str:
     """Graphviz would put the node's name in the place of a backslash and an N."""
-    safe = "".join(c if c.isprintable() or c == "\N{NO-BREAK SPACE}" else "?" for c in text)
-    return escape(safe).replace("\\", "\\\\").replace("]", "&#93;")
+    safe = "".join(c if c.isprintable() or c == _SPACE else "?" for c in text)
+    return escape(safe).replace("\\", "\\\\").replace("]", "&#93;").replace(_SPACE, "&#160;")

@@ -51,8 +51,8 @@ def _add(boxes: Boxes, element: d.Element, key: str) -> None:
             graph.connect(id_of(left.id), id)
             graph.connect(_state(right), id, "lookup")
         case d.TerminalDCluster(node, inputs, states):
-            lines = (*boxes.lines(node, "batch"), f"sharded by {key}" * bool(key))
-            id = graph.add(node.id, "rule", rule_label(node), *lines, span=node.rule.span)
+            own = (*boxes.lines(node, "batch"), f"sharded by {key}" * bool(key))
+            id = graph.add(node.id, "rule", rule_label(node), *own, span=node.rule.span)
             for stream in inputs:
                 graph.connect(id_of(stream.id), id)
             for state in states.values():

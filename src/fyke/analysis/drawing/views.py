@@ -47,7 +47,7 @@ def _described(view: v.View, words: Wording) -> tuple[str, ...]:
             last = "" if limit is None else f" to {offset + limit:,}"
             return "view", "slice", f"rows from {offset + 1:,}{last}"
     if view.base or not any(each.span.file for each in view.derivations):
-        names = dict.fromkeys(each.rule for each in view.derivations if each.rule)
+        names = dict.fromkeys(each.rule for each in view.derivations if each.span.file)
         if view.base and names:
             return "view", "reasoning", f"by {', '.join(names)}"
     return "view", words.name(view.name), *_bodies(view, words)

@@ -17,6 +17,7 @@ from fyke.model.errors import UsageError
 from fyke.model.steps import Step
 from fyke.model.types import Value
 from fyke.network.nodes import Network
+from fyke.network.readers import readers_of
 from fyke.runtime.batch import metering
 from fyke.runtime.batch.compiled import CompiledComponent, compiled
 from fyke.runtime.batch.crew import Crew, Job
@@ -176,7 +177,7 @@ class BatchRuntime:
                 sizes.firings[terminal.rule.name] += int(self._firings[terminal.rank])
         if self._rows:
             self._rows.runtime.count(sizes, matches)
-        return sizes.share_out(self._network)
+        return sizes.share_out(readers_of(self._network))
 
     def measure(self, meter: Meter) -> None:
         self._meter = meter

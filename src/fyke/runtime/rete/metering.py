@@ -15,6 +15,7 @@ from fyke.runtime.rete.entries import Token
 from fyke.runtime.rete.join import Join, join
 from fyke.runtime.rete.productions import Productions
 from fyke.runtime.rete.steps import Stepper
+from fyke.runtime.rete.wait import Wait
 from fyke.runtime.rete.wiring import Wiring
 from fyke.runtime.sizes import Place
 
@@ -36,11 +37,12 @@ def measure_rules(wiring: Wiring, watch: Stopwatch, counted: Container[str]) -> 
     context, memory = wiring.context, wiring.context.memory
     for name, select in memory.selectors.items():
         memory.selectors[name] = _selector(watch, name, select, name in counted)
-    for name, table in memory.tables.items():
-        table.select = memory.selectors[name]
+    for name, table in memory.tables.items():  # A query may have wrapped a table's own.
+        table.select = _selector(watch, name, table.select, name in counted)
     places = {id(index): number for number, index in context.lookups.indexes()}
     places |= {id(wait): number for number, wait in wiring.waits.items()}
-    for number, source in (*wiring.alphas.items(), *wiring.waits.items()):
+    sources: dict[int, Alpha | Wait] = {**wiring.alphas, **wiring.waits}
+    for number, source in sources.items():
         for at, sink in enumerate(source.arrivals):
             if (place := places.get(id(getattr(sink, "__self__", None)))) is not None:
                 source.arrivals[at] = watch.timed(place, sink)

@@ -12,6 +12,7 @@ from fyke.model.steps import Step
 from fyke.model.types import Value
 from fyke.model.views import GRAPH, PACKET
 from fyke.network.nodes import Component, Network
+from fyke.network.readers import readers_of
 from fyke.runtime.protocol import FIRING_LIMIT, MATCH_LIMIT, Answers, FiringLimitError, Pending
 from fyke.runtime.rete.entries import Entry
 from fyke.runtime.rete.facts import WorkingMemory
@@ -151,7 +152,7 @@ class ReteRuntime:
         return heap[0][0] if heap else None
 
     def sizes(self, matches: bool = False) -> Sizes:
-        return self.count(Sizes(), matches).share_out(self._context.network)
+        return self.count(Sizes(), matches).share_out(readers_of(self._context.network))
 
     def count(self, sizes: Sizes, matches: bool) -> Sizes:
         """Adds what it holds to the sizes, but does not share that out."""

@@ -286,7 +286,8 @@ def test_the_plan_says_how_long_events_are_kept_and_check_warns_of_for_ever():
     network = plan(program(unanswered(), logging("ever", Match("E"), Match("A"))))
     text = describe(network)
     assert "match E; kept for 10us\n    not\n      match F; by key k; kept for 10us" in text
-    [warning] = map(str, findings(network))
+    product, warning = map(str, findings(network))
+    assert product.startswith("rule ever: no condition ties E to A")
     assert warning.startswith("rule ever: E events can matter")
 
 
