@@ -53,6 +53,8 @@ class Observer(Protocol):
 class Engine:
     """Not safe to call from two threads at once."""
 
+    runtime: ChosenRuntime
+
     def __init__(
         self,
         definitions: Definitions,
