@@ -138,7 +138,7 @@ class Past:
             if era.fold.has_lost and gap != _CHANGED:
                 since, gap, now = era.fold.clock, _DROPPED, None
             if base:  # Its events have lost their partners.
-                first = next(iter(folded[-1])).clock  # type: ignore[call-overload]
+                first = next(iter(folded[-1])).clock  # type: ignore[arg-type]
                 base = replace(base, clock=first, events=[], rules={}, distinct=[], members=())
         continues = era.continues and not era.is_folded
         change = continues, era.began, era.fresh

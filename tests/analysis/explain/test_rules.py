@@ -141,6 +141,31 @@ def test_a_value_that_no_fact_has_gets_the_nearest():
     assert miss.kind == "missing" and "one has card = 'c1'" in miss.text
 
 
+def test_a_plain_fact_that_came_too_late_or_had_gone_is_named():
+    rules = fyke.RuleSet()
+    rules.event(time="ts")(cards.Payment)
+    rules.fact(key="card")(cards.Trusted)
+
+    @rules.rule
+    def joined(r: fyke.Rule, p: cards.Payment, t: cards.Trusted) -> None:
+        r.where(t.card == p.card)
+        r.emit("Known")
+
+    @rules.rule
+    def sought(r: fyke.Rule, p: cards.Payment, t: cards.Trusted) -> None:
+        r.exists(t, t.card == p.card)
+        r.emit("Known")
+
+    session = rules.session()
+    session.retract(session.insert("Trusted", {"@id": "t1", "card": "c1"}))
+    pay(session, "p1", 0, "c1", 1)
+    pay(session, "p2", 1, "c2", 1)
+    session.insert("Trusted", {"@id": "t2", "card": "c2"})
+    for rule in ("joined", "sought"):
+        assert "Trusted t1 was gone" in session.why_not(rule, card="c1").misses[0].text
+        assert "Trusted t2 came only after" in session.why_not(rule, card="c2").misses[0].text
+
+
 def test_asking_makes_no_call_and_no_output():
     rules, calls = fyke.RuleSet(), []
 
@@ -245,6 +270,14 @@ def test_a_long_run_is_one_level_of_the_tree(tmp_path):
     session = etalis_session(tmp_path, (0, "open"), *((n, "bid", 1) for n in range(1, 1_200)))
     tree = session.why(newest(session, "total"))
     assert len(tree.because) == len(leaves(tree)) == 1_200 and len(str(tree).split("\n")) < 20
+
+
+def test_a_partner_that_was_passed_over_is_told_from_one_that_was_used_later(tmp_path):
+    session = loaded(tmp_path, "rules.event", "pair(X, Y) <- a(X) seq a(Y) where Y > 2.").session()
+    for number in range(1, 5):
+        session.insert("a", {"@id": f"a{number}", "@time": number, "arg1": number})
+    miss = session.why_not("pair", X=1, Y=3).misses[0]
+    assert miss.text == "a a3 was paired with a a2 at t=3 under the policy recent"
 
 
 DRL = """\

@@ -60,12 +60,12 @@ def _facts(facts: Facts) -> Iterator[tuple[Moment, Fact]]:
     columns = [column_in(rows, name) for name in (c.ID, c.START, c.PARTS)]
     columns += column_in(rows, c.VERSION, 0), moments_in(rows), [*values_in(rows, kind.fields)]
     for id, start, parts, version, moment, values in zip(*columns, strict=True):
-        interval = (start, moment[0]) if kind.is_event else (None, None)
+        first, last = (start, moment[0]) if kind.is_event else (None, None)
         if parts:
             listed = tuple((0, each["ids"], each["time"]) for each in parts)
-            yield moment, Composite(kind.name, id, values, *interval, listed=listed)
+            yield moment, Composite(kind.name, id, values, first, last, listed=listed)
         else:
-            yield moment, Fact(kind.name, id, values, *interval, version)
+            yield moment, Fact(kind.name, id, values, first, last, version)
 
 
 def _results(

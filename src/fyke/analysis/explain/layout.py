@@ -58,7 +58,9 @@ def _tree(reason: Reason, depth: int, is_root: bool = False) -> Iterator[str]:
     if rule := reason.rule:
         name = f"{rule.name} of {rule.rule_set}" if rule.rule_set else rule.name
         details.append(f"by rule {name}" + f" ({rule.file}:{rule.line})" * bool(rule.line))
-    details += _conditions(reason.conditions, rule.file if rule else None)
+    conditions = list(_conditions(reason.conditions, rule.file if rule else None))
+    # A goal's condition is where it was asked, and its rule is what answered.
+    details = [*conditions, *details] if reason.kind == "goal" else [*details, *conditions]
     yield from _indented("│  " if reason.because else "   ", details)
     branches = _shortened(reason)
     for number, branch in enumerate(branches, 1):

@@ -135,8 +135,9 @@ def _revised_away(recording: Recording, prefix: str) -> Reason | None:
 
 def _rejected(recording: Recording) -> Iterator[str]:
     """These were never facts, so no miss can show them."""
-    unread = ("invalid", "unauthorized", "future")
-    if own := [each.reject for each in recording.rejects if each.reject.reason in unread]:
+    unread = ("invalid", "unauthorized", "future", "late")
+    own = [r for r, fact in recording.rejects if r.reason in unread and fact is None]
+    if own:
         last = own[-1]
         yield (
             f"the rules never saw {counted(len(own), 'rejected record')}, such as "

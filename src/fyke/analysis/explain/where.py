@@ -72,9 +72,9 @@ def _readings(given: Any, kind: Type) -> list[Value]:
         candidates = [given, str(given)] if kind is t.STRING else [given]
     else:
         candidates = [given]
-        for each in (t.INT, t.FLOAT, t.BOOL, t.TIMESTAMP) if kind is t.ANY else (kind,):
+        for reading in (t.INT, t.FLOAT, t.BOOL, t.TIMESTAMP) if kind is t.ANY else (kind,):
             with suppress(KeyError, ValueError, ArithmeticError):
-                candidates.insert(-1, _READERS[each](given))
+                candidates.insert(-1, _READERS[reading](given))
         candidates += [None] * (given == "null")
     found = []
     for each in candidates:

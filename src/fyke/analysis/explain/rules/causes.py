@@ -1,6 +1,6 @@
 """What a firing rests on: its facts, window members, witnesses, absences and answers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -20,7 +20,7 @@ from fyke.analysis.explain.words import (
     time_text,
     values_text,
 )
-from fyke.analysis.phrases import facts_phrase, rounded_up
+from fyke.analysis.phrases import facts_phrase
 from fyke.model import expressions as e
 from fyke.model.queries import Goal
 from fyke.model.rules import Quantifier
@@ -62,7 +62,8 @@ def grounds(
 def cause(tree: Tree, variable: str | None, known: Known, is_bare: bool = False) -> Reason:
     if known.kind.schedule:
         at = to_datetime(known.entered)
-        text = f"{facts_phrase(known.kind)}, at {time_text(known.entered)}"
+        tick = f"{facts_phrase(known.kind)}," if known.kind.schedule.repeats else "a tick"
+        text = f"{tick} at {time_text(known.entered)}"
         return Reason("tick", text, start=at, end=at)
     return (tree.leaf if is_bare else tree.of)(known.fact, variable)
 
@@ -101,22 +102,17 @@ def window_reason(
 def sought(reading: Reading, quantifier: Quantifier, lookup: Lookup, scene: Scene) -> Condition:
     """What a quantifier looks for."""
     wording, own = reading.wording, set(quantifier.conditions)
-    tests = [each for each in lookup.tests if each.whole in own]
+    timing = e.Gap | e.Before
+    tests = [t for t in lookup.tests if t.whole in own and not isinstance(t.expr, timing)]
     text = f"{lookup.type} with {wording.text(tests)}" if tests else lookup.type
-    values = wording.values([each for each in tests if not isinstance(each.expr, e.Gap)], scene)
+    values = wording.values(tests, scene)
     return wording.statement(lookup.var, wording.quoted(lookup.var) or text, values)
 
 
 def goal_condition(reading: Reading, goal: Goal, scene: Scene) -> Condition:
     wording = reading.wording
-    named = [(wording.name(leaf), leaf) for _, value in goal.arguments for leaf in _attrs(value)]
-    values = values_of(named, scene)
     text = wording.quoted(goal.var) or f"{'not ' * goal.negated}{goal.query}"
-    return wording.statement(goal.var, text, values)
-
-
-def _attrs(expr: e.Expr) -> Iterator[e.Expr]:
-    return (each for each in e.walk(expr) if isinstance(each, e.Attr))
+    return wording.statement(goal.var, text, wording.arguments(goal, scene))
 
 
 def _conditions(reading: Reading, scene: Scene) -> Iterator[Condition]:
@@ -142,7 +138,10 @@ def _others(reading: Reading, scene: Scene, tree: Tree) -> Iterator[Reason]:
         if goal.negated:
             yield Reason("absent", f"{condition.text}: it has no answer", conditions=(condition,))
         elif proof := reading.goals.proof(goal.query, scene.bound[goal.var].values, scene.moment):
-            yield replace(_proved(proof, tree, set()), conditions=(condition,))
+            proved = _proved(proof, tree, set())
+            if _is_helper(proved):
+                proved = Reason("goal", condition.text, because=proved.because)
+            yield replace(proved, conditions=(condition,))
         else:
             answer, note = scene.bound[goal.var].data, "its proof is too long to show"
             text = fact_text(goal.query, answer)
@@ -158,14 +157,32 @@ def _quantified(
         label = reading.wording.label(lookup.var)
         witness = next(lookup.found(scene), None)
         return replace(found, because=(cause(tree, label, witness),) if witness else ())
-    text, first, last = f"no {condition.text}", lookup.earliest(scene), lookup.latest(scene)
+    first, last = _stretch(lookup, scene)
+    text = f"no {condition.text}"
     if reading.closes_window(quantifier):
         text = f"the window closed at {time_text(scene.clock)}"
-    elif deadline and first is not None and reading.program.types[lookup.type].partial:
-        text = f"{rounded_up(scene.clock - first)} passed" if not quantifier.conditions else text
-    elif first is not None and last is not None and first <= last:
-        text += f", {interval_text(first + (first % 1000 == 1) * -1, last + (last % 1000 == 999))}"
-    return replace(found, kind="absent", text=text)
+    elif deadline and not quantifier.conditions and reading.program.types[lookup.type].partial:
+        text = f"the delay ran out at {time_text(scene.clock)}"
+    elif first is not None:
+        text += f", {interval_text(first, last)}" if first <= last else ""
+    elif reading.program.types[lookup.type].is_event:
+        text += f", up to {time_text(last)}"
+    start, end = (at if at is None else to_datetime(max(at, EARLIEST)) for at in (first, last))
+    is_timed = reading.program.types[lookup.type].is_event
+    return replace(found, kind="absent", text=text, start=start, end=end if is_timed else None)
+
+
+def _stretch(lookup: Lookup, scene: Scene) -> tuple[int | None, int]:
+    """The time that a quantifier looked at. A strict bound is shown as the instant beside it."""
+    firsts, lasts = [lookup.earliest(scene)], [lookup.latest(scene), max(scene.clock, EARLIEST)]
+    for order in (each.expr for each in lookup.tests if isinstance(each.expr, e.Before)):
+        if order.first != lookup.var == order.second:
+            firsts.append(scene.bound[order.first].fact.end)
+        elif order.first == lookup.var != order.second:
+            lasts.append(scene.bound[order.second].fact.end)
+    first = max((each for each in firsts if each is not None), default=None)
+    last = min(each for each in lasts if each is not None)
+    return first and first - (first % 1000 == 1), min(last + (last % 1000 == 999), LATEST)
 
 
 def _proved(proof: Proof, tree: Tree, seen: set[int]) -> Reason:
@@ -175,11 +192,17 @@ def _proved(proof: Proof, tree: Tree, seen: set[int]) -> Reason:
     if id(proof) in seen:
         return replace(found, note="explained above")
     seen.add(id(proof))
-    because: Sequence[Reason] = [
-        *(cause(tree, None, each) for each in proof.facts),
-        *(_proved(each, tree, seen) for each in proof.premises),
-    ]
+    because = [cause(tree, None, each) for each in proof.facts]
+    for premise in (_proved(each, tree, seen) for each in proof.premises):
+        because += premise.because if _is_helper(premise) else [premise]
+    for name, values in proof.absent:
+        because.append(Reason("absent", f"no {fact_text(name, values)}", type=name, data=values))
     if len(because) == 1 and because[0].type == query.name and because[0].data == data:
         return because[0]
     rule = RulePlace(query.name, file_of(span), span.line)
     return replace(found, rule=rule, because=tuple(because))
+
+
+def _is_helper(reason: Reason) -> bool:
+    """ETALIS makes a query of each group of goals that it cannot ask as it is."""
+    return reason.kind == "goal" and " (line " in (reason.type or "")

@@ -84,6 +84,8 @@ def told(flaw: Flaw, wording: Wording) -> tuple[str, Condition | None]:
                 f"{format_duration(early)} before" if early > 0 else "at that instant, but before"
             )
             text = f"wrong order: {wording.label(second)} came {when} {wording.label(first)}"
+        case e.Apply("eq", (e.Aggregate(var), _)) if wording.form(var) in ("becomes", "held"):
+            text = "the event before it already met the conditions, so nothing began with it"
         case _:
             text = f"{condition.text} is false{values}"
     return flaw.text + text, condition
@@ -121,8 +123,8 @@ def _gap_text(gap: e.Gap, scene: Scene, wording: Wording) -> str:
     if gap.limit >= -UNITS["ms"] and not apart:
         return f"{right} at the very instant that {left}, and must be later"
     actual = f"{right} {format_duration(-apart)} after {left}"
-    early, bound = format_duration(scene.over(gap)), format_duration(-gap.limit)
-    return f"came {early} short of the {bound} bound: {actual}"
+    early, least = format_duration(scene.over(gap)), format_duration(-gap.limit)
+    return f"came {early} short of the {least} bound: {actual}"
 
 
 def _distance(expr: e.Expr, scene: Scene) -> float:

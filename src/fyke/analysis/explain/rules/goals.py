@@ -4,11 +4,13 @@ from bisect import bisect_left
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from fyke.analysis.explain.journal import Known
 from fyke.analysis.explain.rules.lookups import Lookup, Shelves, quantifier_lookup
 from fyke.analysis.explain.rules.scenes import Scene, passes, reader, tests_of
+from fyke.analysis.explain.rules.wording import values_of
 from fyke.model.errors import EvaluationError, RunError
 from fyke.model.expressions import Apply, Attr, Expr
 from fyke.model.queries import GIVEN, Clause, Goal, Query, queried_types
@@ -32,6 +34,8 @@ class Proof(NamedTuple):
     clause: Clause
     facts: Sequence[Known]
     premises: Sequence["Proof"]
+    absent: Sequence[tuple[str, Mapping[str, Value]]]
+    """The queries that had no answer and the types that had no fact, with the values sought."""
 
 
 class Goals:
@@ -102,10 +106,20 @@ class Goals:
                         break
                     premises.append(own)
                 else:
-                    facts = [solved.bound[each.var] for each in clause.patterns]
-                    self._proved[name] = Proof(query, row, clause, facts, premises)
+                    self._proved[name] = self._proof(query, clause, solved, premises)
                     return self._proved[name]
         return None
+
+    def _proof(self, query: Query, clause: Clause, scene: Scene, premises: list[Proof]) -> Proof:
+        facts = [scene.bound[each.var] for each in clause.patterns]
+        absent = [(g.query, values_of(g.arguments, scene)) for g in clause.goals if g.negated]
+        lookups = self._lookups(query.name, clause)[len(_parts(clause)) :]
+        for quantifier, lookup in zip(clause.quantifiers, lookups, strict=True):
+            facts += islice(lookup.found(scene), 1)
+            if quantifier.negated:
+                keys = ((k.own.name, k.other) for k in lookup.keys if isinstance(k.own, Attr))
+                absent.append((lookup.type, values_of(keys, scene)))
+        return Proof(query, scene.bound[GIVEN].values, clause, facts, premises, absent)
 
     def _lookups_of(self, name: str, clause: Clause) -> list[Lookup]:
         """One for each pattern, then each goal, then each quantifier. The answer is `GIVEN`."""
@@ -115,7 +129,7 @@ class Goals:
         ]
         tests, known, found = tests_of(clause.conditions), {GIVEN}, []
         keyed = [*tests, *tests_of(heads)]
-        for part in (*clause.patterns, *clause.goals):
+        for part in _parts(clause):
             own = [
                 t for t in tests if part.var in t.variables and t.variables - known == {part.var}
             ]
@@ -125,7 +139,7 @@ class Goals:
         return [*found, *(quantifier_lookup(self._shelves, q, known) for q in clause.quantifiers)]
 
     def _solutions(self, query: Query, clause: Clause, scene: Scene, at: int) -> Iterator[Scene]:
-        lookups, parts = self._lookups(query.name, clause), (*clause.patterns, *clause.goals)
+        lookups, parts = self._lookups(query.name, clause), _parts(clause)
         if self._shelves.work > self._stop:
             return
         try:
@@ -155,6 +169,10 @@ class Goals:
         rows = self._rows(goal.query, known, scene.moment)
         facts = (self.as_fact(goal.query, row) for row in rows)
         return [each for each in facts if lookup.truth(scene, each) is True]
+
+
+def _parts(clause: Clause) -> list[Pattern | Goal]:
+    return [*clause.patterns, *clause.goals]
 
 
 def _gives_answer(clause: Clause, quantified: Sequence[Lookup], scene: Scene) -> bool:

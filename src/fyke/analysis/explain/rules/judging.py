@@ -18,6 +18,7 @@ from fyke.analysis.explain.rules.turns import Turns
 from fyke.analysis.explain.words import at_text, time_text, values_text
 from fyke.model.errors import EvaluationError
 from fyke.model.rules import Deadline, Quantifier
+from fyke.model.times import DAWN
 
 _NEIGHBOURS = 10
 _MOST_DEADLINES = 24
@@ -69,7 +70,8 @@ class Judge:
                 missed = [self.outsider(*each, scene) for each in self._outsiders(wider)][:3]
                 if missed:
                     flaws = [*missed, *(each._replace(distance=-1.0) for each in flaws)]
-        return [*self._absentees(scene), *flaws, *self._waiting(scene, flaws)]
+        gone = (flaw for each in scene.bound.items() for flaw in self._absentee(*each, scene))
+        return [*gone, *flaws, *self._waiting(scene, flaws)]
 
     def outsider(self, var: str, known: Known, scene: Scene) -> Flaw:
         reading, shown = self._reading, ((var, known),) * (var not in scene.bound)
@@ -100,8 +102,8 @@ class Judge:
                     if witness := next(lookup.found(later), None):
                         last, own = max(last, witness, key=order_of), ()
                 deadlines = max(deadlines, own, key=list)
-        for instant in deadlines or [None]:
-            if instant is None or instant < last.entered:
+        for instant in deadlines or [DAWN]:
+            if instant < last.entered:
                 yield reading.scene(bound, journal.end_of_step(last), last.entered, is_outside)
             else:
                 yield reading.scene(bound, journal.moment_at(instant), instant, is_outside)
@@ -119,19 +121,18 @@ class Judge:
                     return flaws
         return self.turns.passed_over(scene)
 
-    def _absentees(self, scene: Scene) -> Iterator[Flaw]:
+    def _absentee(self, var: str, known: Known, scene: Scene) -> Iterator[Flaw]:
         journal = self._journal
-        for var, known in scene.bound.items():
-            if known.step is None or journal.is_there(known, scene.moment):
-                continue
-            if known.order >= scene.moment:
-                text = f"{name_of(known)} came only after the match was over"
-            else:
-                gone = journal.gone[known.order]
-                how = "was replaced" if journal.is_replaced(known) else "was gone"
-                text = f"{name_of(known)} {how}{at_text(journal.clocks[gone])}"
-                text += "" if self._reading.is_standing else ", before the match was complete"
-            yield Flaw("gone", var, scene, text)
+        if known.step is None or journal.is_there(known, scene.moment):
+            return
+        if known.order >= scene.moment:
+            text = f"{name_of(known)} came only after the rule had looked for it"
+        else:
+            how = "was replaced" if journal.is_replaced(known) else "was gone"
+            text = f"{name_of(known)} {how}{at_text(journal.clocks[journal.gone[known.order]])}"
+            text += "" if self._reading.is_standing else ", before the match was complete"
+        condition = self._reading.wording.statement(var, known.fact.type, {})
+        yield Flaw("gone", var, scene, text, condition)
 
     def _conditions(self, scene: Scene) -> list[Flaw]:
         """With goals, those of the answers that come nearest."""
@@ -177,9 +178,9 @@ class Judge:
             return Flaw("waiting", var, scene, text, condition)
         opening = f"there was no {condition.text}"
         if near := min(self._near(lookup, scene), key=cost_of, default=None):
-            text = f"{opening}; of {name_of(near[0].scene.bound[var])}, the nearest, "
-            shown = ((var, near[0].scene.bound[var]),)
-            return near[0]._replace(text=text, shown=shown)
+            flaw, known = near[0], near[0].scene.bound[var]
+            rest = f"the nearest is {name_of(known)}: " if flaw.test else flaw.text
+            return flaw._replace(text=f"{opening}; {rest}", shown=((var, known),))
         values = f": {values_text(condition.values)}" if condition.values else ""
         return Flaw("missing", var, scene, opening + values, condition)
 
@@ -188,7 +189,10 @@ class Judge:
         at = bisect_left(bucket, scene.moment, key=order_of)
         for known in bucket[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS]:
             if known.step is not None and not any(known is each for each in scene.bound.values()):
-                flaws = list(failed(lookup.tests, scene.plus(lookup.var, known)))
+                inner = scene.plus(lookup.var, known)
+                flaws = [*failed(lookup.tests, inner)] or [
+                    *self._absentee(lookup.var, known, inner)
+                ]
                 if flaws and all(each.kind != "error" for each in flaws):
                     yield flaws
 

@@ -86,11 +86,7 @@ class Teller:
             text += f" as {wording.label(lookup.var)}"
         text += "".join(self._hints(reading.shelves[lookup.type], fields))
         outcome, until = "missing", lookup.latest(scene)
-        if (
-            until is not None
-            and until >= reading.journal.clock
-            and lookup.earliest(scene) is not None
-        ):
+        if until is not None and until > reading.journal.clock:
             outcome, text = (
                 "waiting",
                 f"{text}; still waiting until {time_text(until)}",

@@ -32,7 +32,9 @@ class Turns:
         self._by_ids = {_ids(each.joined) for each in self._all}
         self._spent: dict[float, Firing] = {}
         self._served: dict[float, Firing] = {}
-        for turn in reversed(self._all) if (selection := rule.selection) else ():
+        if not (selection := rule.selection):
+            return
+        for turn in reversed(self._all):
             *partners, arrival = _events(turn.joined)
             spent = [*partners, arrival] if selection.spends_arrival else partners
             self._spent |= {each.order: turn for each in spent}
@@ -76,18 +78,15 @@ class Turns:
         events = _events(self._joined(scene))
         policy = "" if selection.policy == "all" else f" under the policy {selection.policy}"
         condition = self._reading.wording.whole(f"select {selection.policy}")
-        for known in events:
-            turn = self._spent.get(known.order)
-            is_arrival = turn is None and known is events[-1]
-            if turn := self._served.get(known.order) if is_arrival else turn:
-                if turn.clock > scene.clock:
-                    continue
+        marks = [(each, self._spent.get(each.order), "was already used up by") for each in events]
+        marks.append((events[-1], self._served.get(events[-1].order), "was paired with"))
+        for known, turn, deed in marks:
+            if turn and turn.moment <= scene.moment:
                 others = [each for each in _events(turn.joined) if each is not known]
                 partners = listed(map(name_of, others or [known]))
-                deed = "was paired with" if is_arrival else "was already used up by"
                 text = f"{name_of(known)} {deed} {partners}{at_text(turn.clock)}{policy}"
                 shown = tuple(("instead", each) for each in others)
-                yield Flaw("consumed", is_arrival, scene, text, condition, shown=shown)
+                yield Flaw("consumed", deed, scene, text, condition, shown=shown)
                 return
 
     def passed_over(self, scene: Scene) -> list[Flaw]:

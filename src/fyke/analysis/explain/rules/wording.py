@@ -11,6 +11,7 @@ from fyke.analysis.phrases import key_value, phrase, rounded_up
 from fyke.model import expressions as e
 from fyke.model.errors import EvaluationError
 from fyke.model.expressions import Expr
+from fyke.model.queries import Goal
 from fyke.model.rules import Rule
 from fyke.model.types import Value
 from fyke.model.wording import WHOLE, Written
@@ -34,8 +35,9 @@ class Wording:
     def label(self, var: str) -> str:
         if self.is_positional and var in self._written:
             return self._written[var].text
-        if self.is_positional:
-            return "the run"
+        kinds = {each.var: each.type for each in self._rule.patterns}
+        if self.is_positional and var in kinds:  # Only these two have no text.
+            return "the instant" if kinds[var].startswith("instant ") else "the run"
         return var.partition("#")[0].partition(" by ")[0]
 
     def form(self, var: str) -> str:
@@ -55,6 +57,12 @@ class Wording:
     def statement(self, part: str, text: str, values: dict[str, Value]) -> Condition:
         """The line that brings in a variable."""
         return self._placed(self._written.get(part), text, values)
+
+    def arguments(self, goal: Goal, scene: Scene) -> dict[str, Value]:
+        """What a goal was asked with."""
+        named = self._written[goal.var].names if goal.var in self._written else ()
+        leaves = (leaf for _, value in goal.arguments for leaf in _leaves(value))
+        return values_of(named or ((self.name(each), each) for each in leaves), scene)
 
     def whole(self, text: str) -> Condition:
         """The rule's first line."""
@@ -112,7 +120,7 @@ class Wording:
 
 
 def values_of(named: Iterable[tuple[str, Expr]], scene: Scene) -> dict[str, Value]:
-    found = {}
+    found: dict[str, Value] = {}
     for name, expr in named:
         if all(var in scene.bound or var in scene.windows for var in e.variables(expr)):
             is_member = not e.aggregates_in(expr) and not e.variables(expr) <= scene.bound.keys()
