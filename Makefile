@@ -1,10 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo console test lint bench
 
 demo: .venv/installed
 	@$(BIN)/python examples/demo/payments.py | $(BIN)/fyke run examples/demo/rules.py -i -
+
+console: .venv/installed-server
+	@$(BIN)/python examples/console/payments.py | $(BIN)/fyke serve examples/console/network.toml \
+		--rejects examples/console/rejects.jsonl $(OPTIONS)
 
 test: lint
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
@@ -21,6 +25,10 @@ bench: .venv/installed-dev
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+.venv/installed-server: .venv/installed
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[server]'
 	@touch $@
 
 .venv/installed-dev: .venv/installed

@@ -29,10 +29,6 @@ def payment(second, card, amount, city="Oslo"):
     return {"@type": "Payment", "ts": ts, "card": card, "amount": amount, "city": city}
 
 
-def post(server, *records):
-    server.http.post("/events", json=records).raise_for_status()
-
-
 def go(page, view):
     page.get_by_role("navigation", name="Views").get_by_role("link", name=view).click()
     expect(page.get_by_role("heading", level=1)).to_have_text(view)
@@ -95,17 +91,18 @@ def test_events_give_a_result_that_is_explained_and_an_edit_takes_effect(page, s
     expect(page.get_by_text("Rules changed: Card testing.")).to_be_visible()
 
     go(page, "Feed")
-    post(server, payment(20, "c2", 1), payment(21, "c2", 250))
+    server.post(payment(20, "c2", 1), payment(21, "c2", 250))
     expect(rows(page).first).to_contain_text(re.compile("c2.*card testing.*250"))
     # The payment at second 11 came before the edit, and the rule that was left alone recalls it.
-    post(server, payment(40.5, "c1", 7, "Turin"))
+    server.post(payment(40.5, "c1", 7, "Turin"))
     expect(rows(page).first).to_contain_text(re.compile("c1.*two cities"))
 
 
 def test_the_feed_filters_and_pauses_and_shows_event_text_as_text(page, screening):
     server = screening()
-    post(server, payment(0, MARKUP, 1), payment(1, MARKUP, 600), payment(2, "c1", MARKUP))
-    post(server, payment(3, "c2", 5), payment(4, "c2", 5, "Turin"))
+    invalid = payment(2, "c1", MARKUP) | {"serial": 2**53 + 1}
+    server.post(payment(0, MARKUP, 1), payment(1, MARKUP, 600), invalid)
+    server.post(payment(3, "c2", 5), payment(4, "c2", 5, "Turin"))
     page.goto(f"{server.url}/console/#/feed")
     expect(rows(page)).to_contain_text(["two cities", MARKUP])
     page.get_by_label("Rule", exact=True).select_option("Two cities")
@@ -115,7 +112,7 @@ def test_the_feed_filters_and_pauses_and_shows_event_text_as_text(page, screenin
     expect(rows(page)).to_have_count(2)
 
     page.keyboard.press("p")
-    post(server, payment(5, "c3", 1), payment(6, "c3", 700))
+    server.post(payment(5, "c3", 1), payment(6, "c3", 700))
     expect(page.get_by_role("button", name="Show 1 new")).to_be_visible()
     expect(rows(page)).to_have_count(2)
     press(page, "Resume")
@@ -130,12 +127,13 @@ def test_the_feed_filters_and_pauses_and_shows_event_text_as_text(page, screenin
     page.get_by_role("link", name="Rejects").click()
     rows(page, "Rejects").click()
     expect(page.locator("pre")).to_contain_text(json.dumps(MARKUP))
+    expect(page.locator("pre")).to_contain_text(str(2**53 + 1))
     expect(injected).to_have_count(0)
 
     page.get_by_role("link", name="Results").click()
     expect(rows(page)).to_have_count(3)
     page.mouse.move(0, 0)
-    post(server, *(payment(7, f"d{n}", amount) for n in range(400) for amount in (1, 501)))
+    server.post(*(payment(7, f"d{n}", amount) for n in range(400) for amount in (1, 501)))
     expect(rows(page).first).to_contain_text("d399")
     expect(rows(page).filter(has_text="more are not shown")).not_to_have_count(0)
 
@@ -146,7 +144,7 @@ def test_every_view_of_a_network_fits_a_phone_and_is_reached_by_keys(page, serve
     server = serve(file, "--runtime", "rete")
     records = [payment(0, "c1", 1), payment(1, "c1", 900), payment(2, "c1", 9, "Turin")]
     records += [payment(3, "c2", 1), payment(4, "c2", 480)]
-    server.http.post("/events?producer=web", json=records).raise_for_status()
+    server.post(*records, producer="web")
     page.set_viewport_size({"width": 360, "height": 740})
 
     def fits():
@@ -174,6 +172,8 @@ def test_every_view_of_a_network_fits_a_phone_and_is_reached_by_keys(page, serve
     expect(page.get_by_label("Text of")).to_have_value(re.compile("Two cities"))
     fits()
     page.keyboard.press("2")
+    expect(rows(page)).to_have_count(4)
+    fits()
     rows(page).filter(has_text="BlockCard").first.get_by_role("link").press("Enter")
     # The causes lead back through the rule set before, to the payments.
     expect(page.locator(".timeline")).to_contain_text(re.compile("Payment.*Alert.*BlockCard"))
@@ -220,6 +220,13 @@ def test_a_draft_outlives_the_change_of_another_and_the_server(page, screening, 
     press(page, "Apply")
     expect(page.get_by_text("Applied.")).to_be_visible()
     assert "amount > 700" in server.http.get("/rules").json()["files"][0]["text"]
+
+    press(page, "New file")
+    page.get_by_label("Name").fill("extra.drl")
+    page.keyboard.press("Enter")
+    page.get_by_label("Text of extra.drl").fill("rule extra when Payment(amount > 700) then end")
+    press(page, "Apply")
+    expect(page.get_by_text("Rules added: extra.")).to_be_visible()
 
     retype(page, "700", "800")
     server.stop()

@@ -58,7 +58,8 @@ export function timeline(root, onpick) {
 
 function labelOf(node) {
   const prefix = { absent: "no ", exists: "some ", window: "window of " }[node.kind] ?? "";
-  const values = Object.values(node.data ?? {}).filter((held) => held !== node.start && held !== node.end);
-  const hint = values.slice(0, 3).map((held) => valueText(held, 24));
-  return [h("b", node.type ? prefix + node.type : node.kind), " ", h("span.muted", hint.join(" · "))];
+  const fields = Object.entries(node.data ?? {}).filter(([, held]) => held !== node.start && held !== node.end);
+  const hint = fields.slice(0, 3).map(([name, held]) => `${prefix && `${name} `}${valueText(held, 24)}`);
+  const isTold = !node.type || node.kind === "triple";
+  return [h("b", isTold ? node.kind : prefix + node.type), " ", h("span.muted", isTold ? valueText(node.text, 80) : hint.join(" · "))];
 }

@@ -8,13 +8,14 @@ import { fieldsOf, inlineFields, typeName } from "../parts/values.js";
 
 export function resultRow(record) {
   const { "@id": id, "@end": end, "@rule": rule, "@rule_set": rule_set } = record;
+  const time = end ? briefTime(end) : "–";
   const withdrawn = record["@op"] === "-";
   return h(
     "li",
     h(
       "a.entry",
       { href: address("why", { id, rule_set }), class: withdrawn && "withdrawn" },
-      h("time", { datetime: end, title: end && dateTime(end) }, end ? briefTime(end) : "–"),
+      h("time", { datetime: end, title: end && dateTime(end), class: time.includes(" ") && "dated" }, time),
       h("span", typeName(record["@type"])),
       h("span", withdrawn && badge("withdrawn", "warning"), inlineFields(fieldsOf(record))),
       h("span", { title: `${rule}, in ${rule_set}` }, rule),

@@ -50,7 +50,6 @@ export function feedView(app) {
     setText(news, `Show ${count(rows.waiting())} new`);
     heads.hidden = rows.element.hidden = rows.isEmpty();
     state.hidden = !rows.isEmpty();
-    card.classList.toggle("dated", [...card.querySelectorAll("li:is(:first-child, :nth-last-child(-n + 2)) time")].some((time) => time.textContent.length > 8));
   }
 
   function follow(wantedKind, params) {
