@@ -2,7 +2,9 @@
 
 import gzip
 import json
+import struct
 
+import polars as pl
 import pyarrow as pa
 import pytest
 
@@ -33,13 +35,27 @@ def cloud(record):
 
 
 def arrow(records, writer=pa.ipc.new_stream, **options):
-    table, sink = pa.Table.from_pylist(records), pa.BufferOutputStream()
+    table, sink = (
+        (pa.table if isinstance(records, dict) else pa.Table.from_pylist)(records),
+        pa.BufferOutputStream(),
+    )
     with writer(sink, table.schema, options=pa.ipc.IpcWriteOptions(**options)) as stream:
         stream.write_table(table)
     return sink.getvalue().to_pybytes()
 
 
+def from_polars(records):
+    """Its files have their dictionaries last, and are no stream inside."""
+    frame = pl.DataFrame(records).with_columns(pl.col("@type").cast(pl.Categorical))
+    return frame.write_ipc(None, compression="lz4").getvalue()
+
+
+_ONE = pa.array(["x" * 10_000], pa.string_view()).buffers()
+VIEWS = pa.Array.from_buffers(
+    pa.string_view(), 1_000, [None, pa.py_buffer(_ONE[1].to_pybytes()[:16] * 1_000), _ONE[2]]
+)
 FORMATS = {
+    "polars": ("application/vnd.apache.arrow.file", from_polars),
     "array": ("application/json", json.dumps),
     "indented": ("application/json", lambda own: json.dumps(own, indent=2)),
     "lines": ("application/x-ndjson", lines),
@@ -101,6 +117,28 @@ def test_the_type_may_be_in_the_address(server):
     assert (wrong.status_code, "did you mean 'Payment'" in wrong.text) == (400, True)
 
 
+def test_a_table_that_is_wrong_further_down_says_how_much_was_taken(server):
+    kinds = pa.array(["Trusted"] * 65_536 + ["Payment"]).dictionary_encode()
+    body = arrow({"type": kinds.cast(pa.dictionary(pa.int8(), pa.string()))})
+    reply = server.http.post("/events", content=body)
+    assert (reply.status_code, "no column fills Payment.ts" in reply.text) == (400, True)
+    assert "65,536 records before that place were taken" in reply.text
+
+
+def test_arrow_whose_offsets_lead_outside_it_is_refused(server):
+    body = arrow([{"@type": "Trusted", "card": each} for each in ("abc", "defgh")])
+    damaged = body.replace(struct.pack("<3i", 0, 3, 8), struct.pack("<3i", 0, 1 << 30, 8))
+    assert [server.http.post("/events", content=e).status_code for e in (body, damaged)] == [
+        200,
+        400,
+    ]
+
+
+def test_a_table_with_no_type_gets_advice_for_http(server):
+    reply = server.http.post("/events", content="ts,card\n1,c\n")
+    assert (reply.status_code, "as in /events?type=" in reply.text) == (400, True)
+
+
 def test_rejects_have_their_lines_and_are_kept(server):
     good, bad = json.dumps(payment("c", 5)), json.dumps(payment("c", "plenty"))
     found = server.http.post("/events", content=f'{good}\n{{"torn\n{bad}\n').json()
@@ -127,6 +165,10 @@ def test_text_that_utf_8_cannot_hold_is_echoed_as_an_escape(server):
         (413, arrow([{"card": "x" * 100}] * 10_000, compression="zstd")),
         (400, gzip.compress(b"{}")[:-6]),
         (400, arrow([{"card": "x"}])[:-20]),
+        (413, arrow({"card": pa.DictionaryArray.from_arrays([0] * 1_000, ["x" * 10_000])})),
+        (413, arrow([{"card": "x" * 100}] * 10_000, pa.ipc.new_file, compression="zstd")),
+        (413, arrow({"card": VIEWS})),
+        (400, arrow([{"@type": "Trusted", "card": "x"}]).replace(b"card", b"c\xffrd")),
         (415, b"PAR1...."),
     ],
 )

@@ -66,7 +66,7 @@ class _ServedRun(Run):
         job, desk, app, drain = self.job, self._desk, app_of(service), self._given.drain
 
         def rest() -> None:
-            if not listener.has_started and all(each.readers for each in desk.inboxes.values()):
+            if not listener.has_started and all(each.has_reader for each in desk.inboxes.values()):
                 service.figures = figures_of(service)
                 listener.start(app)
                 job.notices.tell(f"serving on {listener.url} (open it for the console)")

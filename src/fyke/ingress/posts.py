@@ -3,7 +3,6 @@
 Each post is read as a small file of its own, whose positions count on from the post before.
 """
 
-from collections import Counter
 from dataclasses import replace
 from time import monotonic
 
@@ -31,33 +30,35 @@ class PostFeed(LiveFeed):
     ) -> None:
         super().__init__(Tap(opener.wanted(source.type)), mark, None)
         self._inbox, self._source, self._opener, self._sequencer = inbox, source, opener, sequencer
-        self._tray = inbox.new_tray()
+        inbox.has_reader = True
 
     def poll(self, limit: int, timeout: float, clock: int) -> int:
         count, until, self.gave_time = 0, 0.0, False
-        while post := self._inbox.take(self._tray, timeout):
+        while post := self._inbox.next_post(timeout):
             until = until or monotonic() + _GATHER
+            held = len(self._sequencer)
             try:
                 count += self._take(post, clock)
             except Exception as error:  # Whatever a body provokes, other senders must not suffer.
-                post.refusal = post.refusal or error
-            timeout = _LINGER if self._inbox.finish(post) else 0
+                if taken := len(self._sequencer) - held:
+                    error.add_note(f"{taken:,} records before that place were taken")
+                post.answer.set_exception(error)
+                count, timeout = count + taken, 0
+            else:
+                timeout = _LINGER if self._inbox.finish(post) else 0
             if count >= limit or monotonic() > until:
                 break
         self.ended = self._inbox.is_closed
-        self._note_silence(not self._tray, count)
+        self._note_silence(self._inbox.is_empty, count)
         return count
 
     def _take(self, post: Post, clock: int) -> int:
         opener, mark, receipt = self._opener, self.bookmark, post.receipt
         setting, name = opener.setting, post.type or self._source.type
-        if isinstance(post.refusal, Overloaded):
-            return 0
         setting.catalogue.check(name)
         reader, pieces = post.parse(opener.wanted(name), setting.catalogue.types)
         count = sum(piece.count for piece in pieces)
-        if not post.is_taken:
-            self._check_room(count)
+        self._check_room(count)
 
         def reject(found: Reject) -> Reject:
             receipt.note(reported := setting.reject(found))
@@ -70,10 +71,8 @@ class PostFeed(LiveFeed):
         feed, before = Feed.at(mark, decoder, self._sequencer, Pace.LIVE), +setting.counts.skipped
         for piece in pieces:
             self._admit(feed, piece, clock)
-            post.is_taken = True
-        skipped: Counter[str] = setting.counts.skipped - before
         receipt.read, receipt.skipped_lines = count, sum(each.skipped_lines for each in pieces)
-        receipt.skipped = skipped if receipt.skipped is None else receipt.skipped & skipped
+        receipt.skipped = setting.counts.skipped - before
         return count
 
     def _check_room(self, count: int) -> None:

@@ -1,4 +1,4 @@
-"""A live source that other threads post to. Every reader gets every post, in one order."""
+"""A live source that other threads post to. Each post gets one answer, unless it is withdrawn."""
 
 import threading
 from collections import Counter, deque
@@ -28,10 +28,10 @@ class Overloaded(FykeError):
 class Receipt:
     read: int = 0
     rejected: set[int] = field(default_factory=set)
-    """The positions of the records that some reader turned away."""
+    """The positions of the records that were turned away."""
     rejects: list[Reject] = field(default_factory=list)
-    skipped: Counter[str] | None = None
-    """By type, the records that no reader wants."""
+    skipped: Counter[str] = field(default_factory=Counter)
+    """By type, the records that no rule reads."""
     skipped_lines: int = 0
 
     def note(self, reject: Reject) -> None:
@@ -49,11 +49,6 @@ class Post:
     """These three are for the records that have none."""
     receipt: Receipt = field(default_factory=Receipt)
     answer: Future[Receipt] = field(default_factory=Future)
-    unread: int = 0
-    """How many readers are yet to take it."""
-    refusal: Exception | None = None
-    is_taken: bool = False
-    """Whether some reader has admitted its records."""
 
 
 class Inbox:
@@ -65,68 +60,48 @@ class Inbox:
         self.read = self.rejected = 0
         self.answered = 0.0
         """When it last answered a post itself."""
-        self.is_closed = False
+        self.has_reader = self.is_closed = False
         self._changed = threading.Condition()
-        self._trays: list[deque[Post]] = []
+        self._posts: deque[Post] = deque()
         self._is_nudged = False
 
     @property
     def is_empty(self) -> bool:
-        return not any(self._trays)
+        return not self._posts
 
     def put(self, post: Post) -> None:
         with self._changed:
-            post.unread = len(self._trays)
-            for tray in self._trays:
-                tray.append(post)
-            self._changed.notify_all()
+            self._posts.append(post)
+            self._changed.notify()
 
     def withdraw(self, post: Post) -> bool:
-        """Tells whether that could be done: no reader had begun on it."""
+        """Tells whether that could be done: the reader had not begun on it."""
         with self._changed:
-            if not all(post in tray for tray in self._trays):
-                return False
-            for tray in self._trays:
-                tray.remove(post)
-            return True
+            if is_waiting := post in self._posts:
+                self._posts.remove(post)
+            return is_waiting
 
     def nudge(self) -> None:
-        """Ends a reader's wait, so that its engine comes to rest."""
+        """Ends the reader's wait, so that its engine comes to rest."""
         with self._changed:
             self._is_nudged = True
-            self._changed.notify_all()
+            self._changed.notify()
 
     def close(self) -> None:
-        """Ends it as a source. Posts that no reader has begun on are dropped, unanswered."""
+        """Ends it as a source. Posts that the reader has not begun on are dropped, unanswered."""
         with self._changed:
             self.is_closed, self.taken = True, []
-            for tray in self._trays:
-                tray.clear()
+            self._posts.clear()
         self.nudge()
 
-    @property
-    def readers(self) -> int:
-        return len(self._trays)
-
-    def new_tray(self) -> deque[Post]:
+    def next_post(self, timeout: float) -> Post | None:
         with self._changed:
-            self._trays.append(deque())
-            return self._trays[-1]
-
-    def take(self, tray: deque[Post], timeout: float) -> Post | None:
-        with self._changed:
-            self._changed.wait_for(lambda: self._is_nudged or not self.is_empty, timeout)
+            self._changed.wait_for(lambda: self._is_nudged or self._posts, timeout)
             self._is_nudged = False
-            return tray.popleft() if tray else None
+            return self._posts.popleft() if self._posts else None
 
     def finish(self, post: Post) -> bool:
-        """A reader is done with it. Tells whether that has answered it, as accepted."""
-        post.unread -= 1
-        if post.unread:
-            return False
-        if post.refusal and not post.is_taken:
-            post.answer.set_exception(post.refusal)
-            return False
+        """The reader has taken its records. Tells whether that has answered it."""
         self.read += post.receipt.read
         self.rejected += len(post.receipt.rejected)
         if self._hasty_from is None or post.receipt.read < self._hasty_from:

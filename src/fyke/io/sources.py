@@ -40,7 +40,7 @@ class Source:
 
     @property
     def inbox(self) -> "Inbox | None":
-        return cast("Inbox", self.data) if hasattr(type(self.data), "new_tray") else None
+        return cast("Inbox", self.data) if hasattr(type(self.data), "next_post") else None
 
     @property
     def path(self) -> str | None:

@@ -1,6 +1,7 @@
 """Takes records in. The engine's thread reads the body, so that it is read as any other source."""
 
 import json
+import re
 from urllib.parse import unquote
 
 from fastapi import APIRouter, Request, Response
@@ -70,18 +71,27 @@ async def post_events(request: Request) -> Response:
             )
         except Overloaded as error:
             raise overloaded(str(error)) from None
+        except UnicodeDecodeError:  # Arrow decodes the names in a schema only as they are used.
+            raise Refusal(400, "a name in the body is not UTF-8; write the body again") from None
         except UsageError as error:
-            raise Refusal(400, str(error)) from None
+            raise Refusal(400, _for_a_sender(error, inbox.name)) from None
     rejects = sorted(found.rejects, key=lambda each: each.position)
     return reply(
         {
             "accepted": found.read - len(found.rejected),
             "rejected": len(found.rejected),
             "rejects": [json.loads(reject_line(each)) for each in rejects],
-            "skipped": found.skipped or {},
+            "skipped": found.skipped,
             "skipped_lines": found.skipped_lines,
         }
     )
+
+
+def _for_a_sender(error: UsageError, source: str) -> str:
+    """Readers give advice for the command line."""
+    message = "; ".join([str(error), *getattr(error, "__notes__", ())])
+    message = re.sub(rf"-i (\S+)=(?:the body|{re.escape(source)})", r"/events?type=\1", message)
+    return re.sub(rf"^{re.escape(source)}\b", "the body", message)
 
 
 def _inbox(desk: Desk, name: str | None) -> Inbox:

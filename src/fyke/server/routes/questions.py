@@ -47,7 +47,7 @@ async def why(
 
     pasts = await _pasts(service, rule_set)
     if len(pasts) == 1:
-        ask = partial(questions.why, *pasts.values(), id)
+        ask = partial(questions.why, next(iter(pasts.values())), id)
     else:
         ask = partial(explaining.why, service.run.topology, pasts, id)
     return await _explained(service, request, ask, format, 404)

@@ -96,7 +96,8 @@ async def put_rule_file(
     """As PUT /rules, for one file whose text is the body."""
     async with service.uploads.body(request) as data:
         edit = Edit(name=name, text=decoded(data).encode(errors="replace").decode())
-    return await _applied(service, request, Draft(files=[edit], rule_set=rule_set), if_match)
+    draft = Draft(files=[edit], rule_set=rule_set, version=None)
+    return await _applied(service, request, draft, if_match)
 
 
 router.include_router(_changes)
