@@ -209,8 +209,7 @@ class Engine:
         self.records.change(definitions, program)
         change_ingress()
         if self.past:
-            fresh = frozenset(name for name, own in new.rules.items() if old.rules.get(name) != own)
-            self.past.change(program, snapshot, self.ingress.clock, fresh)
+            self.past.change(program, snapshot, self.ingress.clock)
         if self._history:
             self._history.change_program(program)
         if self._owed:

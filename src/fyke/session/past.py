@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from fyke.ingress import Reject, Steps
 from fyke.ingress.places import IN_COLUMNS, Places
 from fyke.model.dependencies import writes
-from fyke.model.rehearsal import Originals, originals_of
+from fyke.model.rehearsal import Earlier, Originals, originals_of
 from fyke.model.rules import Emit, Program
 from fyke.model.steps import Fact, Step
 from fyke.model.times import DAWN
@@ -46,7 +46,6 @@ class _Era:
     base: "Snapshot | None" = None
     continues: bool = False
     began: int = DAWN
-    fresh: frozenset[str] = frozenset()
     gap: str = ""
     """What lacks if a replay starts here."""
     chunks: deque[tuple[Steps, int]] = field(default_factory=deque)
@@ -94,20 +93,18 @@ class Past:
         else:
             self._restart(program, snapshot, clock, _RESUMED)
 
-    def change(
-        self, program: Program, snapshot: "Snapshot", clock: int, fresh: frozenset[str]
-    ) -> None:
+    def change(self, program: Program, snapshot: "Snapshot", clock: int) -> None:
         """`snapshot` is the working memory as the new rules take it over."""
         self._seal()
         old = self._eras[-1]
         if _is_flat(program) and _is_flat(old.program):
-            self._restart(program, snapshot, clock, _REBASED, fresh, continues=True)
+            self._restart(program, snapshot, clock, _REBASED, continues=True)
             return
         fold = old.fold.under(old.program)
         for steps, _ in old.chunks:
             fold.take(steps)
         gap = _CHANGED if fold.has_lost or old.base or old.gap else ""
-        self._begin(_Era(program, fold.under(program), None, False, clock, fresh, gap))
+        self._begin(_Era(program, fold.under(program), None, False, clock, gap))
         self._eras[-1].is_folded = True
         if snapshot.knowledge and program.views:
             self._eras[-1].fold.hold(snapshot.knowledge.packets, clock)
@@ -141,8 +138,7 @@ class Past:
                 first = next(iter(folded[-1])).clock  # type: ignore[arg-type]
                 base = replace(base, clock=first, events=[], rules={}, distinct=[], members=())
         continues = era.continues and not era.is_folded
-        change = continues, era.began, era.fresh
-        return Era(era.program, steps, base, now, *change, since, gap, era.originals)
+        return Era(era.program, steps, base, now, continues, since, gap, era.originals)
 
     def _restart(
         self,
@@ -150,7 +146,6 @@ class Past:
         snapshot: "Snapshot",
         clock: int,
         gap: str,
-        fresh: frozenset[str] = frozenset(),
         continues: bool = False,
     ) -> None:
         size = sum(len(each.rows) for each in (*snapshot.plain, *snapshot.events))
@@ -158,7 +153,7 @@ class Past:
             size += len(knowledge.packets)
             self._open.append(Step(snapshot.clock))  # Views are only read at the end of a step.
         base, fold = replace(snapshot, history={}), Fold(program, self._limit, size)
-        self._begin(_Era(program, fold, base, continues, clock, fresh, gap))
+        self._begin(_Era(program, fold, base, continues, clock, gap))
         self._rebase_at = max(self._limit, _STEPS_PER_FACT * size)
         if snapshot.history:
             from fyke.session.recorded import steps_in
@@ -180,7 +175,9 @@ class Past:
         for at, each in enumerate(changes):
             if isinstance(each, Fact) and each.type in self._mutable:
                 with suppress(Exception):  # Copying runs the user's code.
-                    changes[at] = replace(each, subject=copy(each.subject))
+                    item, saved = each.subject, copy(each.subject)
+                    is_plain = saved is item or isinstance(item, dict)
+                    changes[at] = replace(each, subject=saved if is_plain else Earlier(item, saved))
         return Step(step.clock, changes)
 
     def _seal(self) -> None:

@@ -35,9 +35,6 @@ class Era:
     """The clock's first reading, if the steps do not give it."""
     continues: bool = False
     """Whether `base` is what the era before left. If not, a replay can start here."""
-    began: int = DAWN
-    fresh: frozenset[str] = frozenset()
-    """The clock when this program took over, and the rules that were new or changed then."""
     since: int | None = None
     """If earlier events are lacking, the clock up to which they are."""
     gap: str = ""
@@ -73,11 +70,6 @@ class Recording:
         """The last eras that continue each other. These are what is replayed."""
         first = max(n for n, era in enumerate(self.eras) if not (n and era.continues))
         return self.eras[first:]
-
-    @property
-    def is_complete(self) -> bool:
-        """Whether a replay starts where the engine's input did."""
-        return self.unbroken[0].since is None
 
     def earlier(self) -> "Recording | None":
         """As it was before the last change of rules."""
