@@ -11,6 +11,7 @@ from pyspark.sql import functions as sql
 from fyke.cluster.loads import SCHEMA, TOTALS, Load
 from fyke.cluster.passes import Orders, Work
 from fyke.cluster.tasks import Task
+from fyke.cluster.workers import settle
 from fyke.planner.stages import HOME
 
 _ARROW = pa.schema([("topic", pa.int32()), ("bucket", pa.int32()), ("payload", pa.binary())])
@@ -38,6 +39,7 @@ def mapped(
     """The loads that the work makes of each partition's batches."""
 
     def on_partition(batches: Iterable[Any]) -> Iterator[Any]:
+        settle()
         return batches_of(orders.carry_out(lambda task: work(task, batches)))
 
     return frame.mapInArrow(on_partition, SCHEMA)
@@ -62,6 +64,7 @@ class SparkLoads:
         ) -> Iterator[pa.RecordBatch]:
             if key[0].as_py() != topic:
                 return batches
+            settle()
             bucket, payloads = key[1].as_py(), payloads_in(batches)
             return batches_of(orders.carry_out(lambda task: work(task, bucket, payloads)))
 

@@ -13,6 +13,7 @@ from pyspark.sql.streaming.stateful_processor import StatefulProcessor
 from pyspark.sql.types import BinaryType, StringType, StructType
 
 from fyke.cluster.streaming.keys import key_of
+from fyke.cluster.workers import settle
 
 if TYPE_CHECKING:
     from fyke.cluster.streaming.setup import Setup
@@ -53,6 +54,7 @@ class Operator(StatefulProcessor):
         from fyke.cluster.streaming.letters import Letter
         from fyke.cluster.streaming.operators import JOURNAL, turn
 
+        settle()
         letters = (Letter(each.hop, each.group, each.body) for each in rows)
         for each in turn(self._carrier.opened(), self._hop, letters, self, JOURNAL):
             yield Row(key=key_of(each.group), **each._asdict())
