@@ -8,6 +8,7 @@ from random import Random
 
 import pytest
 
+from fyke.analysis.verify.outcomes import show_row
 from fyke.cluster.job import Deployment
 from fyke.cluster.parcels import numbered
 from fyke.cluster.staging import StagedRun
@@ -20,7 +21,7 @@ from fyke.session.faults import Faults
 from fyke.session.options import Options
 from tests.cluster.simulated import Shipped, simulate
 from tests.laws import cases
-from tests.laws.outcomes import FIRING_LIMIT, show_row, start_rete
+from tests.laws.outcomes import FIRING_LIMIT, start_rete
 
 
 def as_input(case):

@@ -4,7 +4,7 @@ import os
 import warnings
 from argparse import Namespace
 from collections import Counter
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, nullcontext
 from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import TYPE_CHECKING, BinaryIO
@@ -14,7 +14,8 @@ from fyke.cli.notices import Notices
 from fyke.cli.paths import check_apart, source_of
 from fyke.cli.report import report
 from fyke.cli.rules import options_in, rules_of
-from fyke.cluster.sessions import check_installed, spark_session
+from fyke.cli.spark_start import failure_of, without_chatter
+from fyke.cluster.sessions import is_submitted, spark_session
 from fyke.ingress import Source
 from fyke.io.transports.urls import address_of, scheme_of, shown
 from fyke.model.errors import UsageError
@@ -35,10 +36,20 @@ _BATCHES = 16
 
 
 def run_live(given: Namespace, stdout: BinaryIO) -> int:
-    check_installed()
+    from py4j.protocol import Py4JError
+    from pyspark.errors import PySparkException
+
     with ExitStack() as stack, warnings.catch_warnings():
         warnings.filterwarnings("ignore", category=FutureWarning, module="pyspark")
-        return _run(given, stdout, stack)
+        try:
+            return _run(given, stdout, stack)
+        except (Py4JError, PySparkException) as error:
+            if "Failed to find data source: kafka" not in str(error):
+                raise failure_of(error) from None
+            raise UsageError(
+                "this Spark has no Kafka connector; give spark-submit --packages "
+                "org.apache.spark:spark-sql-kafka-0-10_2.13:VERSION, with Spark's version"
+            ) from None
 
 
 def _run(given: Namespace, stdout: BinaryIO, stack: ExitStack) -> int:
@@ -66,7 +77,7 @@ def _run(given: Namespace, stdout: BinaryIO, stack: ExitStack) -> int:
     setup = setup_of(job, inputs, facts, parse_duration(IDLE_AFTER), as_lines=True)
     sinks = {
         (topic, shown(each) if scheme_of(each) else os.path.abspath(each)): sink_for(
-            each, stdout, stack
+            each, topic == REJECTS, stdout, stack
         )
         for topic, own in targets.items()
         for each in own
@@ -82,10 +93,7 @@ def _run(given: Namespace, stdout: BinaryIO, stack: ExitStack) -> int:
             notices.reject(each)
 
     delivery = Delivery(setup, sinks, state, lambda: interrupts.have_come, tell)
-    spark, checkpoint = (
-        _session(given, setup.job.deployed().buckets, stack),
-        f"{place_of(folder)}/spark",
-    )
+    spark, checkpoint = _session(given, job.buckets, stack), f"{place_of(folder)}/spark"
     frames = [spark.readStream.format("kafka").options(**each.options).load() for each in topics]
     try:
         with interrupts.handled(deferring=True):
@@ -127,12 +135,18 @@ def _session(given: Namespace, buckets: int, stack: ExitStack) -> "SparkSession"
 
     from fyke.cluster.streaming.jars import kafka_jars
 
-    is_ours = SparkSession.getActiveSession() is None and "PYSPARK_GATEWAY_PORT" not in os.environ
+    is_ours = SparkSession.getActiveSession() is None and not is_submitted()
     jars = kafka_jars() if is_ours else []
-    spark = spark_session(given.master, {"spark.jars": ",".join(jars)} if jars else {})
+    with without_chatter() if is_ours else nullcontext():
+        spark = spark_session(given.master, {"spark.jars": ",".join(jars)} if jars else {})
     if is_ours:
         stack.callback(spark.stop)
         spark.sparkContext.setLogLevel("OFF")
+    if not (given.state or spark.sparkContext.master.startswith("local")):
+        raise UsageError(
+            "on a cluster, a stream needs a folder that all machines share for its state; name one "
+            "with --state (a job's --checkpoint), as in hdfs:///fraud-state"
+        )
     if spark.conf.get(name := "spark.sql.shuffle.partitions", None) is None:
         is_local = str(spark.sparkContext.master).partition("[")[0] == "local"
         spark.conf.set(

@@ -5,6 +5,7 @@ import os
 import re
 import sys
 import tempfile
+import threading
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -19,6 +20,11 @@ if TYPE_CHECKING:
 _BRIEF = {"spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
 """A short run ends before the JVM's second compiler has repaid its cost."""
 _CAUSE = re.compile(r"^.*\w(?:Error|Exception): .*$", re.MULTILINE)
+_CHATTER = re.compile(
+    rb"^$|^(Starting )?Streaming TransformWithState|^WARNING: Using incubator|^Using Spark's "
+    rb"|^Setting default log level|^To adjust logging level|WARN NativeCodeLoader"
+    rb"|PySpark does not yet fully support pandas|^ +require_minimum_pandas_version"
+)
 
 
 @contextmanager
@@ -47,15 +53,39 @@ def quiet_spark(
             yield spark
         except (Py4JError, PySparkException) as error:
             keeps_log = bool(os.path.getsize(path))
-            causes = _CAUSE.findall(str(error)) or str(error).splitlines()[:1] or [repr(error)]
-            where = f"\nits log is {path}" if keeps_log else ""
-            raise RunError(f"Spark failed: {causes[-1].strip(': ')[:400]}{where}") from None
+            raise failure_of(error, f"\nits log is {path}" if keeps_log else "") from None
         finally:
             if spark and is_own:
                 with suppress(Py4JError, OSError):
                     spark.stop()
             if not keeps_log:
                 os.remove(path)
+
+
+def failure_of(error: Exception, more: str = "") -> RunError:
+    """The last cause in an error of Spark's, less its stack traces."""
+    causes = _CAUSE.findall(str(error)) or str(error).splitlines()[:1] or [repr(error)]
+    return RunError(f"Spark failed: {causes[-1].strip(': ')[:400]}{more}")
+
+
+@contextmanager
+def without_chatter() -> Iterator[None]:
+    """All that a JVM started meanwhile says goes to standard error, but for Spark's small talk.
+
+    That is for a run with no end, where what rules print should be seen as it comes.
+    """
+    source, sink = os.pipe()
+    threading.Thread(target=_relay, args=(source, os.dup(2)), daemon=True).start()
+    with open(sink, "wb") as pipe, _inherited(pipe):
+        yield
+
+
+def _relay(source: int, sink: int) -> None:
+    with open(source, "rb") as lines, open(sink, "wb", buffering=0) as stderr:
+        for line in lines:
+            if not _CHATTER.search(line):
+                with suppress(OSError):  # Or the JVM would block on a full pipe.
+                    stderr.write(line)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import ctypes
 import json
 import os
+import runpy
 import signal
 import subprocess
 import sys
@@ -12,12 +13,14 @@ from pathlib import Path
 
 import pytest
 
+from fyke.cli import main
+from tests.cluster.conftest import QUICK_JVM
 from tests.cluster.streaming.generated import unordered
 from tests.cluster.streaming.simulated import payments
+from tests.cluster.streaming.test_languages import EXAMPLES, FIRE
 
 RULES = str(Path(__file__).with_name("cards.py"))
 PATIENCE = 600
-QUICK_JVM = {"JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
 
 
 class Run:
@@ -58,13 +61,14 @@ def end_with_parent():
 
 @contextmanager
 def started(folder, *words):
+    settings = {"JAVA_TOOL_OPTIONS": QUICK_JVM, "SPARK_LOCAL_DIRS": str(folder / "scratch")}
     with (log := folder / "log").open("wb") as file:
         process = subprocess.Popen(
             [sys.executable, "-m", "fyke", "run", RULES, *words],
             cwd=folder,
             stdout=file,
             stderr=file,
-            env=os.environ | QUICK_JVM | {"SPARK_LOCAL_DIRS": str(folder / "scratch")},
+            env=os.environ | settings,
             start_new_session=True,
             preexec_fn=end_with_parent,
         )
@@ -81,7 +85,12 @@ def records(*paths):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it finds the executors in /proc")
-def test_kills_lose_nothing_and_repeat_nothing(kafka, tmp_path):
+def test_kills_lose_nothing_and_repeat_nothing(kafka, spark, tmp_path, monkeypatch, capfd):
+    def ended(*words):
+        """A run that is not killed needs no processes of its own."""
+        return main(["run", RULES, *words]), capfd.readouterr().err
+
+    monkeypatch.chdir(tmp_path)
     source, sink, sent = kafka.topic(2), kafka.topic(), payments(4_000)
     for partition in (0, 1):
         messages = [json.dumps(each) for each in sent[partition::2]]
@@ -91,8 +100,7 @@ def test_kills_lose_nothing_and_repeat_nothing(kafka, tmp_path):
     (tmp_path / "trusted.csv").write_text("card\nc3\n")
     given, topic = ["--facts", "Trusted=trusted.csv"], f"Payment={kafka.url(source)}"
     whole = ["-i", f"{topic}?until=end", "--drain"]
-    with started(tmp_path, *given, *whole, "-o", "one.jsonl", "--rejects", "bad.jsonl") as run:
-        assert run.ended()[0] == 3
+    assert ended(*given, *whole, "-o", "one.jsonl", "--rejects", "bad.jsonl")[0] == 3
     wanted, rejects = records(tmp_path / "one.jsonl"), records(tmp_path / "bad.jsonl")
     assert {each["@type"] for each in wanted} == {"Probe", "Target", "Quiet", "Huge"}
     assert {each["reason"] for each in rejects} == {"invalid", "late"}
@@ -115,17 +123,37 @@ def test_kills_lose_nothing_and_repeat_nothing(kafka, tmp_path):
         run.process.terminate()
         status, said = run.ended()
         assert (status, "Traceback" in said) == (128 + signal.SIGTERM, False), said
+        assert "TransformWithState" not in said
     assert len(records(*tmp_path.glob("out/*.jsonl"))) < len(wanted) / 2
-    with started(tmp_path, *given, *whole, "--buckets", "3") as run:
-        status, said = run.ended()
-        assert (status, "other buckets (2, and now 3)" in said) == (2, True), said
-    with started(tmp_path, *whole, "--state", "state") as run:
-        status, said = run.ended()
-        assert (status, "is of a run on Spark" in said) == (2, True), said
-    with started(tmp_path, *given, *whole, "--master", "local[2]") as run:
-        status, said = run.ended()
-        assert status == 3, said
+    status, said = ended(*given, *whole, "--buckets", "3")
+    assert (status, "other buckets (2, and now 3)" in said) == (2, True), said
+    status, said = ended(*whole, "--state", "state")
+    assert (status, "is of a run on Spark" in said) == (2, True), said
+    status, said = ended(*given, *whole)
+    assert status == 3, said
 
     assert unordered(records(*filter(Path.is_file, tmp_path.glob("out/**/*")))) == unordered(wanted)
     assert unordered(records(tmp_path / "rejects.jsonl")) == unordered(rejects)
     assert set(unordered(map(json.loads, kafka.committed(sink)))) == set(unordered(wanted))
+
+
+def test_a_generated_job_outlives_a_reject_too_long_for_kafka(
+    kafka, spark, tmp_path, monkeypatch, capfd
+):
+    source, rejects = kafka.topic(), kafka.topic()
+    kafka.send(source, [b"{", b"{" + b"\x01" * 300_000, *map(json.dumps, FIRE)])
+    rules, given = str(EXAMPLES / "fire" / "rules.event"), ["-i", f"{kafka.url(source)}?until=end"]
+    assert main(["run", rules, *given, "--rejects", str(tmp_path / "bad.jsonl")]) == 3
+    wanted, (short, long) = capfd.readouterr().out.splitlines(), records(tmp_path / "bad.jsonl")
+    job = str(tmp_path / "job.py")
+    assert main(["spark", "generate", rules, "--buckets", "1", "-o", job]) == 0
+
+    monkeypatch.setattr(sys, "argv", [job, *given, "--rejects", kafka.url(rejects)])
+    assert runpy.run_path(job)["main"]() == 3
+
+    assert sorted(capfd.readouterr().out.splitlines()) == sorted(wanted) != []
+    whole, cut = map(json.loads, kafka.committed(rejects))
+    assert whole == short
+    assert json.dumps(long["record"]).startswith(cut["record"]) and len(cut["record"]) > 1_000
+    message = f"{long['message']} (the record is cut short)"
+    assert cut == long | {"message": message, "record": cut["record"]}

@@ -21,6 +21,15 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
 _LINES = (".jsonl", ".ndjson", ".jsonl.gz", ".ndjson.gz")
+_RECORD = """', "record": '"""
+_HEAD = f"concat(substring_index(value, {_RECORD}, 1), '}}')"
+_CUT = f"""to_json(named_struct(
+    'reason', get_json_object({_HEAD}, '$.reason'),
+    'message', left(get_json_object({_HEAD}, '$.message'), 10000) || ' (the record is cut short)',
+    'source', get_json_object({_HEAD}, '$.source'),
+    'position', bigint(get_json_object({_HEAD}, '$.position')),
+    'record', substring(value, instr(value, {_RECORD}) + length({_RECORD}), 100000)))"""
+"""A reject is longer than its record. One that Kafka refused would end the query at each start."""
 
 
 class Sink(Protocol):
@@ -35,10 +44,10 @@ class Sink(Protocol):
     def mark(self) -> bytes: ...
 
 
-def sink_for(target: str, stdout: BinaryIO, stack: ExitStack) -> Sink:
+def sink_for(target: str, of_rejects: bool, stdout: BinaryIO, stack: ExitStack) -> Sink:
     scheme = scheme_of(target)
     if scheme == "kafka":
-        return _Topic(sink_at(target))
+        return _Topic(sink_at(target), of_rejects)
     if target in STANDARD_OUTPUT:
         return _Stream(stdout)
     if scheme is None and target.lower().endswith(_LINES) and not os.path.isdir(target):
@@ -71,11 +80,13 @@ class _Unmarked:
 
 
 class _Topic(_Unmarked):
-    def __init__(self, options: dict[str, str]) -> None:
-        self._options = options
+    def __init__(self, options: dict[str, str], of_rejects: bool) -> None:
+        self._options, self._of_rejects = options, of_rejects
 
     def write(self, lines: "DataFrame", batch: str) -> None:
         messages = lines.selectExpr("explode(split(text, '\\n')) AS value")
+        if self._of_rejects:
+            messages = messages.selectExpr(f"if(octet_length(value) > 900000, {_CUT}, value) value")
         keyed = messages.selectExpr("get_json_object(value, \"$['@id']\") AS key", "value")
         keyed.write.format("kafka").options(**self._options).save()
 
