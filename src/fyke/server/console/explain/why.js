@@ -40,9 +40,9 @@ function explanation(root) {
   const fields = Object.keys(root.data ?? {}).length ? allFields(root.data) : h("p.muted", "It has no fields.");
   return [
     root.withdrawn && notice("warning", sentence(root.withdrawn)),
-    root.note && notice("info", sentence(root.note)),
     h("section.card", h("header", h("h2", typeName(root.type ?? root.kind)), h("small", [root.rule?.rule_set, when].filter(Boolean).join(" · "))), h(".padded", fields)),
     times && h("section.card", h("header", h("h2", "Timeline"), h("small", times.about)), times.element),
     card("Reasons", reasons.element),
+    root.note && notice("info", sentence(root.note)),
   ];
 }

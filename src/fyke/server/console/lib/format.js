@@ -76,7 +76,7 @@ export function baseName(path) {
 
 /** The server's messages begin in lower case. A first word that may be a name is left as it is. */
 export function sentence(text) {
-  return text.replace(/^[a-z](?=[a-z]*(?:[ ,]|$))/, (first) => first.toUpperCase());
+  return text.replace(/^[a-z](?=[a-z]*(?:[ ,]|$))/gm, (first) => first.toUpperCase());
 }
 
 export function label(name) {
