@@ -59,6 +59,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from fyke import rdf as rdf
+    from fyke import testing as testing
     from fyke.io.transports import Delivery, Receiver, Sender
     from fyke.languages.python import Query, Rule, Window
     from fyke.languages.python.intervals import (
@@ -122,7 +123,7 @@ else:
         """Each name is imported when it is first used, so `import fyke` costs nothing."""
         if name == "__version__":
             return import_module("importlib.metadata").version("fyke")
-        if name in ("rdf", "spark"):
+        if name in ("rdf", "spark", "testing"):
             return import_module(f"fyke.{name}")
         if name not in __all__:
             raise AttributeError(f"module 'fyke' has no attribute {name!r}")

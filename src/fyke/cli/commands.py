@@ -8,11 +8,13 @@ from typing import BinaryIO
 from fyke.cli.bench import bench
 from fyke.cli.diff import diff
 from fyke.cli.generate import generate
+from fyke.cli.init import init
 from fyke.cli.parser import parse
 from fyke.cli.replay import replay
 from fyke.cli.review import check, plan
 from fyke.cli.run import run
 from fyke.cli.streams import reserved_stdout, say
+from fyke.cli.testing import test
 from fyke.cli.verify import verify
 from fyke.cli.why import why
 from fyke.model.errors import FykeError, RuleError, UsageError
@@ -26,6 +28,8 @@ _COMMANDS = {
     "verify": verify,
     "why": why,
     "diff": diff,
+    "test": test,
+    "init": init,
     "bench": bench,
     "spark": generate,
 }

@@ -3,10 +3,12 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from types import ModuleType
 from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
 
 from fyke.io.rdf.parsing import SYNTAXES, ending_of
 from fyke.languages.python import load_file, merge
+from fyke.languages.python.loading import run_file
 from fyke.model.errors import RuleError, UsageError, suggestion
 from fyke.model.garbage import CollectorPause
 from fyke.session.ruleset import RuleSet, plan_of
@@ -55,6 +57,11 @@ def load(
 
         raise RuleErrors(broken)
     return rules
+
+
+def names_in(modules: Sequence[str]) -> dict[str, object]:
+    """What these Python files offer to `bind`. Each is run anew."""
+    return {name: each for path in modules for name, each in _offered(run_file(path)).items()}
 
 
 def check_regime(entail: str | None) -> None:
@@ -111,6 +118,18 @@ def _loaded(
     if rules._drl or rules._etalis or rules._sparql:
         plan_of(rules)
     return rules
+
+
+def _offered(module: ModuleType) -> dict[str, object]:
+    """A module that it merely imports, such as `os`, is not; one named as a class is."""
+    names = vars(module)
+    if "__all__" in names:
+        return {name: names[name] for name in names["__all__"] if name in names}
+    return {
+        name: each
+        for name, each in names.items()
+        if not name.startswith("_") and (name[0].isupper() or not isinstance(each, ModuleType))
+    }
 
 
 def _is(path: str, suffix: str) -> bool:

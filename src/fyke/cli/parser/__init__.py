@@ -13,6 +13,7 @@ from fyke.cli.parser.groups import examples
 from fyke.cli.parser.review import add_check_options, add_plan_options
 from fyke.cli.parser.run import add_replay_options, add_run_options
 from fyke.cli.parser.serve import add_serve_options
+from fyke.cli.parser.testing import add_test_and_init
 from fyke.cli.parser.values import duration
 from fyke.cli.parser.verify import add_verify_options
 from fyke.cli.parser.why import add_why_options, take_id
@@ -156,6 +157,7 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
             "fyke diff types.drl,old.drl types.drl,new.drl --store history.db --from 2026-03-01",
         )
     )
+    add_test_and_init(commands)
     spark = commands.add_parser("spark", help="make a job for spark-submit")
     generate = command(
         "spark generate",
@@ -175,7 +177,10 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     chosen = generate if given.command == "spark" else commands.choices.get(given.command, parser)
     if options := [word for word in unknown if word.startswith("-")]:
         chosen.error(f"unknown option {options[0]}")
-    if given.command == "bench":
+    if given.command == "test":
+        given.paths += unknown
+        return given
+    if given.command in ("bench", "init"):
         return parser.parse_args(arguments) if unknown else given
     given.rules += unknown
     if given.command in ("run", "serve", "diff", "why"):

@@ -27,18 +27,30 @@ _PARTS: dict[str, Any] = {
 
 def read_network(path: str) -> Topology:
     """Raises RuleError, or UsageError if there is no such file."""
-    try:
-        with open(path, encoding="utf-8-sig") as file:
-            text = file.read()
-    except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}; check the path") from None
-    except UnicodeError:
-        raise UsageError(f"{path} is not in UTF-8, as TOML must be; save it so") from None
-    topology = _File(text, path).topology()
+    topology = _File(text_in(path), path).topology()
     refuse(_unknown_names(topology))
     topology = replace(topology, rule_sets=_in_order(topology))
     refuse(_loose_ends(topology))
     return topology
+
+
+def text_in(path: str) -> str:
+    """Of a TOML file. Raises UsageError."""
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            return file.read()
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}; check the path") from None
+    except UnicodeError:
+        raise UsageError(f"{path} is not in UTF-8, as TOML must be; save it so") from None
+
+
+def parsed_toml(text: str, file: str) -> dict[str, Any]:
+    """Raises RuleError."""
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise _not_toml(str(error), text, file) from None
 
 
 def refuse(errors: Iterable[RuleError]) -> None:
@@ -49,10 +61,7 @@ def refuse(errors: Iterable[RuleError]) -> None:
 class _File:
     def __init__(self, text: str, path: str) -> None:
         self._path, self._whole = path, os.path.abspath(path)
-        try:
-            self._sections = tomllib.loads(text)
-        except tomllib.TOMLDecodeError as error:
-            raise self._not_toml(str(error), text) from None
+        self._sections = parsed_toml(text, self._whole)
         self._places = places_in(text, self._whole)
         self._keys = keys_of(os.path.dirname(path))
         self._errors: list[RuleError] = []
@@ -116,15 +125,16 @@ class _File:
     def _complain(self, message: str, *path: str) -> None:
         self._errors.append(RuleError(message, self._places.get(path, Span(self._whole))))
 
-    def _not_toml(self, message: str, text: str) -> RuleError:
-        at = _AT.search(message)
-        line, column = (int(at[1]), int(at[2])) if at and at[1] else (len(text.splitlines()), 0)
-        problem = _AT.sub("", message)
-        fix = 'write key = "value", with text in straight quotes and each key and part once'
-        if "\\" in "".join(text.splitlines()[line - 1 : line]):
-            fix = "write \\ as /, or use 'single quotes'"
-        message = f"this is not TOML ({problem[:1].lower()}{problem[1:]}); {fix}"
-        return RuleErrors([RuleError(message, Span(self._whole, line, column))])
+
+def _not_toml(message: str, text: str, file: str) -> RuleError:
+    at = _AT.search(message)
+    line, column = (int(at[1]), int(at[2])) if at and at[1] else (len(text.splitlines()), 0)
+    problem = _AT.sub("", message)
+    fix = 'write key = "value", with text in straight quotes and each key and part once'
+    if "\\" in "".join(text.splitlines()[line - 1 : line]):
+        fix = "write \\ as /, or use 'single quotes'"
+    message = f"this is not TOML ({problem[:1].lower()}{problem[1:]}); {fix}"
+    return RuleErrors([RuleError(message, Span(file, line, column))])
 
 
 def _unknown_names(topology: Topology) -> Iterator[RuleError]:
