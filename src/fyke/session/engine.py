@@ -28,9 +28,9 @@ from fyke.session.summary import Summary, Tally
 from fyke.store.checkpoints import Parts, StateDirectory
 
 if TYPE_CHECKING:
-    from fyke.runtime.sizes import Sizes
     from fyke.analysis.explain.recording import Recording
     from fyke.analysis.profile import Profile
+    from fyke.runtime.sizes import Sizes
     from fyke.runtime.snapshots.contents import Snapshot
     from fyke.session.past import Past
 
