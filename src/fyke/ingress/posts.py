@@ -4,6 +4,7 @@ Each post is read as a small file of its own, whose positions count on from the 
 """
 
 from dataclasses import replace
+from functools import lru_cache
 from time import monotonic
 
 from fyke.ingress.bookmarks import Bookmark
@@ -30,6 +31,7 @@ class PostFeed(LiveFeed):
     ) -> None:
         super().__init__(Tap(opener.wanted(source.type)), mark, None)
         self._inbox, self._source, self._opener, self._sequencer = inbox, source, opener, sequencer
+        self._wanted = lru_cache(maxsize=64)(lambda catalogue, name: opener.wanted(name))
         inbox.has_reader = True
 
     def poll(self, limit: int, timeout: float, clock: int) -> int:
@@ -56,7 +58,7 @@ class PostFeed(LiveFeed):
         opener, mark, receipt = self._opener, self.bookmark, post.receipt
         setting, name = opener.setting, post.type or self._source.type
         setting.catalogue.check(name)
-        reader, pieces = post.parse(opener.wanted(name), setting.catalogue.types)
+        reader, pieces = post.parse(self._wanted(setting.catalogue, name), setting.catalogue.types)
         count = sum(piece.count for piece in pieces)
         self._check_room(count)
 

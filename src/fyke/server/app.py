@@ -10,7 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.responses import RedirectResponse
 from starlette.staticfiles import StaticFiles
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 import fyke
 from fyke.model.errors import FykeError
@@ -46,7 +46,26 @@ def app_of(service: Service) -> ASGIApp:
         app.add_exception_handler(kind, _refused)
     described = app.openapi
     app.openapi = cache(lambda: _completed(described()))  # type: ignore[method-assign]
-    return Gate(app, service.access is None, service.replies)
+    return Gate(_with_short_cut(app), service.access is None, service.replies)
+
+
+def _with_short_cut(app: FastAPI) -> ASGIApp:
+    """Events go past FastAPI's layers, which cost as much as reading some hundred records."""
+
+    async def routed(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["path"] != "/events" or scope["method"] != "POST":
+            return await app(scope, receive, send)
+        request = Request({**scope, "app": app}, receive)
+        try:
+            response = await events.post_events(request)
+        except Exception as error:
+            response = await _refused(request, error)
+            if response.status_code == 500:
+                await response(scope, receive, send)
+                raise
+        return await response(scope, receive, send)
+
+    return routed
 
 
 def _completed(document: dict[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from fyke.io.formats import open_stream
 from fyke.io.json_document import JsonDocumentReader
 from fyke.io.jsonl import JsonLinesReader, json_decoder
@@ -96,7 +98,10 @@ class Body:
 
 
 def _lines(data: bytes, wanted: Wanted, columnar: bool) -> tuple[Reader, Iterable[Piece]]:
-    stream, count = _Bytes(data, ".jsonl"), data.count(b"\n")
+    stream, count = (
+        _Bytes(data, ".jsonl"),
+        int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))),
+    )
     _check_count(count)
     stream.longest = wanted.longest
     reader = JsonLinesReader(stream, blocks_of(stream.chunks(), wanted.longest), wanted)

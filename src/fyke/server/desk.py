@@ -187,11 +187,21 @@ class Desk:
     async def _awaited(
         self, future: Future[T], withdraw: Callable[[], bool], patience: float | None = None
     ) -> T:
-        outcome = asyncio.wrap_future(future)
-        await asyncio.wait([outcome], timeout=patience or self.limits.patience)
-        if not future.done() and withdraw():
+        """Work that has begun is waited for to its end, so that a 429 means that none was done."""
+        loop, is_over = asyncio.get_running_loop(), asyncio.Event()
+        future.add_done_callback(
+            lambda _: loop.is_closed() or loop.call_soon_threadsafe(is_over.set)
+        )
+        timer = loop.call_later(
+            patience or self.limits.patience, lambda: withdraw() and is_over.set()
+        )
+        try:
+            await is_over.wait()
+        finally:
+            timer.cancel()
+        if future.cancelled() or not future.done():
             raise overloaded("the engine is too busy to turn to this request")
-        return await asyncio.shield(outcome)
+        return future.result()
 
 
 STOPPING = Health(status="stopping", detail="the server is stopping; try again once it is back")

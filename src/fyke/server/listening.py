@@ -44,6 +44,7 @@ class Listener:
         config = uvicorn.Config(
             app,
             loop="asyncio",
+            http="h11",  # httptools takes headers of any size.
             ws="none",
             lifespan="off",
             log_config=None,

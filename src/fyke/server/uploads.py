@@ -2,10 +2,10 @@
 
 import asyncio
 import zlib
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 
 from fyke.server.desk import Limits
 from fyke.server.problems import Refusal, overloaded, too_large
@@ -35,6 +35,11 @@ class Uploads:
                 raise overloaded("as many bytes as --max-waiting allows wait for the engine")
             own, self.waiting = own + size, self.waiting + size
 
+        def note(size: int) -> None:
+            if own - _LEAST + size > most:
+                raise too_large("the body has", most)
+            reserve(size)
+
         coding = request.headers.get("content-encoding", "identity").strip().lower()
         if coding not in ("identity", "gzip", "x-gzip", "deflate", ""):
             raise Refusal(415, f"the Content-Encoding {coding[:40]!r} is not known; use gzip")
@@ -42,33 +47,26 @@ class Uploads:
             raise too_large("the body has", most)
         try:
             reserve(_LEAST)
-            parts = []
-            async for part in _parts(request):
-                if own - _LEAST + len(part) > most:
-                    raise too_large("the body has", most)
-                reserve(len(part))
-                parts.append(part)
-            data = b"".join(parts)
+            data = await _received(request, note)
             if coding in ("gzip", "x-gzip", "deflate") or data.startswith(_GZIP):
                 data = _unpacked(data, most)
                 reserve(len(data))
-            del parts
             yield data
         finally:
             self.waiting -= own
 
 
-async def _parts(request: Request) -> AsyncIterator[bytes]:
-    parts = request.stream()
-    try:
-        while True:
-            async with asyncio.timeout(_SILENCE):
-                part = await anext(parts, None)
-            if part is None:
-                return
-            yield part
-    except (TimeoutError, ClientDisconnect):
-        raise Refusal(408, "the body broke off, and nothing was taken; send it again") from None
+async def _received(request: Request, note: Callable[[int], None]) -> bytes:
+    parts, clock = [], asyncio.get_running_loop().time
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_SILENCE) as patience:
+            while (message := await request.receive())["type"] == "http.request":
+                parts.append(message.get("body", b""))
+                note(len(parts[-1]))
+                if not message.get("more_body"):
+                    return b"".join(parts)
+                patience.reschedule(clock() + _SILENCE)
+    raise Refusal(408, "the body broke off, and nothing was taken; send it again")
 
 
 def _unpacked(data: bytes, most: int) -> bytes:

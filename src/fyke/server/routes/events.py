@@ -54,7 +54,7 @@ _PARAMETERS = [
 )
 async def post_events(request: Request) -> Response:
     """Takes the good records and lists the others. With --state, those taken are on disk."""
-    # FastAPI's parameters and dependencies would add a third to the cost of a request.
+    # `app` calls this directly, so it can have no dependency or parameter of FastAPI's.
     service: Service = request.app.state.service
     caller, desk, headers = admitted(request, "send"), service.desk, request.headers
     asked = {name: value for name, value in request.query_params.items() if value}
