@@ -32,6 +32,6 @@ def likeness(parts: object) -> Hashable:
         own = {f.name: getattr(part, f.name) for f in fields(part) if f.compare}
         if isinstance(part, Rule | FactType):
             own["name"] = number("type", own["name"])
-        return type(part), *[shape(value, name) for name, value in own.items()]
+        return type(part).__name__, *[shape(value, name) for name, value in own.items()]
 
     return shape(parts)

@@ -9,6 +9,7 @@ from fyke.analysis.phrases import name_of
 from fyke.model.changes import ChangeRow, Fault, Output, PendingCall
 from fyke.model.errors import RunError
 from fyke.model.steps import Retraction, Step
+from fyke.model.times import EARLIEST, LATEST, format_instant
 from fyke.runtime.protocol import LAPSED, Pending
 
 if TYPE_CHECKING:
@@ -26,8 +27,13 @@ class Observed(Protocol):
 
 def show_row(row: ChangeRow) -> str:
     """`repr` tells 1 from 1.0 and 0.0 from -0.0, and shows every NaN alike."""
+    edges = (row.start, row.end)
+    interval = ", ".join(
+        format_instant(at) if at is not None and EARLIEST <= at <= LATEST else str(at)
+        for at in edges
+    )
     return (
-        f"{row.op}{row.type.name}{row.values!r} by {row.rule} [{row.start}, {row.end}] "
+        f"{row.op}{row.type.name}{row.values!r} by {row.rule} [{interval}] "
         f"from {row.causes!r} id {row.id}"
     )
 
@@ -86,4 +92,6 @@ def differing(wanted: Sequence[str], got: Sequence[str], context: int = 0) -> tu
     """The lines that are missing or extra, with so many others around each."""
     lines = list(difflib.unified_diff(wanted, got, n=context, lineterm=""))[3:]
     shown = [_MARKS[line[0]] + line[1:] * (line[0] != "@") for line in lines]
+    if shown and sorted(wanted) == sorted(got):
+        shown.insert(0, "the same, in another order:")
     return tuple(shown[:_MOST_LINES])

@@ -93,7 +93,7 @@ class Verification:
             yield f"  the same output as {each.judge} ({sizes})"
 
     def _not_covered(self) -> Iterator[str]:
-        program, reasons = self.network.program, defaultdict(list)
+        program, reasons = self.network.program, defaultdict[str, list[str]](list)
         for component in self.network.components:
             if component.runtime == "rete":
                 reasons[component.reason] += (each.rule.name for each in component.terminals)
@@ -105,7 +105,9 @@ class Verification:
             yield f"{_listed(names)}: the reference has no productions, and they have no DRESS net"
         if program.views:
             yield "queries and rules over triples have no DRESS network to explore"
-        if names := [each.name for each in (*program.queries, *program.production_queries)]:
+        if names := [e.name for e in program.queries] + [
+            e.name for e in program.production_queries
+        ]:
             yield f"{_listed(names)}: a query is tried only as far as rules ask it"
         if names := [name for each in self.nets for name in each.alike]:
             yield f"{_listed(names)}: nets like another's but for constants, so not explored again"

@@ -13,8 +13,9 @@ from fyke.analysis.verify.inputs.streams import Input
 from fyke.analysis.verify.judges import Afresh, trials_of
 from fyke.analysis.verify.records import trace_of
 from fyke.analysis.verify.shrinking import smallest
-from fyke.analysis.verify.trials import Trial, steps_of
+from fyke.analysis.verify.trials import MOST_ROWS, Trial, steps_of
 from fyke.model.bounds import Bounds
+from fyke.model.errors import RunError
 from fyke.network.nodes import Network
 
 _DRAWS = 8
@@ -45,7 +46,8 @@ def check_runs(network: Network, bounds: Bounds) -> tuple[Runs, Difference | Non
 
 def _smallest(trial: Trial, given: Input, feed: Feed, finding: Finding) -> tuple[Input, Finding]:
     """With fewer steps the batches end at other places, so the plainest batchings are tried too."""
-    feeds = [replace(feed, sizes=sizes) for sizes in dict.fromkeys([(), (1,), feed.sizes])]
+    plain = [(), (1,), *(each for size in feed.sizes for each in ((size,), (1, size)))]
+    feeds = [replace(feed, sizes=sizes) for sizes in dict.fromkeys([*plain, feed.sizes])]
     small, (_, finding) = smallest(given, (feed, finding), lambda less: trial.look(less, feeds))
     return small, finding
 
@@ -82,9 +84,12 @@ class _Inputs:
         program, names = self._network.program, set[str]()
         steps = steps_of(given, program)
         with suppress(Exception), Feed("rete").started(self._network) as runtime:
-            for step in steps:
-                names.update(row.rule for row in runtime.apply([step]).rows())
-                names.update(+runtime.sizes().firings)
+            with suppress(RunError):
+                for rows in (runtime.apply([step]).rows() for step in steps):
+                    names.update(row.rule for row in rows)
+                    if len(rows) > MOST_ROWS // 10:
+                        break
+            names.update(+runtime.sizes().firings)
             if program.views and not {*self.names} <= names | self.fired:
                 judge = Afresh(program.views)
                 for step in steps:

@@ -17,7 +17,7 @@ from fyke.model.times import DAWN
 from fyke.network.nodes import Network
 from fyke.runtime.reference.ration import SpentError
 
-_MOST_ROWS = 3_000
+MOST_ROWS = 3_000
 
 
 class Trial:
@@ -39,7 +39,7 @@ class Trial:
             except Exception as error:
                 return feed, Finding(f"{feed}, fails", _failure(error))
             if lines:
-                what = f"{feed}, against {total.judge}"
+                what = f"the output differs: {feed}, against {total.judge}"
                 if [*map(self._shown, self._judged(steps))] != [*map(self._shown, wanted)]:
                     what = UNSTEADY
                 return feed, Finding(what, lines)
@@ -52,7 +52,7 @@ class Trial:
             judge = self._start()
             for step in steps:
                 rows += len((outcome := observe(judge, [step])).rows)
-                if outcome.pending is None or rows > _MOST_ROWS:
+                if outcome.pending is None or rows > MOST_ROWS:
                     break
                 outcomes.append(outcome)
         return outcomes

@@ -12,6 +12,7 @@ from fyke.model.errors import EvaluationError
 from fyke.model.steps import Fact
 from fyke.model.times import UNITS, format_instant, to_datetime, to_micros
 from fyke.model.types import FactType, Field, Value
+from fyke.model.values import convert
 
 SECOND = UNITS["s"]
 LONGEST = 20 * 365 * UNITS["d"]
@@ -79,7 +80,7 @@ class Draft:
         if kind is t.STRING:
             spelling = self.kind.timing.format
             return to_datetime(micros).strftime(spelling) if spelling else format_instant(micros)
-        return fitted(micros // self.kind.timing.unit, kind, None, Random(0))
+        return convert(micros // self.kind.timing.unit, kind)
 
 
 @dataclass(slots=True)

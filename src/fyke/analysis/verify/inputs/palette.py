@@ -36,9 +36,9 @@ class Palette:
         types = {each.var: each.type for each in rule.all_patterns()}
         for parts in (list(walk(each)) for each in rule.expressions()):
             constants = [each.value for each in parts if isinstance(each, Const)]
-            for each in parts:
-                if isinstance(each, Attr) and each.var in types:
-                    self.constants[types[each.var], each.name] += constants
+            for part in parts:
+                if isinstance(part, Attr) and part.var in types:
+                    self.constants[types[part.var], part.name] += constants
 
 
 def _periods(program: Program) -> Iterator[int]:

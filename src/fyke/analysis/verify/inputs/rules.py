@@ -45,10 +45,7 @@ class _Stage:
 
     def rule(self, rule: Rule, path: tuple[Rule, ...]) -> dict[str, str]:
         """`path` has the rules that wait for this one. Gives the scene's name for each variable."""
-        names, path = (
-            self._names(each.var for each in (*rule.all_patterns(), *rule.goals)),
-            (*path, rule),
-        )
+        names, path = self._names(rule.all_patterns(), rule.goals), (*path, rule)
         for pattern in rule.patterns:
             self._fact(names[pattern.var], pattern.type, path)
         for goal in rule.goals:
@@ -65,9 +62,9 @@ class _Stage:
         self._drafter.note(rule.throttle.duration if rule.throttle else None)
         return names
 
-    def _names(self, variables: Iterable[str]) -> dict[str, str]:
+    def _names(self, *binders: Iterable[Pattern | Goal]) -> dict[str, str]:
         self._uses += 1
-        return {var: f"{self._uses}/{var}" for var in variables}
+        return {each.var: f"{self._uses}/{each.var}" for own in binders for each in own}
 
     def _require(self, conditions: Iterable[Expr], names: dict[str, str]) -> None:
         for each in conditions:
@@ -175,7 +172,7 @@ class _Stage:
         if self._alone or not clauses or len(scene.drafts) > _ROOM:
             return
         clause = self._rng.choice(clauses)
-        names = self._names(each.var for each in (*clause.patterns, *clause.goals)) | {GIVEN: var}
+        names = self._names(clause.patterns, clause.goals) | {GIVEN: var}
         for pattern in clause.patterns:
             self._fact(names[pattern.var], pattern.type, ())
         for each in clause.goals:

@@ -1,6 +1,6 @@
 """Some drafts, and a search for times and values under which some conditions hold on them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -17,7 +17,7 @@ from fyke.runtime.reference.memory import Entry
 
 _TRIES = 40
 """For each condition that does not hold."""
-_MOST_TRIES = 400
+_MOST_TRIES = 240
 _FAR = (-1, 0.5, 50, 10_000, "7", "A")
 """For a test whose constants cannot be seen, such as one in the user's own function."""
 _ON_NULLS = ("is_null", "coalesce")
@@ -36,6 +36,7 @@ class Scene:
         self._gaps: list[Gap] = []
         self._wishes: list[Gap] = []
         self._tests: list[Expr] = []
+        self._entries: dict[str, Entry] = {}
         self._equal: dict[_Cell, list[_Cell]] = {}
 
     def require(self, condition: Expr, may_slip: bool = True) -> None:
@@ -80,9 +81,11 @@ class Scene:
         for draft in self.drafts.values():
             draft.start = draft.end = self.drafter.instant()
         for var, draft in self.drafts.items():
-            if draft.kind.is_event and var not in self.parts and self._rng.random() < 0.7:
+            if not draft.kind.timing or draft.kind.timing.is_point or var in self.parts:
+                continue
+            if self._rng.random() < 0.7:
                 self._wishes.append(not_after(Edge(var, "end"), Edge(var, "start")))
-            elif draft.kind.is_event:
+            else:
                 draft.end += self.drafter.bound() // 8
         settle(self.drafts, self._gaps)
         for wish in (*self._spans(), *self._wishes):
@@ -101,17 +104,18 @@ class Scene:
 
     def _search(self) -> None:
         """Changes one value at a time, and keeps the change unless fewer conditions then hold."""
-        failing = self._failing(match := self._match())
+        failing = self._failing(match := self._match(self.drafts))
         for _ in range(min(_TRIES * len(failing), _MOST_TRIES)):
             if not failing:
                 return
             before = {var: dict(each.values) for var, each in self.drafts.items()}
             self._change(self._rng.choice(failing), match)
-            if len(now := self._failing(changed := self._match())) <= len(failing):
-                failing, match = now, changed
+            changed = [var for var, each in self.drafts.items() if each.values != before[var]]
+            if changed and len(now := self._failing(other := self._match(changed))) <= len(failing):
+                failing, match = now, other
             else:
-                for var, values in before.items():
-                    self.drafts[var].values = values
+                for var in changed:
+                    self.drafts[var].values, self._entries[var] = before[var], match.bound[var]
 
     def _change(self, test: Expr, match: Binding) -> None:
         rng, parts = self._rng, list(e.walk(test))
@@ -146,8 +150,9 @@ class Scene:
             if owner in self.drafts:
                 self.drafts[owner].set(field, value, self._rng)
 
-    def _match(self) -> Binding:
-        bound = {var: _entry(each) for var, each in self.drafts.items()}
+    def _match(self, changed: Iterable[str]) -> Binding:
+        self._entries |= {var: _entry(self.drafts[var]) for var in changed}
+        bound = dict(self._entries)
         match = binding(bound, Rule("", (), (), (), windows=tuple(self.windows)))
         for window, members in self.windows.items():
             entries = sorted((bound[each] for each in members), key=lambda each: each.order)

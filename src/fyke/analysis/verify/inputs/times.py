@@ -14,21 +14,26 @@ def not_after(first: Edge, second: Edge, by: int = 0) -> Gap:
 
 def settle(drafts: Mapping[str, Draft], gaps: Sequence[Gap]) -> bool:
     """False, with nothing changed, if the gaps contradict each other."""
-    grains = {var: each.grain for var, each in drafts.items()}
-    times, every = dict[Edge, int](), [each for each in gaps if abs(each.limit) < LONGEST]
-    for var, draft in drafts.items():
-        start, end = Edge(var, "start"), Edge(var, "end")
-        times[start], times[end] = (at + -at % grains[var] for at in (draft.start, draft.end))
-        every.append(not_after(start, end))
+    places = {var: 2 * number for number, var in enumerate(drafts)}
+    grains = [draft.grain for draft in drafts.values() for _ in range(2)]
+    edges = (at for draft in drafts.values() for at in (draft.start, draft.end))
+    times = [at + -at % grain for at, grain in zip(edges, grains, strict=True)]
+
+    def place(edge: Edge) -> int:
+        return places[edge.var] + (edge.side == "end")
+
+    limits = [(place(e.left), place(e.right), e.limit) for e in gaps if abs(e.limit) < LONGEST]
+    for start, draft in zip(places.values(), drafts.values(), strict=True):
+        limits.append((start, start + 1, 0))
         if draft.kind.timing and (draft.kind.timing.is_point or draft.kind.schedule):
-            every.append(not_after(end, start))
+            limits.append((start + 1, start, 0))
     for _ in range(len(times) + 2):
-        broken = False
-        for gap in every:
-            if (least := times[gap.left] - gap.limit) > times[gap.right]:
-                times[gap.right], broken = least + -least % grains[gap.right.var], True
-        if not broken:
-            for edge, instant in times.items():
-                setattr(drafts[edge.var], edge.side, instant)
+        before = times.copy()
+        for left, right, limit in limits:
+            if (least := times[left] - limit) > times[right]:
+                times[right] = least + -least % grains[right]
+        if times == before:
+            for start, draft in zip(places.values(), drafts.values(), strict=True):
+                draft.start, draft.end = times[start : start + 2]
             return True
     return False

@@ -6,7 +6,7 @@ what its lifetime asks for, and it never has other fields than those that it nam
 """
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -51,21 +51,20 @@ def dress_net(name: str, network: DressNetwork, count: int, steps: _Batch = ()) 
     return net
 
 
-def upstream(network: DressNetwork, terminals: set[int]) -> DressNetwork:
-    """The terminal DClusters with these ids, and all that they read."""
-    makers = {_wire(each): each for each in network.elements}
-    own = (
-        e for e in network.elements if isinstance(e, TerminalDCluster) and e.node.id in terminals
-    )
-    found, unvisited = set[str](), list(map(_wire, own))
-    while unvisited:
-        if (wire := unvisited.pop()) not in found and wire in makers:
-            found.add(wire)
-            unvisited += map(_wire, _inputs(makers[wire]))
-    elements = tuple(each for each in network.elements if _wire(each) in found)
-    streams = (each.output.id for each in elements if isinstance(each, AlphaDCluster))
-    keys = network.partition
-    return DressNetwork(elements, {id: keys[id] for id in streams if id in keys})
+def upstream(network: DressNetwork, groups: Iterable[Iterable[int]]) -> Iterator[DressNetwork]:
+    """For each group of ids: those terminal DClusters, and all that they read."""
+    every, keys = network.elements, network.partition
+    places = {_wire(each): at for at, each in enumerate(every)}
+    terminals = {e.node.id: at for at, e in enumerate(every) if isinstance(e, TerminalDCluster)}
+    for ids in groups:
+        found, unvisited = set[int](), [terminals[id] for id in ids if id in terminals]
+        while unvisited:
+            if (at := unvisited.pop()) not in found:
+                found.add(at)
+                unvisited += (places[w] for w in map(_wire, _inputs(every[at])) if w in places)
+        elements = tuple(every[at] for at in sorted(found))
+        streams = (each.output.id for each in elements if isinstance(each, AlphaDCluster))
+        yield DressNetwork(elements, {id: keys[id] for id in streams if id in keys})
 
 
 def _wire(part: Element | DStream) -> str:

@@ -40,6 +40,7 @@ def _pieces(network: Network) -> Iterator[Piece]:
     for component in (each for each in network.components if each.runtime == "batch"):
         for level in split(network, component):
             transformed, every = dress.transform(network, level), level.terminals
-            for own in [every] if len(every) <= _TOGETHER else [(each,) for each in every]:
-                nodes = tuple(network.nodes[id] for id in needed(network, own))
-                yield Piece(own, nodes, upstream(transformed, {each.id for each in own}))
+            groups = [every] if len(every) <= _TOGETHER else [(each,) for each in every]
+            parts = upstream(transformed, ([each.id for each in own] for own in groups))
+            for own, part in zip(groups, parts, strict=True):
+                yield Piece(own, tuple(network.nodes[id] for id in needed(network, own)), part)
