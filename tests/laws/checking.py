@@ -3,14 +3,14 @@
 import difflib
 import traceback
 from collections.abc import Callable
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing
 from random import Random
 from typing import NamedTuple
-from unittest.mock import patch
 
+from fyke.analysis.verify.outcomes import combined, observe
 from fyke.columns.batches import batch_of
 from fyke.runtime.reference import ReferenceRuntime
-from tests.laws.outcomes import FIRING_LIMIT, combined, observe, planned, start_rete
+from tests.laws.outcomes import FIRING_LIMIT, planned, start_rete
 from tests.laws.printing import show_case
 from tests.laws.shrinking import shrink
 
@@ -45,38 +45,6 @@ def batch(optimise=True):
         return BatchRuntime(network, threads=threads, firing_limit=FIRING_LIMIT, **options)
 
     return Engine(start, threads=(1, 2, 3))
-
-
-_LOWEST = {
-    "rete": {
-        "memory._LEAST_ROOM": 1,
-        "spendable._SHIFT": 1,
-        "terminal._LEAST_ROOM": 1,
-        "revision.journal._LEAST_ROOM": 0,
-        "window._SMALL": 0,
-        "links._SHORT": 0,
-        "alpha._FEW": 0,
-    },
-    "batch": {
-        "memory.COMPACT_FROM": 1,
-        "alpha._GROUP_FROM": 1,
-        "window._SHARED_ABOVE": 0,
-        "index.CHUNK": 3,
-        "streams.CHUNK": 3,
-        "gate.GATE_FROM": 2,
-        "alpha._HASHED": 1,
-        "search._WIDE": 0,
-    },
-}
-
-
-@contextmanager
-def without_thresholds(runtime):
-    """Makes it forget at once, and index, share, slide and cut up even the least work."""
-    with ExitStack() as stack:
-        for name, value in _LOWEST[runtime].items():
-            stack.enter_context(patch(f"fyke.runtime.{runtime}.{name}", value))
-        yield
 
 
 def check(case, engine):

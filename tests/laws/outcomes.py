@@ -1,13 +1,11 @@
-"""All that a runtime shows of some steps, in a form that compares exactly."""
+"""What the reference, or the RETE runtime, shows of each step of a case."""
 
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from math import prod
 from unittest.mock import patch
 
-from fyke.model.errors import RunError
+from fyke.analysis.verify.outcomes import observe
 from fyke.planner import plan
-from fyke.runtime.protocol import LAPSED, Pending
 from fyke.runtime.reference import ReferenceRuntime
 from fyke.runtime.reference.queries import _Search
 from fyke.runtime.reference.run import Run
@@ -15,61 +13,6 @@ from fyke.runtime.rete import ReteRuntime
 
 FIRING_LIMIT = 40
 """Low, so that a rule set that never ends is a cheap case like any other."""
-
-
-@dataclass
-class Outcome:
-    rows: list = field(default_factory=list)
-    faults: list = field(default_factory=list)
-    calls: list = field(default_factory=list)
-    unknown: list = field(default_factory=list)
-    redelivered: int = 0
-    pending: Pending | None = None
-    """None if the run stopped at the firing limit."""
-
-    def lines(self):
-        """`repr` tells 1 from 1.0 and 0.0 from -0.0, and shows every NaN alike."""
-        if self.pending is None:
-            return ["stopped at the firing limit"]
-        return [
-            *map(show_row, self.rows),
-            *(
-                f"{'lapse' if each.message == LAPSED else 'fault'} of {each.rule} on {each.facts!r}"
-                for each in self.faults
-            ),
-            *(
-                f"call {c.function.__name__}{c.arguments!r} by {c.rule} on {c.facts!r}"
-                for c in self.calls
-            ),
-            *(f"unknown {each}" for each in self.unknown),
-            f"redelivered {self.redelivered}",
-            f"pending {self.pending.matches}, the last at {self.pending.last}",
-        ]
-
-
-def show_row(r):
-    return (
-        f"{r.op}{r.type.name}{r.values!r} by {r.rule} [{r.start}, {r.end}] "
-        f"from {r.causes!r} id {r.id}"
-    )
-
-
-def observe(runtime, steps):
-    try:
-        out = runtime.apply(steps)
-    except RunError:
-        return Outcome()
-    rows = list(out.rows())
-    return Outcome(rows, out.faults, out.calls, out.unknown, out.redelivered, runtime.pending())
-
-
-def combined(outcomes):
-    """The outcome of consecutive steps, taken in one call."""
-    lists = (
-        [item for each in outcomes for item in getattr(each, name)]
-        for name in ("rows", "faults", "calls", "unknown")
-    )
-    return Outcome(*lists, sum(each.redelivered for each in outcomes), outcomes[-1].pending)
 
 
 class _Spent(Exception):

@@ -3,6 +3,8 @@
 import time
 from dataclasses import fields, replace
 
+from fyke.analysis.verify import shrinking
+from fyke.analysis.verify.shrinking import with_each_changed, without_some
 from fyke.model import types as t
 from fyke.model.dependencies import reads
 from fyke.model.expressions import Apply, Opaque, variables
@@ -17,48 +19,23 @@ SECONDS = 20
 
 def shrink(case, fails):
     deadline = time.monotonic() + SECONDS
-    before = None
-    while case is not before:
-        before = case
-        for smaller in (_fewer_rules, _fewer_steps, _simpler_rules, _smaller_packets, _plainer):
-            tried = 0
-            while tried < len(candidates := list(smaller(case))) and time.monotonic() < deadline:
-                if fails(candidates[tried]):
-                    case = candidates[tried]
-                else:
-                    tried += 1
-    return case
-
-
-def _without_some(items):
-    """The items less one half, one quarter and so on, down to each single one."""
-    size = len(items)
-    while size:
-        size = (size + 1) // 2
-        for start in range(0, len(items), size):
-            yield items[:start] + items[start + size :]
-        size -= size == 1
-
-
-def _with_each_changed(items, variants):
-    for at, item in enumerate(items):
-        for variant in variants(item):
-            yield (*items[:at], variant, *items[at + 1 :])
+    ways = (_fewer_rules, _fewer_steps, _simpler_rules, _smaller_packets, _plainer)
+    return shrinking.shrink(case, fails, ways, lambda: time.monotonic() < deadline)
 
 
 def _with_steps(case, steps):
-    return replace(case, steps=as_ingress_gives(steps))
+    return replace(case, steps=as_ingress_gives(list(steps)))
 
 
 def _fewer_steps(case):
-    return (_with_steps(case, steps) for steps in _without_some(case.steps) if steps)
+    return (_with_steps(case, steps) for steps in without_some(case.steps) if steps)
 
 
 def _smaller_packets(case):
     def variants(step):
-        return (step._replace(changes=each) for each in _without_some(step.changes) if each)
+        return (step._replace(changes=list(each)) for each in without_some(step.changes) if each)
 
-    return (_with_steps(case, each) for each in _with_each_changed(case.steps, variants))
+    return (_with_steps(case, each) for each in with_each_changed(case.steps, variants))
 
 
 def _plainer(case):
@@ -68,9 +45,9 @@ def _plainer(case):
         yield replace(case, steps=as_if_never_revised(case.steps), options=options)
 
     def variants(query):
-        return (replace(query, clauses=each) for each in _without_some(query.clauses) if each)
+        return (replace(query, clauses=each) for each in without_some(query.clauses) if each)
 
-    for queries in _with_each_changed(case.program.queries, variants):
+    for queries in with_each_changed(case.program.queries, variants):
         smaller = replace(case, program=replace(case.program, queries=queries))
         yield _with_rules(smaller, case.program.rules)
 
@@ -90,7 +67,7 @@ def _with_rules(case, rules):
 
 
 def _fewer_rules(case):
-    return (_with_rules(case, rules) for rules in _without_some(case.program.rules) if rules)
+    return (_with_rules(case, rules) for rules in without_some(case.program.rules) if rules)
 
 
 def _simpler_rules(case):
@@ -102,27 +79,27 @@ def _simpler_rules(case):
     def events(rule):
         return sum(case.program.types[each.type].is_event for each in rule.patterns)
 
-    return (_with_rules(case, each) for each in _with_each_changed(case.program.rules, variants))
+    return (_with_rules(case, each) for each in with_each_changed(case.program.rules, variants))
 
 
 def _variants(rule):
     if rule.consequences != (bare := (output(f"Out_{rule.name}", []),)):
         yield replace(rule, consequences=bare)
     for part in ("quantifiers", "windows", "patterns", "consequences", "goals"):
-        for fewer in _without_some(getattr(rule, part)):
+        for fewer in without_some(getattr(rule, part)):
             yield replace(rule, **{part: fewer})
     yield from _simpler_conditions(rule)
     for part in ("quantifiers", "windows"):
-        for simpler in _with_each_changed(getattr(rule, part), _simpler_conditions):
+        for simpler in with_each_changed(getattr(rule, part), _simpler_conditions):
             yield replace(rule, **{part: simpler})
-    for simpler in _with_each_changed(rule.consequences, _simpler_output):
+    for simpler in with_each_changed(rule.consequences, _simpler_output):
         yield replace(rule, consequences=simpler)
-    for simpler in _with_each_changed(rule.windows, _simpler_link):
+    for simpler in with_each_changed(rule.windows, _simpler_link):
         yield replace(rule, windows=simpler)
     for part, default in {"salience": 0, "selection": None, "throttle": None}.items():
         if getattr(rule, part):
             yield replace(rule, **{part: default})
-    for key in _without_some(rule.throttle.key) if rule.throttle else ():
+    for key in without_some(rule.throttle.key) if rule.throttle else ():
         yield replace(rule, throttle=replace(rule.throttle, key=key))
     for each in fields(Controls):
         if getattr(rule.controls, each.name) != each.default:
@@ -138,8 +115,8 @@ def _simpler_conditions(owner):
         return (each for each in _arguments(condition) if each.type is t.BOOL)
 
     for conditions in (
-        *_without_some(owner.conditions),
-        *_with_each_changed(owner.conditions, parts),
+        *without_some(owner.conditions),
+        *with_each_changed(owner.conditions, parts),
     ):
         yield replace(owner, conditions=conditions)
 
@@ -151,7 +128,7 @@ def _simpler_link(window):
 
 def _simpler_output(emit):
     if isinstance(emit, Emit) and not emit.type.declared:
-        for values in (*_without_some(emit.values), *_with_each_changed(emit.values, _arguments)):
+        for values in (*without_some(emit.values), *with_each_changed(emit.values, _arguments)):
             yield output(emit.type.name, values)
 
 

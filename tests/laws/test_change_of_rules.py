@@ -6,6 +6,7 @@ from random import Random
 
 import pytest
 
+from fyke.analysis.verify.outcomes import observe
 from fyke.model.dependencies import control, reads
 from fyke.model.rules import Emit
 from fyke.model.types import FactType
@@ -15,7 +16,6 @@ from fyke.session.options import Options
 from fyke.session.succession import succeed
 from tests.laws.cases import for_all, pattern_case, rule_set_case
 from tests.laws.checking import batch, rete
-from tests.laws.outcomes import observe
 
 GUEST = "guest "
 

@@ -7,6 +7,7 @@ from random import Random
 import pytest
 from hypothesis import assume, note
 
+from fyke.analysis.verify.outcomes import show_row
 from fyke.columns.batches import batch_of
 from fyke.languages.etalis import POLICIES, lower, parse
 from fyke.model.rules import Program
@@ -19,7 +20,6 @@ from fyke.runtime.rete import ReteRuntime
 from tests.laws.cases import for_all
 from tests.laws.etalis_patterns import BACKGROUND, events_of, rules_of
 from tests.laws.etalis_readings import TooMany, by_table, by_waiting_lists
-from tests.laws.outcomes import show_row
 
 SECOND = 1_000_000
 LIMIT = 10_000

@@ -5,6 +5,7 @@ from itertools import pairwise, product
 
 import pytest
 
+from fyke.analysis.verify.outcomes import Outcome, combined
 from fyke.model import types as t
 from fyke.model.dependencies import emits, listened_fields, reads, recursive_types, writes
 from fyke.model.expressions import Aggregate, Apply, Attr, Before, Gap, Opaque, walk
@@ -15,7 +16,6 @@ from fyke.runtime.protocol import LAPSED, Pending
 from fyke.runtime.reference.revision import is_revision
 from tests.laws.cases import agenda_case, formula_case, pattern_case, revision_case, rule_set_case
 from tests.laws.formulas import AGGREGATES
-from tests.laws.outcomes import Outcome, combined
 
 CASES = 300
 

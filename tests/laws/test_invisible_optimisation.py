@@ -6,8 +6,9 @@ compared with the plan that does none, and with memories that forget as soon as 
 
 import pytest
 
+from fyke.analysis.verify.thresholds import without_thresholds
 from tests.laws.cases import agenda_case, for_all, pattern_case, rule_set_case
-from tests.laws.checking import batch, check, rete, without_thresholds
+from tests.laws.checking import batch, check, rete
 
 
 @for_all(rule_set_case, examples=140)

@@ -5,12 +5,12 @@ from contextlib import closing
 import pytest
 from hypothesis import assume
 
+from fyke.analysis.verify.outcomes import observe
 from fyke.model.dependencies import can_halt
 from fyke.model.steps import Step
 from fyke.model.times import DAWN
 from tests.laws.cases import for_all, pattern_case
 from tests.laws.checking import batch, reference, rete
-from tests.laws.outcomes import observe
 from tests.laws.printing import show_case
 
 

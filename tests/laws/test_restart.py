@@ -2,8 +2,9 @@
 
 import pytest
 
+from fyke.analysis.verify.thresholds import without_thresholds
 from tests.laws.cases import agenda_case, for_all, pattern_case, rule_set_case
-from tests.laws.checking import batch, check, rete, without_thresholds
+from tests.laws.checking import batch, check, rete
 from tests.laws.restarts import restarting
 
 

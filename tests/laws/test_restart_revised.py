@@ -4,10 +4,11 @@ from unittest.mock import patch
 
 import pytest
 
+from fyke.analysis.verify.thresholds import without_thresholds
 from fyke.planner import plan
 from fyke.session.recorded import Recorded
 from tests.laws.cases import for_all, revision_case
-from tests.laws.checking import Engine, batch, check, rete, without_thresholds
+from tests.laws.checking import Engine, batch, check, rete
 from tests.laws.restarts import restarting
 
 

@@ -8,10 +8,11 @@ from contextlib import closing
 
 import pytest
 
+from fyke.analysis.verify.outcomes import observe, show_row
+from fyke.analysis.verify.thresholds import without_thresholds
 from fyke.model.times import DAWN
 from tests.laws.cases import for_all, long_revision_case, revision_case
-from tests.laws.checking import batch, check, reference, rete, without_thresholds
-from tests.laws.outcomes import observe, show_row
+from tests.laws.checking import batch, check, reference, rete
 from tests.laws.printing import show_case
 from tests.laws.revisions import as_if_never_revised
 

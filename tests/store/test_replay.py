@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 import pytest
 from hypothesis import assume
 
+from fyke.analysis.verify.outcomes import observe, show_row
 from fyke.columns.batches import batch_of
 from fyke.ingress import Counts
 from fyke.ingress.catalogue import Catalogue
@@ -17,7 +18,7 @@ from fyke.store.database import Database
 from fyke.store.facts import Facts
 from fyke.store.replay import StoredRange
 from tests.laws.cases import for_all, pattern_case, revision_case, rule_set_case
-from tests.laws.outcomes import observe, show_row, start_rete
+from tests.laws.outcomes import start_rete
 from tests.store.stores import query
 
 

@@ -5,6 +5,7 @@ from unittest.mock import patch
 
 import pytest
 
+from fyke.analysis.verify.outcomes import observe
 from fyke.columns.batches import batch_of
 from fyke.languages.etalis import lower, parse
 from fyke.model import types as t
@@ -19,7 +20,7 @@ from fyke.runtime.batch.consumption.marks import Marks
 from fyke.runtime.rete import ReteRuntime
 from tests.laws.cases import Case
 from tests.laws.checking import batch, check
-from tests.laws.outcomes import by_rete, observe
+from tests.laws.outcomes import by_rete
 
 FIELDS = (t.Field("k", t.ANY), t.Field("v", t.ANY))
 TYPES = {name: t.FactType(name, FIELDS, t.Timing()) for name in "ABC"}

@@ -8,6 +8,7 @@ import pytest
 
 import fyke
 from fyke import Rule
+from fyke.analysis.verify.outcomes import combined, observe
 from fyke.languages.etalis import lower, parse
 from fyke.languages.python import program_of
 from fyke.model.rules import Program
@@ -17,7 +18,6 @@ from fyke.runtime.batch import BatchRuntime
 from fyke.runtime.batch.store import Store
 from fyke.runtime.protocol import MatchLimitError
 from fyke.runtime.rete import ReteRuntime
-from tests.laws.outcomes import combined, observe
 
 SECOND = 1_000_000
 HORIZON = 12 * SECOND
