@@ -19,6 +19,13 @@ class _Stage(NamedTuple):
     copies: dict[int, Any]
 
 
+class Earlier(NamedTuple):
+    """An object that rules may modify, with a shallow copy from before they did."""
+
+    item: object
+    saved: object
+
+
 _STAGE: ContextVar[_Stage | None] = ContextVar("rehearsal", default=None)
 
 
@@ -44,7 +51,22 @@ def stand_in(item: Any) -> Any:
     """The object itself; in a rehearsal its copy, which is the same one each time."""
     if (stage := _STAGE.get()) is None:
         return item
+    if type(item) is Earlier:
+        return _rewound(item, stage.copies)
     return _copied(stage.originals.get(id(item), item), stage.copies)
+
+
+def _rewound(earlier: Earlier, copies: dict[int, Any]) -> Any:
+    """The copy that other objects refer to, with the fields that it had."""
+    item, saved = earlier
+    state: Any = object.__getstate__(saved)
+    if not state or isinstance(item, list | set) or (twin := _copied(item, copies)) is item:
+        return _copied(saved, copies)
+    getattr(twin, "__dict__", {}).clear()
+    for fields in filter(None, state if isinstance(state, tuple) else [state]):
+        for name, value in fields.items():
+            object.__setattr__(twin, name, _copied(value, copies))
+    return twin
 
 
 def _copied(item: object, copies: dict[int, Any]) -> Any:

@@ -1,6 +1,7 @@
 """`why` and `why_not` for DRL whose meaning depends on the order of firing."""
 
 import tomllib
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
@@ -72,6 +73,14 @@ def test_a_logical_fact_says_when_it_lost_its_support(opened):
     assert [each.kind for each in tree.because] == ["fact", "item"]
 
 
+def test_an_absence_has_the_time_that_it_covers(opened):
+    rule = f"rule r when $a : Ping($i : id) not Pong(this after[2s, 10s] $a) {OUT}"
+    session = opened(rule, ("Ping", {"id": 1, "@time": 1000}))
+    session.drain()
+    _, absent = session.why(last_id(session)).because
+    assert (absent.type, absent.start.timestamp(), absent.end.timestamp()) == ("Pong", 3, 11)
+
+
 def test_firings_past_the_first_replays_allowance_are_read_by_another(opened):
     session = opened(
         "rule r when $o : Order(state == 'new', $i : id)\n"
@@ -93,6 +102,14 @@ def test_the_nearest_miss_names_what_failed(opened, case):
     assert miss.condition.code.startswith("rule r ")
 
 
+def test_a_blocker_that_has_long_been_freed_is_still_the_one_blamed(opened):
+    rule = f"rule r when $a : Ping($i : id) not Pong(id == $i, this after[0s, 2s] $a) {OUT}"
+    events = ((kind, {"id": n, "@time": 5000 * n}) for n in range(80) for kind in ("Ping", "Pong"))
+    session = opened(rule, *events)
+    assert [each.text for each in session.why_not("r", id=3).misses] == ["blocked by Pong f8"]
+    assert {each.kind for each in session.why_not("r").misses} == {"blocked"}
+
+
 def test_no_loop_is_named_where_it_kept_a_rule_from_firing_again(opened):
     rule = "rule r no-loop when $o : Order(total < 99) then modify($o) { setTotal(11) } end"
     answer = opened(rule, order(1)).why_not("r")
@@ -112,6 +129,8 @@ def test_a_fact_is_judged_as_it_was_and_a_derived_partner_is_followed_to_its_rul
     assert miss.facts[0].data == {"id": 7, "total": 20, "state": "new"}
     assert [(e.rule, e.text) for e in miss.because] == [("hold", "total > 50 is false: total = 20")]
     assert session.why_not("Out", id="8").fired == 1
+    assert session.why_not("r", **{"@id": "f8"}).misses == answer.misses
+    assert session.why_not("r", **{"Order.total": 20}).misses == answer.misses
     assert session.why_not("r", id=999).misses[0].kind == "missing"
     with pytest.raises(UsageError, match="did you mean 'total'"):
         session.why_not("r", totl=1)
@@ -120,6 +139,27 @@ def test_a_fact_is_judged_as_it_was_and_a_derived_partner_is_followed_to_its_rul
 def test_an_error_in_a_consequence_is_given(opened):
     session = opened("rule r when Order($i : id) then insert(new Out(1 / $i)); end", order(0))
     assert session.why_not("r").misses[0].kind == "error"
+
+
+@pytest.mark.parametrize("slots", [False, True])
+def test_a_modified_object_is_still_the_one_that_others_refer_to(opened, slots):
+    @dataclass(eq=False, slots=slots)
+    class Person:
+        age: int
+
+    @dataclass
+    class Ban:
+        who: Person
+
+    session = opened(
+        "rule up when $p : Person(age < 20) then modify($p) { setAge($p.getAge() + 1) } end\n"
+        f"rule r when $p : Person(age >= 20, $i : age) not Ban(who == $p) {OUT}"
+    )
+    for each in (Ban(person := Person(18)), person):
+        session.insert(each)
+    assert session.why_not("up").fired == 2
+    answer = session.why_not("r")
+    assert (answer.fired, answer.misses[0].kind, person.age) == (0, "blocked", 20)
 
 
 def test_a_replay_neither_prints_nor_changes_the_users_objects(tmp_path, capsys):

@@ -95,6 +95,39 @@ def test_the_triples_of_a_tree_give_its_result_again():
     assert replayed["trees"] >= 10
 
 
+AXIOMS = [
+    *("C rdfs:subClassOf C", "P rdfs:subPropertyOf P", "P rdfs:domain C", "P rdfs:range C"),
+    *("P a owl:TransitiveProperty", "P owl:inverseOf P", "P a owl:FunctionalProperty"),
+    *("C owl:equivalentClass C", "C owl:someValuesFrom C ; owl:onProperty P", "X owl:sameAs X"),
+    *["X P X", "X a C"] * 5,
+]
+
+
+@for_all(Random, 6)
+def test_the_triples_behind_an_inference_entail_it_again(random):
+    def entailed(background, packet):
+        session, changes = fyke.rdf.Session(background, entail="owl-rl"), []
+        session.register("SELECT * { ?s ?p ?o }", name="q").subscribe(changes.append)
+        session.add(packet)
+        return session, changes
+
+    def named(letter):
+        return f":{letter[0].lower()}{random.randrange(3)}"
+
+    lines = [re.sub(r"\b[CPX]\b", named, each) for each in random.sample(AXIOMS, 12)]
+    given = sorted(
+        triples_in(f"PREFIX rdfs: <{rdflib.RDFS}> PREFIX owl: <{rdflib.OWL}> {' . '.join(lines)} .")
+    )
+    random.shuffle(given)
+    session, changes = entailed(given[:5], given[5:])
+    inferred = [each for each in changes if tuple(each.data.values()) not in given]
+    for change in random.sample(inferred, min(2, len(inferred))):
+        tree = session.why(change.id)
+        leaves = {triple_of(each) for each in tree.walk() if each.kind == "triple"}
+        assert leaves < set(given), tree
+        assert change.data in [each.data for each in entailed(None, sorted(leaves))[1]], tree
+
+
 def holds(condition):
     values = {name: value for name, value in condition.values.items() if value is not None}
     row = f"VALUES ({' '.join(values)}) {{ ({' '.join(values.values())}) }}" if values else ""

@@ -78,6 +78,17 @@ def test_an_inference_is_followed_through_rules_and_a_regime_and_never_in_a_circ
     assert (cause.rule, cause.text) == ("spread", "nothing matched ?a :next :z")
 
 
+def test_owl_explains_an_inconsistency_and_names_the_triple_that_a_class_lacks():
+    owl = f"<{rdflib.OWL}"
+    facts = f":A {owl}disjointWith> :B . :C {owl}intersectionOf> (:A :D)"
+    (session, _), found = opened("SELECT ?x { ?x a :C }", facts, entail="owl-rl"), []
+    session.subscribe("Inconsistent", found.append)
+    session.add(triples(":x a :A, :B"), id="p")
+    assert len(texts(session.why(found[0].id), "triple")) == 3
+    (cause,) = first_miss(session, x=":x").because
+    assert (cause.rule, cause.text) == ("cls-int1 of owl-rl", "nothing matched :x rdf:type :D")
+
+
 def test_a_long_path_gives_each_link():
     links = " . ".join(f":n{n} :to :n{n + 1}" for n in range(1, 1100))
     session, changes = opened("ASK { :n0 :to+ :n1100 }", links)

@@ -92,7 +92,8 @@ class Blame:
         else:
             miss = Miss("missing", f"there was no {element.type}", condition=condition)
             return Blamed(miss, _sought(element, (*row, *[None] * element.width)))
-        return Blamed(Miss(fault.kind, text, condition=condition))
+        is_revised = fault.kind == "late" and not text.endswith("late")
+        return Blamed(Miss("retracted" if is_revised else fault.kind, text, condition=condition))
 
     def _test(self, fault: Fault, check: p.Check) -> Blamed:
         element, condition = fault.element, condition_of(check, fault.row)
@@ -165,7 +166,7 @@ def _name(kind: str, id: str) -> str:
 
 
 def _sought(match: p.Match, row: p.Row) -> tuple[str, Mapping[str, Value]]:
-    values = {}
+    values: dict[str, Value] = {}
     for check in match.written:
         if (found := _EQUALITY.fullmatch(check.test.text)) and check.operands:
             read = check.operands.values(row)

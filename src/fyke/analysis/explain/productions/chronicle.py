@@ -50,7 +50,8 @@ class Version:
         return {n: old.get(n) for n, value in self.data.items() if old.get(n) != value}
 
     def shown(self, source: SourcePlace | None = None) -> Reason:
-        return shown(self.shape, self.fact.id, self.data, *(self.interval or (None, None)), source)
+        start, end = self.interval or (None, None)
+        return shown(self.shape, self.fact.id, self.data, start, end, source)
 
     def history(self) -> str:
         """To follow what is `shown`."""

@@ -69,7 +69,7 @@ def ended(production: Production, held: Held, firer: Seat | None, now: int) -> D
     return "preempted", f"{opening} {first}, and that ended the match"
 
 
-def waiting(rule: Rule, held: Held, is_halted: bool) -> Delay:
+def waiting(rule: Rule, held: Held, is_halted: bool, is_partial: bool) -> Delay:
     """For a match that is still there at the end."""
     opening = f"it matched{at(held.since)}, but"
     for token, instant, is_deadline in rule.schedule.waiting() if rule.schedule else ():
@@ -82,6 +82,8 @@ def waiting(rule: Rule, held: Held, is_halted: bool) -> Delay:
         return "agenda", f"{opening} a rule halted the step before its turn"
     if rule.production.timer:
         return "timer", f"{opening} its timer has no instant left"
+    if is_partial:
+        return "unheard", "its conditions hold at the end; ask about these facts alone to see more"
     cause = "something that it reads was changed with no modify that it listens to"
     return "unheard", f"its conditions hold, but the rule was not told: {cause}"
 

@@ -21,6 +21,7 @@ from fyke.analysis.explain.words import file_of
 from fyke.model.productions import Production
 from fyke.model.rules import Program
 from fyke.model.steps import Fact
+from fyke.model.times import to_datetime
 from fyke.runtime.rete import ReteRuntime
 from fyke.runtime.rete.productions.tokens import Token
 
@@ -77,13 +78,15 @@ class Explainer:
     def makers(self, type_name: str) -> Collection[str]:
         program, made = self._replay.program, self._made.values()
         seen = {e.maker.production for e in made if e.maker and _is_insert(e, type_name)}
-        is_known = type_name in program.types
-        return dict.fromkeys(
-            each.name
-            for each in program.productions
-            if each in seen
-            or (is_known if each.effects.inserts is None else type_name in each.effects.inserts)
-        )
+        has_fired = {each.production for each in self._chronicle.firings}
+
+        def might(production: Production) -> bool:
+            """One that could insert anything is judged by what it did, if it has fired."""
+            if production.effects.inserts is not None:
+                return type_name in production.effects.inserts
+            return type_name in program.types and production not in has_fired
+
+        return dict.fromkeys(e.name for e in program.productions if e in seen or might(e))
 
     def why(self, id: str, fact: Fact | None, tree: Tree) -> Reason | None:
         version = self._newest.get(id) if fact is None else self._made.get(fact)
@@ -143,7 +146,9 @@ class Explainer:
         if ground.version is not None:
             return self._fact(self._chronicle.versions[ground.version], ground.variable, tree)
         because = tuple(self._reason(each, tree) for each in ground.because)
-        return Reason(ground.kind, ground.text, because=because, omitted=ground.omitted)
+        start, end = (None if each is None else to_datetime(each) for each in ground.stretch)
+        found = Reason(ground.kind, ground.text, type=ground.type, start=start, end=end)
+        return replace(found, because=because, omitted=ground.omitted)
 
     def _fact(self, version: Version, variable: str | None, tree: Tree) -> Reason:
         """Only the version has the fields of an object of an open type."""

@@ -11,6 +11,7 @@ from fyke.analysis.explain.productions.chronicle import Chronicle
 from fyke.analysis.explain.words import value_text
 from fyke.model import productions as p
 from fyke.model.productions import Element, Row
+from fyke.model.times import EARLIEST
 from fyke.model.types import Value
 
 _DEEPEST_CALL = 25
@@ -24,6 +25,9 @@ class Ground(NamedTuple):
     """For a fact."""
     because: Sequence["Ground"] = ()
     omitted: int = 0
+    type: str | None = None
+    stretch: tuple[int | None, int | None] = (None, None)
+    """The time that it looked at, if it is about events."""
 
     def facts(self) -> Iterator["Ground"]:
         if self.version is not None:
@@ -37,6 +41,10 @@ def placed(elements: Sequence[Element], start: int = 0) -> Iterator[tuple[Elemen
     for element in elements:
         yield element, start
         start += element.width
+
+
+def instant(row: Row, at: p.Instant) -> int:
+    return int(getattr(row[at[0] + 1], at[1]))
 
 
 def condition_of(check: p.Check, row: Row) -> Condition:
@@ -74,7 +82,7 @@ class Grounds:
 
     def of(self, elements: Sequence[Element], row: Row, start: int = 0) -> list[Ground]:
         """The row has matched these elements, from slot `start` on."""
-        found = []
+        found: list[Ground] = []
         for element, slot in placed(elements, start):
             self.work += 1
             with suppress(Exception):  # What a rule reads can have changed since, unannounced.
@@ -93,9 +101,23 @@ class Grounds:
             yield self._goal(element, before, row[slot]) or self._call(element, row[slot], ())
         elif isinstance(element, p.Accumulate):
             text = f"{whole(element).text} gave {self._shown(row[slot])}"
-            yield self._group("window", text, p.alternatives(element), before)
+            group = self._group("window", text, p.alternatives(element), before)
+            yield self._timed(group, element, before)
         elif isinstance(element, p.Quantified):
             yield self._quantified(element, before)
+
+    def _timed(self, ground: Ground, element: Element, row: Row) -> Ground:
+        """Going by its first pattern."""
+        match = next((e for own in p.alternatives(element) for e in own[:1]), None)
+        if not isinstance(match, p.Match):
+            return ground
+        now, outer = self._chronicle.state.store.now, range(len(row))
+        firsts = [instant(row, e.left) - e.limit for e in match.bounds if e.left[0] in outer]
+        firsts += [] if match.duration is None else [now - match.duration]
+        lasts = [instant(row, e.right) + e.limit for e in match.bounds if e.right[0] in outer]
+        first = max(EARLIEST, *firsts) if firsts else None
+        stretch = first, max(EARLIEST, min([now, *lasts])) if match.timed else None
+        return ground._replace(type=match.type, stretch=stretch)
 
     def _quantified(self, element: p.Quantified, row: Row) -> Ground:
         text = whole(element).text
@@ -103,7 +125,7 @@ class Grounds:
             ((*domain, _),) = element.alternatives
             return self._group("forall", f"{text} held", [domain], row)
         if element.negated:
-            return Ground("absent", f"{text} held: there was none")
+            return self._timed(Ground("absent", f"{text} held: there was none"), element, row)
         found = ((e, r) for e in element.alternatives for r in self._state.rows(e, row))
         elements, witness = next(found, ((), row))
         return Ground("exists", text, because=self.of(elements, witness, len(row)))

@@ -10,6 +10,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from fyke.analysis.explain.productions.chronicle import Chronicle, Version
+from fyke.analysis.explain.productions.grounds import instant
 from fyke.analysis.explain.productions.wishes import Wishes
 from fyke.model import productions as p
 from fyke.model.productions import Element, Row
@@ -17,7 +18,9 @@ from fyke.runtime.rete.productions.handles import Handle, message_of
 
 _CANDIDATES = 24
 """Of each sort: with the row's key, with a value of its facts, and the newest."""
-_BEAM = 40
+_BEAM, _LEAST = 40, 4
+_HALVING = 25_000
+"""With each so many facts that it has tried, it tries half as many, down to `_LEAST`."""
 _STRANGER, _MISSING = 3, 4
 """What it costs that a partner has another key, or that there is none. A failed test costs 2."""
 
@@ -43,6 +46,8 @@ class Trial(NamedTuple):
     """How many elements it has got past."""
     is_over: bool = False
     """Whether the later elements cannot be tried."""
+    is_stale: bool = False
+    """Whether it has an event that the engine has freed, and so perhaps that one's partners too."""
 
     @property
     def rank(self) -> tuple[int, int, float]:
@@ -59,6 +64,7 @@ class Search:
         self._passed: set[tuple[int, Handle]] = set()
         """A fact that passed a pattern until it was modified is best explained as it was then."""
         self.wished: list[Handle] = []
+        self.work = 0
         self.is_partial = False
         """Whether some pattern had more facts than were tried."""
 
@@ -94,8 +100,12 @@ class Search:
                     else each._replace(reach=position + 1)
                     for each in self._extended(element, trial, pins.get(position), pins.values())
                 )
-            beam = sorted(further, key=lambda each: each.rank)[:_BEAM]
+            self.work += len(further)
+            beam = sorted(further, key=lambda each: each.rank)[: self._most(_BEAM)]
         return beam[0]
+
+    def _most(self, at_first: int) -> int:
+        return max(_LEAST, at_first >> (self.work // _HALVING))
 
     def _extended(
         self, element: Element, trial: Trial, pin: Handle | None, pins: Iterable[Handle]
@@ -107,15 +117,15 @@ class Search:
         return [_failed(trial, [Fault("missing", element, trial.row)], _MISSING, is_over=True)]
 
     def _candidates(self, match: p.Match, trial: Trial, pins: Iterable[Handle]) -> list[Handle]:
-        every = self._by_type.get(match.type, {})
-        if len(every) <= _CANDIDATES:
+        every, most = self._by_type.get(match.type, {}), self._most(_CANDIDATES)
+        if len(every) <= most:
             return list(reversed(every))
         self.is_partial, keyed = True, []
         with suppress(Exception):  # The test of the key will show the error.
-            keyed = list(islice(self._chronicle.state.bucket(match, trial.row), _CANDIDATES))
-        wished = [each for each in self.wished[-_CANDIDATES:] if each in every]
-        akin = islice(self.akin(match.type, [*pins, *trial.picks]), _CANDIDATES)
-        newest = islice(reversed(every), _CANDIDATES // 4)
+            keyed = list(islice(self._chronicle.state.bucket(match, trial.row), most))
+        wished = self.wished[-most:]
+        akin = islice(self.akin(match.type, [*pins, *trial.picks]), most)
+        newest = islice(reversed(every), most // 4)
         found = dict.fromkeys(chain(wished, akin, keyed, newest))
         return [each for each in found if each in every]
 
@@ -136,6 +146,11 @@ class Search:
             self._passed.add((id(match), handle))
         elif (id(match), handle) in self._passed:
             trial = trial._replace(cost=trial.cost + _MISSING)
+        state = self._chronicle.state
+        if version.kind.is_event and not state.has(match, handle):
+            trial = trial._replace(
+                is_stale=trial.is_stale or not (faults and state.store.holds(handle))
+            )
         if strange := [each for each in faults if _is_key(each.check, match)]:
             return _failed(trial, strange[:1], _STRANGER + 2 * (len(faults) - 1), is_over=True)
         if kind := self._absence(match, handle, version, passes=not faults):
@@ -157,6 +172,8 @@ class Search:
         return "" if version.kind.is_event else "unheard"
 
     def _computed(self, element: Element, trial: Trial) -> list[Trial]:
+        if trial.is_stale and not isinstance(element, p.Check | p.Each):
+            return [trial._replace(is_over=True)]
         row, is_test = trial.row, not element.width
         check = element if isinstance(element, p.Check) else None
         try:
@@ -178,11 +195,8 @@ class Search:
 
 def overshoot(check: p.Check, row: Row) -> int:
     """By how much it misses its bounds in time."""
-
-    def instant(at: p.Instant) -> int:
-        return int(getattr(row[at[0] + 1], at[1]))
-
-    return max((instant(e.left) - instant(e.right) - e.limit for e in check.bounds), default=0)
+    gaps = (instant(row, e.left) - instant(row, e.right) - e.limit for e in check.bounds)
+    return max(gaps, default=0)
 
 
 def _failed(trial: Trial, faults: Sequence[Fault], cost: int, is_over: bool = False) -> Trial:

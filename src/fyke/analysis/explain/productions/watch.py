@@ -25,8 +25,10 @@ from fyke.runtime.rete import ReteRuntime
 from fyke.runtime.rete.productions.handles import Handle
 from fyke.runtime.rete.productions.tokens import Token
 
-_AGAIN_AT_ONCE, _AGAIN_IN_ALL = 8, 3_000
-"""How many seeds are tried again for one change of another fact, and for all."""
+_AGAIN_AT_ONCE, _AGAIN_IN_ALL = 8, 30_000
+"""How many seeds are tried again for one change of another fact, and the work for all changes."""
+_WORDING = 20
+"""About what it takes to word a miss, as work."""
 _MOST_HELD = 32
 
 
@@ -91,7 +93,9 @@ class Watch(Chronicle):
                 self._sow(handle)
             if version.before:
                 self._note_bars(handle, version)
-            if version.number not in self._seeds or len(self._patterns) > len(self._joined):
+            is_wanted = any(self.production.name in each for each in version.readers)
+            is_seed_only = version.number in self._seeds and self._patterns == self._joined
+            if (is_wanted or version.before or self._asks) and not is_seed_only:
                 self._try_again(handle)
 
     def leaves(self, handle: Handle) -> None:
@@ -126,9 +130,10 @@ class Watch(Chronicle):
             self._try(handle)
         if not self.nearest and not self._held:
             self._try(None)
+        is_halted = self.state.agenda.interrupted
         rule = next(each for each in self.state.rules if each.production is self.production)
         for held in list(self._held.values()):
-            self._settle(held, delays.waiting(rule, held, self.state.agenda.interrupted))
+            self._settle(held, delays.waiting(rule, held, is_halted, self.is_partial))
 
     def _is_read(self, version: Version) -> bool:
         return self._asks or any(map(version.suits, self._patterns))
@@ -157,8 +162,9 @@ class Watch(Chronicle):
             near = (e for own in akin for e in islice(own, 4 * _AGAIN_AT_ONCE) if e in self._tried)
             seeds = islice(dict.fromkeys(near), _AGAIN_AT_ONCE)
         for seed in [each for each in seeds if each is not changed]:
-            self._again -= 1
+            work = self.search.work
             self._try(seed)
+            self._again -= _WORDING + self.search.work - work
 
     def _trials(self, seed: Handle | None) -> Iterator[Trial]:
         elements = self.production.elements
@@ -178,7 +184,7 @@ class Watch(Chronicle):
             trial = trial._replace(met=trial.met.union(*met))
         if trial.faults:
             self._keep(trial, seed)
-        elif trial.picks not in self._settled and trial.picks not in self._held:
+        elif not (trial.is_stale or trial.picks in self._settled or trial.picks in self._held):
             self._hold(trial)
 
     def _hold(self, trial: Trial) -> None:

@@ -8,6 +8,8 @@ from fyke.model import productions as p
 from fyke.model.rules import Program
 from fyke.model.values import value_key
 
+_ID = "@id"
+
 
 class Wishes:
     """A consequence is code, so where it takes a result's field from is not known.
@@ -35,14 +37,16 @@ class Wishes:
         self._places: dict[str, tuple[str, list[p.Match]]] = {}
         """For each name, a field and the patterns that have it."""
         for match in joined:
-            labels = {f"{each}." for each in (match.variable, match.variable.lstrip("$")) if each}
+            names = match.variable, match.variable.lstrip("$"), match.type
+            labels = {f"{each}." for each in names if each}
             for label, name in ((label, n) for n in fields(match.type) for label in ("", *labels)):
                 self._places.setdefault(label + name, (name, []))[1].append(match)
         nested = (e.type for b in branches for e in p.walk(b.elements) if isinstance(e, p.Match))
         inserts = [each.effects.inserts for each in branches]
         made = (n for each in inserts for n in (program.types if each is None else each))
         seen = (e.kind.name for e in versions if e.maker and e.maker.production.name == rule)
-        others = (field for name in {*nested, *made, *seen} for field in fields(name))
+        others = [field for name in {*nested, *made, *seen} for field in fields(name)]
+        self._places |= {n: (_ID, joined) for n in (_ID, "id") if n not in (*self._places, *others)}
         where.check(rule, [*self._places, *others])
         self._keys = {name: list(map(value_key, where.readings(name))) for name in self.given}
         self._where = where
@@ -50,7 +54,7 @@ class Wishes:
     def met_by(self, version: Version, match: p.Match) -> frozenset[str]:
         if not self.given:
             return frozenset()
-        data, met = version.data, []
+        data, met = {**version.data, _ID: version.fact.id}, []
         for name in self.given:
             if name in self._places:
                 field, matches = self._places[name]

@@ -2,22 +2,25 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from fyke.analysis.explain.answers import Miss
 from fyke.analysis.explain.looking import at
 from fyke.analysis.explain.views.annals import Annals, Arrival
 from fyke.analysis.explain.views.matching import filled, unified, value_of
 from fyke.analysis.explain.views.search import Fault, Search, Trial
-from fyke.analysis.explain.views.support import Setting, Support, Way, anything
+from fyke.analysis.explain.views.support import Setting, Support, Way, anything, trees
 from fyke.analysis.explain.words import id_text, time_text, values_text
 from fyke.analysis.views import is_users
 from fyke.model import views as v
+from fyke.model.terms import OWL, RDF, RDFS
 from fyke.model.times import format_duration
 from fyke.model.views import Atom, Derivation, Term
 
 _DEEPEST = 3
 """How far a missing triple is followed through the rules that would have inferred it."""
 _RULES_SHOWN = 2
+_SCHEMA = f"<{RDFS}", f"<{OWL}", f"<{RDF}first", f"<{RDF}rest"
 
 
 class Blame:
@@ -28,7 +31,6 @@ class Blame:
 
     def of(self, trial: Trial) -> Miss:
         """It has a fault."""
-        self._support.afresh()
         faults = sorted(
             trial.faults, key=lambda each: each.kind == "filter" and not self._is_own(each, trial)
         )
@@ -36,7 +38,7 @@ class Blame:
         facts = [each for view, row in trial.found for each in self._way(view, row).because]
         facts += (fact for each in (first, *others) for fact in each.facts)
         also = (*first.also, *(replace(each, facts=()) for each in others))
-        return replace(first, facts=tuple({each.text: each for each in facts}.values()), also=also)
+        return replace(first, facts=trees({each.text: each for each in facts}.values()), also=also)
 
     def _is_own(self, fault: Fault, trial: Trial) -> bool:
         return self._phrases.is_written(fault.part, trial.derivation)
@@ -120,23 +122,37 @@ class Blame:
             wanted[column] = term
         return self._within(view.source, wanted, miss)
 
-    def _uninferred(self, name: str, terms: Sequence[Term]) -> Iterator[Miss]:
-        """A regime's rules fit almost any triple, so one counts only if just one triple lacks."""
+    def _uninferred(self, name: str, terms: Sequence[Term]) -> list[Miss]:
         goal = (name, tuple(e if isinstance(e, str) else None for e in terms))
         if len(self._following) == _DEEPEST or goal in self._following:
-            return
-        rules = self._shapes.rules_behind(name)
-        trials = self._nearest(filter(is_users, rules), terms)
-        if not (trials or self._following):
-            others = self._nearest((each for each in rules if len(each.atoms) > 1), terms)
-            trials = [e for e in others if len(e.found) + 1 == len(e.derivation.atoms)][:1]
+            return []
+        rules, place = self._shapes.rules_behind(name), self._phrases.place
+        asks_regime = not (self._following and self._shapes.is_graph(name))
         self._following.append(goal)
-        for trial in trials[:_RULES_SHOWN]:
-            miss = self.of(trial)
-            if not is_users(trial.derivation):
-                miss = replace(miss, condition=None)
-            yield replace(miss, rule=self._phrases.place(trial.derivation).name)
+        own = self._nearest(filter(is_users, rules), terms)[:_RULES_SHOWN]
+        found = [replace(self.of(each), rule=place(each.derivation).name) for each in own]
+        if asks_regime and not found:
+            found += islice(self._of_regime(rules, terms), _RULES_SHOWN)
         self._following.pop()
+        return found
+
+    def _of_regime(self, rules: Sequence[Derivation], terms: Sequence[Term]) -> Iterator[Miss]:
+        """Its rules fit almost any triple, so one counts only if all that lacks is one of data."""
+        for trial in self._nearest(rules, terms):
+            atom, is_near = (
+                trial.faults[0].part,
+                len(trial.found) + 1 == len(trial.derivation.atoms),
+            )
+            if not (is_near and isinstance(atom, Atom)):
+                continue
+            if is_triple := self._shapes.is_graph(atom.view):
+                predicate = filled(atom.terms, trial.binding)[1]
+                if not (trial.found and isinstance(predicate, str)) or predicate.startswith(
+                    _SCHEMA
+                ):
+                    continue
+            miss = replace(self.of(trial), rule=self._phrases.place(trial.derivation).name)
+            yield from [replace(miss, condition=None)] if is_triple else miss.because
 
     def _nearest(self, derivations: Iterable[Derivation], terms: Sequence[Term]) -> list[Trial]:
         """The nearest miss of each that could give such a row, the nearest first."""

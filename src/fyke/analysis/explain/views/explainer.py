@@ -14,7 +14,7 @@ from fyke.analysis.explain.views.annals import Annals
 from fyke.analysis.explain.views.misses import Misses, Target
 from fyke.analysis.explain.views.phrases import Phrases
 from fyke.analysis.explain.views.shapes import Shapes
-from fyke.analysis.explain.views.support import Setting, Support, Way, anything
+from fyke.analysis.explain.views.support import Setting, Support, Way, anything, trees
 from fyke.analysis.explain.where import Where
 from fyke.analysis.explain.words import file_of, id_text
 from fyke.analysis.views import is_users
@@ -115,7 +115,7 @@ class Explainer:
         outlets, clock, copies = self._shapes.outlets, annals.state.clock, Counter[object]()
         if not annals.step and self._replay.eras[0].base:  # A checkpoint's are not output again.
             output = list(annals.state.standing())
-        for row in (each for each in output if each.rule in outlets and not each.type.declared):
+        for row in (each for each in output if each.rule in outlets):
             if row.op == "-":
                 for each in self._by_id.get(row.id, ())[-1:]:
                     each.withdrawn = clock
@@ -146,7 +146,7 @@ class Explainer:
             self._shown(record),
             rule=RulePlace(outlet.name, file_of(outlet.span), outlet.span.line),
             conditions=way.conditions,
-            because=tuple(self._expanded(each) for each in way.because),
+            because=tuple(self._expanded(each) for each in trees(way.because)),
         )
 
     def _expanded(self, reason: Reason) -> Reason:
@@ -171,7 +171,6 @@ class Explainer:
             support = Support(self._setting, annals) if annals.step in due else None
             for each in due.pop(annals.step, ()):
                 assert support
-                support.afresh()
                 view = self._shapes.outlets[each.row.rule].view
                 rest = anything(v.width_of(view, self._shapes.views))[len(each.row.values) :]
                 ways = islice(support.ways(view, (*each.row.values, *rest)), each.copy, None)

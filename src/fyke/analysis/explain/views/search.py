@@ -23,6 +23,8 @@ class Fault(NamedTuple):
     kind: str
     part: Part
     ghost: tuple[Row, Arrival] | None = None
+    age: float = 0.0
+    """Of that packet, in seconds."""
 
 
 class Trial(NamedTuple):
@@ -37,7 +39,8 @@ class Trial(NamedTuple):
     def rank(self) -> tuple[int, int, float]:
         cost = sum(_COSTS[each.kind] for each in self.faults) + self.skipped
         tests = (each.part for each in self.faults if isinstance(each.part, v.Test))
-        return cost, -len(self.found), sum(_gap(each.formula, self.binding) for each in tests)
+        gap = sum(_gap(each.formula, self.binding) for each in tests)
+        return cost, -len(self.found), gap + sum(each.age for each in self.faults)
 
     def failing(self, fault: Fault) -> "Trial":
         return self._replace(faults=(*self.faults, fault))
@@ -106,7 +109,8 @@ class Search:
             ghosts = (each for each in recent if not has(atom.view, each[0]))
             for row, arrival in islice(ghosts, _GHOSTS):
                 further = trial._replace(binding=_bound(atom, row, trial))
-                yield further.failing(Fault("ghost", atom, (row, arrival)))
+                age = (self._annals.state.clock - arrival.time) / 1e6
+                yield further.failing(Fault("ghost", atom, (row, arrival), age))
         if not (rows or atom.is_demand):
             yield trial.failing(Fault("missing", atom))
 

@@ -22,6 +22,7 @@ from fyke.runtime.rete.views.packets import Packet
 
 _DEEPEST = 25
 """Of inferences."""
+_CUT = "inferred, through more rules"
 _PARTS = ("graph", "subject", "predicate", "object")
 
 
@@ -49,12 +50,9 @@ class Support:
         self.matcher = Matcher(annals.state)
         self._proofs = Proofs(self._shapes, self.matcher)
         self._holders: dict[str, tuple[dict[Row, Packet], Iterator[Packet]]] = {}
-        self._explained: set[Claim] = set()
+        self._inferences: dict[Claim, Reason] = {}
+        """They share their parts, until they are made into `trees`."""
         self._depth = 0
-
-    def afresh(self) -> None:
-        """For the next tree, which cannot refer to what the last one has explained."""
-        self._explained.clear()
 
     def ways(self, name: str, wanted: Sequence[Term]) -> Iterator[Way]:
         """One for each copy of each such row."""
@@ -63,7 +61,7 @@ class Support:
 
     def triple(self, row: Row, packet: Fact | None, id: str | None, time: int) -> Reason:
         """Of a packet. `packet` is None for one that is older than the past."""
-        place = packet and self._setting.place_of(packet)
+        place = self._setting.place_of(packet) if packet else None
         marks = [f"packet {id_text(id or '')}{at(time)}"]
         if place and not f"{place[0]}:{place[1]}".endswith(id or ""):
             marks.append(f"{place[0]}:{place[1]}")
@@ -123,21 +121,22 @@ class Support:
         return Way(tuple(conditions), tuple(absent))
 
     def _inferred(self, claim: Claim) -> Reason:
-        is_triple = self._shapes.is_graph(claim.view)
-        reason = self._plain("inferred", claim.row, "")
-        if not is_triple:
+        if claim in self._inferences:
+            return self._inferences[claim]
+        if self._shapes.is_graph(claim.view):
+            reason = self._plain("inferred", claim.row, "")
+        else:
             reason = Reason("inferred", self._phrases.pattern(*claim))
-        if claim in self._explained or self._depth == _DEEPEST:
-            cut = "explained above" if claim in self._explained else "inferred, through more rules"
-            return replace(reason, note=cut)
-        self._explained.add(claim)
+        if self._depth == _DEEPEST:
+            return replace(reason, note=_CUT)
         inference = self._proofs.chosen(claim)
         self._depth += 1
         conditions, because = next(self._joined(inference))
         self._depth -= 1
         shown = conditions if is_users(inference.derivation) else ()
         place = self._phrases.place(inference.derivation)
-        return replace(reason, rule=place, conditions=shown, because=because)
+        self._inferences[claim] = replace(reason, rule=place, conditions=shown, because=because)
+        return self._inferences[claim]
 
     def _path(self, goal: Claim) -> Reason:
         links: list[Reason] = []
@@ -195,6 +194,23 @@ class Support:
     def _plain(self, kind: str, row: Row, mark: str) -> Reason:
         data = dict(zip(_PARTS[-len(row) :], map(self._phrases.value, row), strict=True))
         return Reason(kind, self._phrases.terms(row[-3:]) + mark, data=data)
+
+
+def trees(reasons: Iterable[Reason]) -> tuple[Reason, ...]:
+    """In which each inference is explained only the first time."""
+    seen: set[str] = set()
+
+    def cut(reason: Reason, depth: int) -> Reason:
+        if reason.kind == "inferred" and reason.rule:
+            if reason.text in seen or depth >= _DEEPEST:
+                note = "explained above" if reason.text in seen else _CUT
+                return Reason(reason.kind, reason.text, data=reason.data, note=note)
+            seen.add(reason.text)
+        if not reason.because:
+            return reason
+        return replace(reason, because=tuple([cut(each, depth + 1) for each in reason.because]))
+
+    return tuple(cut(each, 0) for each in reasons)
 
 
 def _both(one: Way, other: Way) -> Way:
