@@ -175,6 +175,12 @@ def test_a_silence_is_followed_into_groups_slices_and_negations(query, text):
     assert first_miss(session, x=":a").text == text
 
 
+def test_an_equality_that_serves_as_a_key_is_blamed_too():
+    session, _ = opened("SELECT ?x { ?x :n ?v . ?y :m ?w FILTER(?v = ?w) }")
+    session.add(triples(":a :n 1 . :b :m 2"))
+    assert "is false: ?" in first_miss(session, x=":a").text
+
+
 def test_an_unknown_query_or_variable_gets_the_nearest_name():
     session, _ = opened("SELECT ?who { ?who :in ?room }")
     with pytest.raises(UsageError, match="did you mean 'room'"):

@@ -52,7 +52,10 @@ class Blame:
         if not isinstance(part, Atom):
             values = f": {values_text(condition.values)}" * bool(condition.values)
             value = value_of(part.formula, binding)
-            if not self._is_own(fault, trial):
+            if isinstance(part, v.Let) and not self._is_own(fault, trial):
+                sides = values_text(phrases.values(v.variables_in(part.formula), binding))
+                text = f"an = in a filter is false: {sides}, and the other side differs"
+            elif not self._is_own(fault, trial):
                 text = f"these terms do not fit here{values}"
             elif isinstance(part, v.Let):
                 text = f"{condition.text} gives {phrases.term(value)}, not what is asked{values}"
