@@ -59,7 +59,6 @@ __all__ = [
 
 if TYPE_CHECKING:
     from fyke import rdf as rdf
-    from fyke import testing as testing
     from fyke.io.transports import Delivery, Receiver, Sender
     from fyke.languages.python import Query, Rule, Window
     from fyke.languages.python.intervals import (

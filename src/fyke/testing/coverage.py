@@ -12,6 +12,7 @@ from fyke.analysis.explain.productions.chronicle import Chronicle
 from fyke.analysis.explain.productions.wishes import patterns_of
 from fyke.analysis.explain.recording import Recording
 from fyke.analysis.explain.replay import Replay
+from fyke.analysis.explain.revisions import until
 from fyke.analysis.explain.silence import silenced
 from fyke.analysis.explain.where import Where
 from fyke.analysis.explain.words import counted, file_of
@@ -25,11 +26,15 @@ from fyke.testing.conditions import has_held, parts_of
 
 _MOST_ASKED = 10
 """A rule that never fired is asked for its nearest miss in so many tests."""
+_STEPS_SEEN = 30
+"""A question about triples looks at no fewer of the newest steps than this."""
 
 
 @dataclass(slots=True)
 class _Rule:
     firings: int = 0
+    is_partial: bool = False
+    """Whether a firing could have been overlooked."""
     conditions: dict[tuple[str, int, str], bool | None] = field(default_factory=dict)
     """By file, line and text, whether it has held. None if that is not known."""
     pasts: deque[Recording] = field(default_factory=lambda: deque(maxlen=_MOST_ASKED))
@@ -67,12 +72,15 @@ class Coverage:
         return {"complete": self.is_complete, "rules": rules}
 
     def __str__(self) -> str:
+        if not self._rules:
+            return "no rule was run"
         fired = sum(each.firings > 0 for each in self._rules.values())
         lines = [f"{fired:,} of {counted(len(self._rules), 'rule')} fired"]
         for place, rule in self._rules.items():
             failed = [key for key, held in rule.conditions.items() if held is False]
             if not rule.firings:
                 lines.append(f"  never fired  {place.file}:{place.line}  {place.name}")
+                lines += ["      only the last steps of long tests were seen"] * rule.is_partial
                 if miss := self._nearest_miss(place):
                     at = miss.condition and f" ({miss.condition.file}:{miss.condition.line})"
                     lines.append(f"      nearest miss: {miss.text}{at or ''}")
@@ -91,13 +99,11 @@ class Coverage:
             counts = Counter[RulePlace]()
             for each in (self._of_rules, self._of_productions, self._of_views):
                 for place, count in each(replay):
+                    self._rules.setdefault(place, _Rule())
                     counts[place] += count
-        namesakes = Counter(place.name for place in counts)
         for place, count in counts.items():
-            # A replay lacks what was revised away, and the engine counts by name alone.
-            own = firings.get(place.name, 0) if namesakes[place.name] == 1 else 0
             rule = self._rules[place]
-            rule.firings += max(count, own)
+            rule.firings += max(count, firings.get(place.name, 0))  # A replay lacks revised ones.
             rule.pasts.append(recording)
             if rule.firings:
                 rule.pasts.clear()
@@ -141,21 +147,23 @@ class Coverage:
         yield from ((_place(e.name, e.span), 0) for e in views.outlets if e.text)
         derived = (each for each in views.views if isinstance(each, Derived))
         rules = (rule for each in derived for rule in each.derivations if is_users(rule))
-        for place in dict.fromkeys(_place(each.rule, each.span) for each in rules):
-            yield place, sum(each.fired for each in _asked(replay, place.name))
+        places = dict.fromkeys(_place(each.rule, each.span) for each in rules)
+        steps = sum(1 for _ in replay.recording.eras[-1].each_step())
+        ends = range(steps, 0, -_STEPS_SEEN)
+        for end in ends[:_MOST_ASKED]:
+            if places := {each: None for each in places if not self._rules[each].firings}:
+                past = replay if end == steps else Replay(until(replay.recording, end))
+                for place in list(places):
+                    yield place, (fired := sum(each.fired for each in _asked(past, place.name)))
+                    if fired:
+                        del places[place]
+        for place in places:
+            self._rules[place].is_partial |= len(ends) > _MOST_ASKED
 
     def _nearest_miss(self, place: RulePlace) -> Miss | None:
-        """Clauses of one name are asked together, so a miss must lie in this one."""
-        later = (e.line for e in self._rules if (e.name, e.file) == (place.name, place.file))
-        stop = min((line for line in later if line > place.line), default=None)
         with silenced():
             answers = [a for e in self._rules[place].pasts for a in _asked(Replay(e), place.name)]
-        misses = [
-            miss
-            for each in answers
-            for miss in each.misses
-            if not (at := miss.condition) or place.line <= at.line < (stop or at.line + 1)
-        ]
+        misses = (miss for each in answers for miss in each.misses)
         return min(misses, key=lambda each: (not each.facts, len(each.also)), default=None)
 
 

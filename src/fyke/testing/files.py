@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from fyke.languages.errors import RuleErrors
@@ -32,7 +33,7 @@ class Case:
 
 def files_in(paths: Iterable[str]) -> list[str]:
     """A folder stands for the test files in it, less hidden folders and virtual environments."""
-    found = []
+    found: list[str] = []
     for path in paths:
         if path.lower().endswith(RULE_FILES):
             raise UsageError(f"{path} is not a test file; name a NAME{ENDING}, or its folder")
@@ -82,11 +83,11 @@ def cases_in(path: str) -> list[Case]:
 
 def _readers(folder: str) -> dict[str, Read]:
     network = keys_of(folder)
-    tables = {key: lambda given: tables_of(folder, given) for key in ("facts", "input", "expect")}
     return {
         **{key: network["rule_sets"][key] for key in _OF_RULES},
         **{key: network["options"][key] for key in _OF_RUNS},
-        **tables,
+        **dict.fromkeys(("facts", "input"), partial(tables_of, folder)),
+        "expect": lambda given: [] if given == "" else tables_of(folder, given),
         "types": network["channels"]["types"],
         "ordered": network["options"]["drain"],
         "rejects": _reasons,
@@ -97,7 +98,7 @@ def _reasons(given: object) -> list[str]:
     reasons = given if isinstance(given, list) else [given]
     if not all(isinstance(each, str) for each in reasons):
         raise ValueError('give the reason of each reject, as in ["late", "late"]')
-    return reasons
+    return list(map(str, reasons))
 
 
 def _line_of(error: BadLine, text: str, key: Span) -> Span:

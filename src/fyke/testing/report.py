@@ -58,7 +58,7 @@ class Report:
         }
 
     def __str__(self) -> str:
-        counts = Counter(each.status for each in self.tests)
+        counts = Counter[str](each.status for each in self.tests)
         words = {"passed": "passed", "failed": "failed", "error": "could not run"}
         total = ", ".join(
             f"{counts[name]:,} {word}" for name, word in words.items() if counts[name]

@@ -26,7 +26,7 @@ def tables_of(folder: str, given: object, name: str | None = None) -> list[Sourc
     """JSON Lines, paths, a list of records, or a table of those by type. Raises ValueError."""
     if isinstance(given, dict) and name is None and "@type" not in given:
         return [each for kind, own in given.items() for each in tables_of(folder, own, kind)]
-    if isinstance(given, str) and ("\n" in given or given.lstrip()[:1] in ("", "{")):
+    if isinstance(given, str) and ("\n" in given or given.lstrip().startswith("{")):
         return [Source(list(_lines(given)), name)]
     items = given if isinstance(given, list) else [given]
     if all(isinstance(each, dict) for each in items):
