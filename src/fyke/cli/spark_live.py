@@ -142,7 +142,7 @@ def _session(given: Namespace, buckets: int, stack: ExitStack) -> "SparkSession"
     if is_ours:
         stack.callback(spark.stop)
         spark.sparkContext.setLogLevel("OFF")
-    if not (given.state or spark.sparkContext.master.startswith("local")):
+    if not (given.state or str(spark.sparkContext.master).startswith("local")):
         raise UsageError(
             "on a cluster, a stream needs a folder that all machines share for its state; name one "
             "with --state (a job's --checkpoint), as in hdfs:///fraud-state"
