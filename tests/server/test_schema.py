@@ -58,3 +58,11 @@ def test_no_request_gets_a_5xx_or_an_undescribed_reply(schema, method, route):
         case.call_and_validate(checks=CHECKS, timeout=PATIENCE)
 
     check()
+
+
+def test_every_refusal_is_described_as_json(schema):
+    operations = [each for own in schema.raw_schema["paths"].values() for each in own.values()]
+    replies = [(n, reply) for each in operations for n, reply in each["responses"].items()]
+    assert {name for n, reply in replies if n != "200" for name in reply["content"]} == {
+        "application/json"
+    }

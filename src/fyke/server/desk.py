@@ -192,9 +192,12 @@ class Desk:
         future.add_done_callback(
             lambda _: loop.is_closed() or loop.call_soon_threadsafe(is_over.set)
         )
-        timer = loop.call_later(
-            patience or self.limits.patience, lambda: withdraw() and is_over.set()
-        )
+
+        def give_up() -> None:
+            if withdraw():
+                is_over.set()
+
+        timer = loop.call_later(patience or self.limits.patience, give_up)
         try:
             await is_over.wait()
         finally:

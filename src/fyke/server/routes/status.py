@@ -4,7 +4,6 @@ import asyncio
 
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
-from starlette.responses import PlainTextResponse
 
 import fyke
 from fyke.server.census import network_of, newest_figures
@@ -25,7 +24,12 @@ async def get_network(service: Served) -> Response:
     return await asyncio.to_thread(lambda: reply(network_of(service, figures)))
 
 
-@router.get("/metrics", response_class=PlainTextResponse, dependencies=[needs("read")])
+@router.get(
+    "/metrics",
+    response_class=Response,
+    responses={200: {"content": {"text/plain": {}}}},
+    dependencies=[needs("read")],
+)
 async def get_metrics(service: Served) -> Response:
     """For Prometheus."""
     text = await asyncio.to_thread(exposition, service, await newest_figures(service))
