@@ -64,6 +64,8 @@ class OnSpark:
             rows = plans.selectExpr("variety", "unix_micros(`@end`)").collect()
             found.extend((variety, watch.seconds - (end - START) / 1e6) for variety, end in rows)
 
+        # Spark starts a query's operators and stores in its first micro-batch, which needs a file.
+        Flowers(sona).write(inbox / "empty.parquet", 0, 0)
         reader = self._spark.readStream.schema(from_arrow_schema(Flowers(sona).schema))
         flowers = reader.parquet(inbox.as_uri())
         plans = fyke.spark.run(self._rules, {FLOWER: flowers}).table(RESULT)
