@@ -9,7 +9,7 @@ from fyke.columns.arrays import Ints, Mask
 from fyke.runtime.batch.column import NO_INTS
 from fyke.runtime.batch.kernels import slabs
 from fyke.runtime.batch.keys import Keys, KeyTable
-from fyke.runtime.batch.store import with_room
+from fyke.runtime.batch.store import extended, with_room
 
 CHUNK = 1 << 18
 """How many pairs of a token and a fact are made at a time, so a hot key cannot exhaust memory."""
@@ -37,6 +37,12 @@ class Ranges(NamedTuple):
     def rows(self, positions: Ints) -> Ints:
         return positions if self.pool is None else self.pool[positions]
 
+    def covered(self) -> tuple[Ints, Ints]:
+        """The firsts and the stops of ranges that have the same positions, each once, in order."""
+        order = np.argsort(self.firsts, kind="stable")
+        reach = np.maximum.accumulate(self.stops[order])
+        return np.maximum(self.firsts[order], np.append(0, reach[:-1])), reach
+
     def pairs(self) -> Iterator[tuple[slice, Ints, Ints]]:
         """For some tokens at a time, all their pairs in order: the tokens, then the rows."""
         ends = np.cumsum(self.sizes())
@@ -61,40 +67,61 @@ class Ranges(NamedTuple):
 
 
 class Index:
-    def __init__(self) -> None:
+    def __init__(self, table: KeyTable | None = None) -> None:
         self.size = 0
         """How many rows have been added."""
-        self.table = KeyTable()
+        self.table = table or KeyTable()
         self.unknown: Ints = NO_INTS
         """The rows whose key raised."""
         self._slabs = np.zeros((0, 2), np.int64)
         self._pool: Ints = np.zeros(0, np.int64)
         self._used = 0
+        self._codes = self._counts = np.zeros(0, np.int64)
+
+    @property
+    def codes(self) -> Ints:
+        """Of each row."""
+        return self._codes[: self.size]
 
     def add(self, keys: Keys, raised: Mask | None = None) -> Ints:
         """Gives their codes."""
         codes = self.table.codes(keys, add=True)
-        self._slabs = with_room(self._slabs, self.table.count)
-        done = 0
-        while done < len(codes):
-            self._pool = with_room(self._pool, self._used + 3 * (len(codes) - done))
-            done, used = slabs.add_rows(self._slabs, self._pool, self._used, codes, self.size, done)
-            self._used = used
-            if done < len(codes):
-                self._pool = with_room(self._pool, len(self._pool) + 1)
         if raised is not None:
             self.unknown = np.concatenate([self.unknown, np.flatnonzero(raised) + self.size])
-        self.size += len(codes)
+        self._add(codes)
         return codes
+
+    def _add(self, codes: Ints) -> None:
+        first, size = self.size, self.size + len(codes)
+        if size > len(self._codes):
+            self._codes = extended(self.codes, max(size, 2 * first))
+        self._codes[first:size], self.size = codes, size
+        self._slabs = with_room(self._slabs, self.table.count)
+        if len(self._counts) < len(self._slabs):
+            self._counts = np.zeros(len(self._slabs), np.int64)
+        self._pool, self._used = slabs.add_rows(
+            self._slabs, self._counts, self._pool, self._used, codes, first
+        )
+
+    def only(self, rows: Ints) -> "Index":
+        """An index of these ascending rows, numbered anew. It may have yet to catch up.
+
+        Where keys recur, their table is handed on, and no row need be hashed again.
+        """
+        if self.table.count >= self.size or len(self.unknown):
+            return Index(KeyTable(min(self.table.count, self.size)))
+        index = Index(self.table)
+        index._add(self.codes[rows[: np.searchsorted(rows, self.size)]])
+        return index
 
     @property
     def is_wasteful(self) -> bool:
         """A slab that is cut and grows again leaves its old room behind."""
         return self._used > 8 * self.size
 
-    def cut(self, size: int, keys: Keys) -> None:
-        """Takes out the rows from `size` on, which have these keys."""
-        codes = self.table.codes(keys)
+    def cut(self, size: int) -> None:
+        """Takes out the rows from `size` on."""
+        codes = self.codes[size:]
         np.subtract.at(self._slabs[:, 1], codes[codes >= 0], 1)
         self.unknown, self.size = self.unknown[self.unknown < size], size
 

@@ -4,8 +4,9 @@ A whole batch is added before any of it is looked up, so each lookup bounds the 
 see. Rows move only in `forget`, between batches, and only when about half of them can go.
 """
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Hashable, Iterator
+from typing import Any, NamedTuple
+from weakref import ref
 
 import numpy as np
 
@@ -47,14 +48,18 @@ class Departures(NamedTuple):
 
 
 class Memory:
-    def __init__(self, state: DState) -> None:
+    def __init__(self, state: DState, room: int = 0) -> None:
         self.state = state
         self.gone_count = 0
-        self._store = Store()
+        self._store = Store(room)
         self._indexes: dict[tuple[Expr, ...], Index] = {}
         self._passed: dict[Expr, int | None] = {}
         self._runs: dict[tuple[Link, tuple[Expr, ...]], Runs] = {}
+        self.notes: dict[Hashable, Any] = {}
+        """What others have worked out from its rows. It is emptied whenever they move."""
         self._kept = 0
+        self._newest: ref[Facts] | None = None
+        """The last rows as they were given, while their batch lasts."""
 
     def __len__(self) -> int:
         return self._store.size
@@ -66,11 +71,16 @@ class Memory:
         """Gives their rows. Only the facts of a delayed stream need an `arrival`."""
         first, store = len(self), self._store
         store.append(len(facts), {name: facts.optional(name) for name in _OWN + self.state.fields})
+        self._newest = ref(facts)
         store.labels = max(store.labels, facts.table.labels, key=len)
         if arrival is not None:
             for name, values in zip(ARRIVAL, arrival, strict=True):
                 store.flat(name)[first:] = values
         return np.arange(first, len(self))
+
+    def newest(self) -> Facts | None:
+        """What was last added, if that is still at hand and its rows have not moved."""
+        return None if self._newest is None else self._newest()
 
     def arrivals(self) -> Moments:
         names = ARRIVAL if self.state.input.delayed else (f.TIME, f.TIE)
@@ -87,7 +97,9 @@ class Memory:
         """It catches up only when asked for."""
         index = self._indexes.get(key) or self._indexes.setdefault(key, Index())
         if index.size < len(self):
-            news = self.facts(np.arange(index.size, len(self)))
+            news = self.newest()
+            if news is None or index.size + len(news) != len(self):
+                news = self.facts(np.arange(index.size, len(self)))
             index.add(*evaluate_key(key, tokens_of(SELF, news)))
         return index
 
@@ -149,15 +161,14 @@ class Memory:
 
     def rearrange(self, first: int, rows: Ints) -> None:
         """Puts these rows, none of them before `first`, in place of all those from `first` on."""
-        self._runs = {}
+        self._runs, self.notes, self._newest = {}, {}, None
         if not first:
             self._indexes = {}
         for key, index in list(self._indexes.items()):
             if index.is_wasteful:
                 del self._indexes[key]
             elif index.size > first:
-                moved = self.facts(np.arange(first, index.size))
-                index.cut(first, evaluate_key(key, tokens_of(SELF, moved))[0])
+                index.cut(first)
         self._passed = {test: min(count, first) for test, count in self._passed.items() if count}
         self._store.rearrange(first, rows)
 
@@ -168,8 +179,9 @@ class Memory:
         rows = self._needed(clock)
         self._kept = len(rows)
         if len(rows) < size:
-            self._store, self.gone_count = self.copy(rows)._store, 0
-            self._indexes, self._passed, self._runs = {}, {}, {}
+            self._store, self.gone_count = self.copy(rows, room=size + size // 4)._store, 0
+            self._indexes = {key: index.only(rows) for key, index in self._indexes.items()}
+            self._passed, self._runs, self.notes, self._newest = {}, {}, {}, None
 
     def live(self, clock: int) -> Facts:
         """Those that a step at that time or later can still find."""
@@ -179,10 +191,10 @@ class Memory:
         span = self.state.lifetime.span
         expired = 0 if span is None else self.count_before_time(clock - span)
         rows = np.concatenate([self._newest_before(expired, clock), np.arange(expired, len(self))])
-        return rows[~self.gone()[rows]] if self.gone_count else rows
+        return rows.compress(~self.gone()[rows]) if self.gone_count else rows
 
-    def copy(self, rows: Ints) -> "Memory":
-        copy = Memory(self.state)
+    def copy(self, rows: Ints, room: int = 0) -> "Memory":
+        copy = Memory(self.state, room)
         if len(rows):
             copy.add(
                 self.facts(rows), self.arrivals().take(rows) if self.state.input.delayed else None

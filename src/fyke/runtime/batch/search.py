@@ -6,16 +6,19 @@ from functools import reduce
 
 import numpy as np
 
-from fyke.columns.arrays import Ints
+from fyke.columns.arrays import Ints, Mask
 from fyke.model.expressions import Apply, Attr, rename, variables
 from fyke.model.functions import can_fail
 from fyke.model.types import BOOL
 from fyke.network.nodes import SELF, Lookup
+from fyke.runtime.batch.boxes import candidates
 from fyke.runtime.batch.column import Messages, raised
 from fyke.runtime.batch.evaluation import evaluate_key, instants, sift
-from fyke.runtime.batch.index import Ranges
+from fyke.runtime.batch.index import Index, Ranges
+from fyke.runtime.batch.kernels.slabs import expand
+from fyke.runtime.batch.keys import KeyTable
 from fyke.runtime.batch.memory import Memory
-from fyke.runtime.batch.tokens import Tokens
+from fyke.runtime.batch.tokens import Tokens, tokens_of
 
 _WIDE = 3
 
@@ -55,16 +58,22 @@ class Search:
     def _hides(self) -> bool:
         return bool(self.memory.gone_count) and not self.sees_all
 
-    def ranges(self, tokens: Tokens) -> Iterator[Ranges]:
-        """The candidates. There is more than one set only where a key raised."""
+    def ranges(self, tokens: Tokens, any_pool: bool = False) -> Iterator[Ranges]:
+        """The candidates. There is more than one set only where a key raised.
+
+        They are ranges of the key's index, unless the caller takes `any_pool`.
+        """
         lows, highs = self.bounds(tokens)
         everything = Ranges(None, lows, np.maximum(lows, highs))
         if not self.lookup.index_key:
             yield everything
             return
+        if any_pool and 8 * everything.sizes().sum() < len(tokens) and not self._can_fail():
+            yield self._compared(tokens, everything)
+            return
         index = self.memory.index(self.lookup.index_key)
-        keys, unknown = evaluate_key(self.lookup.token_key, tokens)
-        ranges = index.ranges(index.table.codes(keys), lows, highs)
+        codes, unknown = self._codes(index, tokens)
+        ranges = index.ranges(codes, lows, highs)
         yield ranges.newest(1) if self._is_by_key() else ranges
         if unknown is not None:
             yield everything.only(unknown)
@@ -72,10 +81,36 @@ class Search:
             ranges = Ranges(rows, *(np.searchsorted(rows, each) for each in everything[1:]))
             yield ranges if unknown is None else ranges.only(~unknown)
 
+    def _can_fail(self) -> bool:
+        return any(map(can_fail, self.lookup.index_key + self.lookup.token_key))
+
+    def _codes(self, index: Index, tokens: Tokens) -> tuple[Ints, Mask | None]:
+        """Also gives the tokens whose key raised. Facts that look up their own key have a code."""
+        lookup, newest = self.lookup, self.memory.newest()
+        for var in (var for var, facts in tokens.facts.items() if facts is newest):
+            own = tuple(rename(each, {SELF: var}) for each in lookup.index_key)
+            if own == lookup.token_key and not len(index.unknown):
+                return index.codes[index.size - len(tokens) :], None
+        keys, unknown = evaluate_key(lookup.token_key, tokens)
+        return index.table.codes(keys), unknown
+
+    def _compared(self, tokens: Tokens, in_time: Ranges) -> Ranges:
+        """Where the time bounds leave few rows, their keys are compared, and no index is kept."""
+        owners, rows = expand(in_time.firsts, in_time.stops)
+        if len(rows):
+            table, facts = KeyTable(), tokens_of(SELF, self.memory.facts(rows))
+            held = table.codes(evaluate_key(self.lookup.index_key, facts)[0], add=True)
+            asked = table.codes(evaluate_key(self.lookup.token_key, tokens.take(owners))[0])
+            same = np.flatnonzero((held == asked) & (held >= 0))
+            owners, rows = owners[same], rows[same]
+        sizes = np.bincount(owners, minlength=len(tokens))
+        stops = np.cumsum(sizes)
+        return Ranges(rows, stops - sizes, stops)
+
     def in_one_range(self, tokens: Tokens) -> "Search":
         """For keys that can raise: by them alone if none does here, and else by the tests alone."""
         lookup = self.lookup
-        if not any(map(can_fail, lookup.index_key + lookup.token_key)):
+        if not self._can_fail():
             return self
         _, unknown = evaluate_key(lookup.token_key, tokens)
         if unknown is not None or len(self.memory.index(lookup.index_key).unknown):
@@ -87,7 +122,7 @@ class Search:
         return Search(replace(lookup, tests=tests), self.memory)
 
     def find(self, tokens: Tokens, ranges: Ranges) -> Iterator[Found]:
-        for span, owners, rows in ranges.pairs():
+        for span, owners, rows in candidates(self.lookup, self.memory, tokens, ranges):
             if self._hides:
                 there = self.memory.seen(rows, tokens.arrival.take(owners))
                 owners, rows = owners[there], rows[there]
@@ -152,7 +187,7 @@ def search_in(memory: Memory, lookup: Lookup) -> Search:
 def join(search: Search, tokens: Tokens) -> Iterator[Tokens]:
     """The beta DCluster."""
     if len(search.memory):
-        for ranges in search.ranges(tokens):
+        for ranges in search.ranges(tokens, any_pool=True):
             for found in search.find(tokens, ranges):
                 if len(found.rows):
                     yield search.paired(tokens, found.owners, found.rows)

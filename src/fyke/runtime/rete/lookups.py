@@ -9,6 +9,7 @@ from fyke.model.expressions import Before, Expr
 from fyke.model.functions import can_fail
 from fyke.model.types import FactType
 from fyke.network.nodes import SELF, Bound, Lookup, Memory, Network, join_nodes
+from fyke.runtime.rete.intervals import write_narrowing
 from fyke.runtime.rete.links import link_test
 from fyke.runtime.rete.memory import EventIndex, Index, KeyOf, PlainIndex, Watch
 from fyke.runtime.rete.scope import Scope
@@ -116,6 +117,7 @@ class Lookups:
         if if_none:
             source.line(f"if not {bucket}: {if_none}")
         if isinstance(index, PlainIndex):
+            write_narrowing(scope, lookup, self.type_of(lookup), key, bucket)
             return Found(index, key, bucket, "0", f"len({bucket})", _with_order(lookup))
         head = f"{bucket}.head" if isinstance(index, SpendableIndex) else "0"
         return Found(index, key, bucket, *_bisect(scope, lookup, bucket, head), lookup.tests)
