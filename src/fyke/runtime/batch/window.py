@@ -14,6 +14,7 @@ from fyke.runtime.batch.column import Column, Messages, concatenated, first_erro
 from fyke.runtime.batch.evaluation import evaluate
 from fyke.runtime.batch.index import Ranges
 from fyke.runtime.batch.kernels.slabs import expand
+from fyke.runtime.batch.running import running
 from fyke.runtime.batch.runs import Runs, over_self
 from fyke.runtime.batch.search import Found, Search
 from fyke.runtime.batch.tokens import Tokens, tokens_of
@@ -89,6 +90,10 @@ class Window:
         _, firsts, stops = self.ranges.take(order)
         reach = np.maximum.accumulate(stops)
         news = np.maximum(firsts, np.concatenate([[0], reach[:-1]]))
+        if not (search := self.search).sees_all:
+            key, read = search.lookup.index_key, int((reach - news).sum())
+            if (found := running(wanted, search.memory, key, self.ranges, read)) is not None:
+                return found
         _, positions = expand(news, reach)
         members = self.search.memory.facts(self.ranges.rows(positions))
         values = evaluate(wanted.argument, tokens_of(wanted.window, members))
