@@ -4,12 +4,13 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from fyke.ingress import Steps
 from fyke.model.changes import Output
 from fyke.model.dependencies import writes
 from fyke.model.rules import Program
+from fyke.model.steps import Fact
 from fyke.model.types import Value
 from fyke.network.nodes import Network
 from fyke.planner import plan
@@ -17,6 +18,7 @@ from fyke.runtime.protocol import Answers, Pending, Resumable
 from fyke.runtime.queries import Queries
 from fyke.runtime.sizes import Sizes
 from fyke.session.options import BATCH_SIZE, Options
+from fyke.session.racing import Pace, keeps_up
 
 if TYPE_CHECKING:
     from fyke.runtime.meter import Meter
@@ -26,17 +28,20 @@ if TYPE_CHECKING:
 
 _LARGE_INPUT = BATCH_SIZE
 """The records from which on the batch runtime repays the time that Numba takes to load."""
-_LARGE_BATCH = 1_024
+_LARGE_BATCH = 512
 """The records that must come at a time for columns to beat rows."""
 _PATIENCE = 256
 """After this many deliveries that were not a large input, the input is taken to trickle."""
+_WATCHED = 4 * _LARGE_INPUT
+"""The records after which the choice stands."""
 
 
 class ChosenRuntime:
     """The runtime that the options ask for, or that suits the input.
 
     On input of unknown size `auto` starts on rows, and moves to columns if much comes at a time.
-    Output depends on the steps alone, so a replay brings the batch runtime to the same state.
+    It moves to rows if columns turn out slow, and rows take the input so far in less time. Output
+    depends on the steps alone, so a replay brings the other runtime to the same state.
     """
 
     def __init__(
@@ -61,12 +66,16 @@ class ChosenRuntime:
         # A replay would run the consequences of productions twice, or change views' tables twice.
         can_replay = not (program.productions or program.views)
         may_move = free and suits_columns and expected is None and can_replay
-        self._history: list[Steps] | None = [] if may_move else None
         self._records, self._earlier_firings = 0, Counter[str]()
         self.on_columns = suits_columns and (
             options.runtime == "batch" or (free and (expected or 0) >= _LARGE_INPUT)
         )
-        self._current = self._start()
+        is_measured = options.profile or options.max_state
+        self._may_race = free and can_replay and not (program.queries or is_measured)
+        self._pace = Pace(options.threads)
+        is_open = may_move or (self.on_columns and self._may_race)
+        self._history: list[Steps] | None = [] if is_open else None
+        self._start(self._made(self.on_columns))
 
     def successor(self, network: Network, snapshot: "Snapshot") -> "ChosenRuntime":
         """For other rules, on the same input."""
@@ -78,7 +87,17 @@ class ChosenRuntime:
     def apply(self, steps: Steps) -> Output:
         if self._history is not None:
             self._consider(steps, self._history)
+        if self._history is not None and self.on_columns and len(steps) >= _LARGE_BATCH // 2:
+            return self._pace.timed(self._apply, steps)
         return self._apply(steps)
+
+    def for_events(self) -> Callable[[Fact], Output | None] | None:
+        """`ReteRuntime.for_events`, once it is settled that nothing else has to see each step."""
+        options = self._options
+        if self._history is None and not (options.profile or options.max_state or options.placed):
+            runtime: Any = self._current
+            return runtime.for_events() if hasattr(runtime, "for_events") else None
+        return None
 
     @property
     def queries(self) -> Queries:
@@ -119,26 +138,43 @@ class ChosenRuntime:
 
     def _consider(self, steps: Steps, history: list[Steps]) -> None:
         self._records += len(steps)
-        if self._records < _LARGE_INPUT and len(history) < _PATIENCE:
-            history.append(steps)
-            return
-        self._history = None
-        if len(steps) >= _LARGE_BATCH:
+        is_early = len(history) < _PATIENCE
+        if self.on_columns:
+            goes_on = is_early and self._records <= _WATCHED and not self._pace.is_slow
+            if self._pace.is_slow:
+                self._race(history)
+        elif self._records < _LARGE_INPUT and is_early:
+            goes_on = True
+        elif len(steps) >= _LARGE_BATCH:
             self._current.close()
-            self.on_columns = True
-            self._current = self._start()
+            self.on_columns, goes_on = True, self._may_race
+            self._start(self._made(on_columns=True))
             for earlier in history:
                 self._apply(earlier)
-        self._snapshot = None
+        else:
+            goes_on = False
+        if goes_on:
+            history.append(steps)
+        else:
+            self._history = self._snapshot = None
 
-    def _start(self) -> Resumable:
+    def _race(self, history: list[Steps]) -> None:
+        rival = self._made(on_columns=False)
+        if self._snapshot:
+            rival.restore(self._snapshot)
+        if keeps_up(rival.apply, history, self._pace.cost):
+            self.on_columns, self._apply = False, rival.apply
+            self._current, rival = rival, self._current
+        rival.close()
+
+    def _made(self, on_columns: bool) -> Resumable:
         network, options, snapshot = self.network, self._options, self._snapshot
         now = (
             options.now
             if not snapshot or snapshot.first_reading is None
             else snapshot.first_reading
         )
-        make = partial(_batch, self._lasting) if self.on_columns else _rete
+        make = partial(_batch, self._lasting) if on_columns else _rete
         runtime = make(options, network, now)
         if self._lasting and network.revise_within is not None:
             from fyke.session.recorded import Recorded
@@ -147,6 +183,11 @@ class ChosenRuntime:
                 return make(options, plan(network.program), first_reading)
 
             runtime = Recorded(runtime, muted, network, now, options.batch_size)
+        return runtime
+
+    def _start(self, runtime: Resumable) -> None:
+        options, snapshot = self._options, self._snapshot
+        self._current = runtime
         self._apply: Callable[[Steps], Output] = runtime.apply
         self.meter: Meter | None = None
         if options.profile or options.max_state:
@@ -157,7 +198,6 @@ class ChosenRuntime:
             runtime.restore(snapshot)
         if self._history is None:
             self._snapshot = None
-        return runtime
 
 
 def _has_orphans(snapshot: "Snapshot", program: Program) -> bool:

@@ -1,10 +1,10 @@
 """The batch runtime: runs the DRESS network on micro-batches of columns, with no Python per row."""
 
 from fyke.runtime.batch.kernels.blake2b import hex_digests
-from fyke.runtime.batch.kernels.jit import is_cached
+from fyke.runtime.batch.kernels.jit import is_cached, seconds_compiling
 from fyke.runtime.batch.runtime import BatchRuntime
 
-__all__ = ["BatchRuntime", "is_compiled"]
+__all__ = ["BatchRuntime", "is_compiled", "seconds_compiling"]
 
 
 def is_compiled() -> bool:

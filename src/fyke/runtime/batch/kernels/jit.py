@@ -3,6 +3,7 @@
 import functools
 import inspect
 import threading
+import time
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -23,6 +24,10 @@ Floats: TypeAlias = NDArray[np.float64]
 Grid: TypeAlias = Annotated[Ints, "two dimensions, may be changed"]
 IntsOut: TypeAlias = Annotated[Ints, "changed"]
 BytesOut: TypeAlias = Annotated[Bytes, "changed"]
+HalvesOut: TypeAlias = Annotated[NDArray[np.uint32], "changed"]
+
+SPAN = 16
+"""How many values `count_below` reads."""
 
 # Arrow's buffers are read-only, and without a signature Numba would compile again for them.
 _TYPES: dict[object, Any] = {
@@ -35,8 +40,10 @@ _TYPES: dict[object, Any] = {
     Grid: types.int64[:, ::1],
     IntsOut: types.int64[::1],
     BytesOut: types.uint8[::1],
+    HalvesOut: types.uint32[::1],
 }
 _COMPILING = threading.Lock()
+_SECONDS: list[float] = []
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -76,10 +83,16 @@ def kernel(function: _Function) -> _Function:
 
 def _compiled(function: Callable[..., Any]) -> Any:
     parameters = inspect.signature(function).parameters.values()
-    dispatcher = _dispatcher(function)
+    start, dispatcher = time.thread_time(), _dispatcher(function)
     dispatcher.compile(tuple(_TYPES[each.annotation] for each in parameters))
     dispatcher.disable_compile()
+    _SECONDS.append(time.thread_time() - start)
     return dispatcher
+
+
+def seconds_compiling() -> float:
+    """The processor time that this process has spent on compiling kernels, or on loading them."""
+    return sum(_SECONDS)
 
 
 def is_cached(function: Callable[..., Any]) -> bool:
@@ -106,6 +119,37 @@ def _load_word(_: Any, data: Any, at: Any) -> Any:
     return types.uint64(data, types.int64), generate
 
 
+def _store_word(_: Any, data: Any, at: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature.args[0], *arguments[:2])
+        builder.store(arguments[2], builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
+
+    return types.void(data, types.int64, types.int64), generate
+
+
+def _lowest_bit(_: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.true_bit)
+
+    return types.int64(types.int64), generate
+
+
+def _count_below(_: Any, values: Any, start: Any, size: Any, limit: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array, first, count, bound = arguments
+        word, lane = ir.IntType(64), ir.IntType(32)
+        vector = ir.VectorType(word, SPAN)
+        address = _address(context, builder, signature.args[0], array, builder.mul(first, word(8)))
+        read = builder.load(builder.bitcast(address, vector.as_pointer()), align=8)
+        one = builder.insert_element(vector(None), bound, lane(0))
+        bounds = builder.shuffle_vector(one, one, ir.VectorType(lane, SPAN)(None))
+        below = builder.bitcast(builder.icmp_signed("<", read, bounds), ir.IntType(SPAN))
+        wanted = builder.sub(builder.shl(word(1), count), word(1))
+        return builder.ctpop(builder.and_(builder.zext(below, word), wanted))
+
+    return types.int64(values, types.int64, types.int64, types.int64), generate
+
+
 def _copy_bytes(_: Any, target: Any, to: Any, source: Any, at: Any, size: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         written = _address(context, builder, signature.args[0], *arguments[:2])
@@ -127,8 +171,14 @@ def _prefetch(_: Any, values: Any, row: Any) -> Any:
     return types.void(values, types.int64), generate
 
 
-prefetch: Callable[[Ints, int], None] = intrinsic(_prefetch)
-"""Asks for that row to be in the cache soon."""
+prefetch: Callable[[NDArray[Any], int], None] = intrinsic(_prefetch)
+"""Asks for the nth eight bytes to be in the cache soon."""
+lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)
+"""The number of the lowest bit that is set. There must be one."""
+count_below: Callable[[Ints, int, int, int], int] = intrinsic(_count_below)
+"""From a start, of at most `SPAN` values, how many are below a limit. It reads all `SPAN`."""
+store_word: Callable[[Bytes, int, int], None] = intrinsic(_store_word)
+"""At any offset, eight bytes."""
 load_word: Callable[[Bytes, int], np.uint64] = intrinsic(_load_word)
 """The eight bytes at any offset."""
 copy_bytes: Callable[[NDArray[Any], int, Bytes, int, int], None] = intrinsic(_copy_bytes)

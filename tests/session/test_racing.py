@@ -1,0 +1,89 @@
+"""`auto` leaves columns where rows are faster, with the same output. The clocks are counters."""
+
+from dataclasses import dataclass
+from itertools import count
+from unittest.mock import patch
+
+import pyarrow as pa
+import pytest
+
+import fyke
+from fyke import Rule
+from fyke.model.steps import Step
+from fyke.session import racing, runtimes
+
+rules, CALLS = fyke.RuleSet(), []
+
+
+@rules.event(time="ts")
+@dataclass
+class Tick:
+    ts: int
+    price: int
+
+
+@rules.rule
+def rise(r: Rule, a: Tick, b: Tick):
+    r.sequence(a, b, within="30s")
+    r.where(a.price == 0, b.price == 7)
+    r.emit("Rise", since=a.ts)
+    r.call(CALLS.append, b.ts)
+
+
+def ticks(first, size=600):
+    return pa.table({"ts": range(first, first + size), "price": [n % 11 for n in range(size)]})
+
+
+@pytest.fixture(autouse=True)
+def small_input_is_large():
+    with patch.object(runtimes, "_LARGE_INPUT", 1_000):
+        yield
+
+
+def clocks(columns, rows):
+    """Each batch takes so many seconds on columns, and each slice so many on rows."""
+    on_columns, on_rows = count(0, columns), count(0, rows)
+    return (
+        patch.object(racing.Pace, "_clock", lambda _: next(on_columns)),
+        patch.object(racing, "thread_time", lambda: next(on_rows)),
+    )
+
+
+def of_a_run(runtime, state):
+    results = rules.run({Tick: ticks(0, 3_000)}, runtime=runtime, batch_size=600)
+    return results.summary.runtime, list(results)
+
+
+def of_a_restarted_session(runtime, state):
+    found = []
+    for firsts in ([0], range(600, 4_200, 600)):
+        with rules.session(runtime=runtime, state=state) as session:
+            for first in firsts:
+                session.insert(Tick, ticks(first))
+                found += session.poll()
+            session.checkpoint()
+            ended_on = session.stats().runtime
+    return ended_on, found
+
+
+@pytest.mark.parametrize("outcome", [of_a_run, of_a_restarted_session])
+@pytest.mark.parametrize(
+    ("columns", "rows", "winner"), [(1, 0.01, "rete"), (1, 0.2, "batch"), (0.001, 0, "batch")]
+)
+def test_the_faster_runtime_carries_on(outcome, columns, rows, winner, tmp_path):
+    CALLS.clear()
+    _, expected = outcome("rete", tmp_path / "rete")
+    calls = CALLS.copy()
+    CALLS.clear()
+    first, second = clocks(columns, rows)
+    with first, second:
+        assert outcome("auto", tmp_path / "auto") == (winner, expected)
+    assert calls == CALLS != []
+
+
+def test_rows_that_fall_behind_stop_early():
+    taken = []
+    history = [[Step(n, ()) for n in range(6_400)]]
+    with patch.object(racing, "thread_time", lambda: float(len(taken))):
+        assert not racing.keeps_up(taken.extend, history, cost=0.01)
+    assert len(taken) < 100
