@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from fyke.ingress.access import Access
@@ -317,6 +318,30 @@ class Ingress:
         own = record.get("@id")
         return own if isinstance(own, str) and own else positional_id(SESSION, position)
 
+    def event_shortcut(self, type_name: str, attributes: Sequence[str] | None) -> Shortcut | None:
+        """For `pass_through`, until the program changes: of dicts, or of objects with these."""
+        kind = self._catalogue.types.get(type_name)
+        if kind is None or not kind.is_event:
+            return None
+        if attributes is not None and set(attributes) != {each.name for each in kind.fields}:
+            return None
+        return self._shortcut_for(type_name, of_objects=attributes is not None)
+
+    def pass_through(self, shortcut: Shortcut, record: object) -> Fact | None:
+        """As `insert` and `release`, if that gives one step of just this event; else nothing."""
+        if not self._is_direct or self._packet is not None:
+            return None
+        position, arrivals, sequencer = self._position + 1, self._arrivals, self._sequencer
+        event: Any = shortcut(record, position)
+        if event is None or (time := event.end) < arrivals.newest:
+            return None
+        self.counts.read += 1
+        self._position = position
+        if sequencer.seen and time != sequencer.clock:
+            sequencer.seen.clear()
+        arrivals.newest = arrivals.floor = sequencer.clock = time
+        return event  # type: ignore[no-any-return]
+
     def next_id(self) -> str:
         """What the session's next record gets, if it has none."""
         return f"{SESSION}:{self._position + 1}"
@@ -354,8 +379,12 @@ class Ingress:
 
     def insert_table(self, source: Source) -> Iterator[Steps]:
         """Takes the rows as if one by one, while it is iterated, and gives what they release."""
-        with self._redaction.of_errors():
-            yield from self._insert_table(source)
+        self._is_direct = False
+        try:
+            with self._redaction.of_errors():
+                yield from self._insert_table(source)
+        finally:
+            self._is_direct = self._holds_nothing_up()
 
     def _insert_table(self, source: Source) -> Iterator[Steps]:
         for decoder, columnar in self._opener.opened([source]):
@@ -451,7 +480,12 @@ class Ingress:
         self._feed = Feed(self._decoder, 0, self._arrivals, self._sequencer, Pace.SESSION)
         self._is_watched = self._feed.present.is_needed or self._catalogue.reads_rejects
         self._shortcuts: dict[str, Shortcut | None] = {}
-        self._is_direct = not (self._may_hold or self._is_watched or self._sequencer.size)
+        self._is_direct = self._holds_nothing_up()
+
+    def _holds_nothing_up(self) -> bool:
+        sequencer = self._sequencer
+        is_watched = self._is_watched or sequencer.revisions is not None or self._setting.on_release
+        return not (self._may_hold or is_watched or sequencer.size or sequencer.ready)
 
     def _note_session(self) -> None:
         mark = self._opener.bookmarks.session
@@ -463,13 +497,13 @@ class Ingress:
         self._sequencer.ready.clear()
         return [*ready, *self._sequencer.release(bound)]
 
-    def _shortcut_for(self, type_name: str) -> Shortcut | None:
+    def _shortcut_for(self, type_name: str, of_objects: bool = False) -> Shortcut | None:
         if not self._catalogue.takes_objects:
             self._catalogue.check(type_name)
         if type_name not in self._catalogue.read or self._decoder.access is not None:
             return None
         names = tuple(each.name for each in self._catalogue.types[type_name].fields)
-        return shortcut_of(self._decoder.form(type_name, names), f"{SESSION}:")
+        return shortcut_of(self._decoder.form(type_name, names), f"{SESSION}:", of_objects)
 
     def _take(self, item: Item, position: int, record: object, decoder: Decoder) -> None:
         if self._packet is not None:

@@ -4,30 +4,36 @@ A shortcut gives the fact that `Form.fact` would, or None, and the decoder then 
 Only numbers go into the generated text; names and readers are bound as constants.
 """
 
-from collections.abc import Callable, Mapping
-from datetime import UTC, datetime
+from collections.abc import Callable
+from datetime import UTC, datetime, timezone
+from operator import attrgetter
 from typing import Any, TypeAlias
+from zoneinfo import ZoneInfo
 
 from fyke.ingress.forms import Form
 from fyke.ingress.rejects import Invalid
+from fyke.languages.python.classes import plain
 from fyke.model import types as t
 from fyke.model.steps import Fact
 from fyke.model.times import EARLIEST, EPOCH, LATEST, MICROSECOND
 from fyke.model.values import MAX_INT, MIN_INT
 
-Shortcut: TypeAlias = Callable[[Mapping[str, object], int], Fact | None]
+Shortcut: TypeAlias = Callable[[Any, int], Fact | None]
 
 _IS_HELD: dict[t.Type, str] = {
     t.BOOL: "type({0}) is bool",
     t.INT: f"type({{0}}) is int and {MIN_INT} <= {{0}} <= {MAX_INT}",
     t.FLOAT: "type({0}) is float",
     t.STRING: "type({0}) is str and {0}.isascii()",
-    t.TIMESTAMP: "type({0}) is datetime and {0}.tzinfo is UTC",
+    t.TIMESTAMP: "type({0}) is datetime and type({0}.tzinfo) in ZONES",
 }
 
 
-def shortcut_of(form: Form, prefix: str) -> Shortcut | None:
-    """`form` is for the type's own field names. An id is `prefix` and the position."""
+def shortcut_of(form: Form, prefix: str, of_objects: bool = False) -> Shortcut | None:
+    """`form` is for the type's own field names. An id is `prefix` and the position.
+
+    It takes dicts, or else objects that have the fields as attributes.
+    """
     kind, timing = form.kind, form.kind.timing
     if (
         kind.id
@@ -39,13 +45,22 @@ def shortcut_of(form: Form, prefix: str) -> Shortcut | None:
         return None
     names: dict[str, Any] = {"name": kind.name, "prefix": prefix, "Fact": Fact, "Invalid": Invalid}
     names |= {"datetime": datetime, "UTC": UTC, "EPOCH": EPOCH, "MICROSECOND": MICROSECOND}
-    body = [f"if len(record) != {len(kind.fields)} or type(record) is not dict: return None"]
+    names |= {"ZONES": (ZoneInfo, timezone), "plain": plain}
+    values = "".join(f"v{n}, " for n in range(len(kind.fields)))
+    if of_objects and kind.fields:
+        names["fields"] = attrgetter(*(each.name for each in kind.fields))
+        body = [f"{values.removesuffix(', ')} = fields(record)"]
+    else:
+        body = [f"if len(record) != {len(kind.fields)} or type(record) is not dict: return None"]
+        body += (f"v{n} = record[key{n}]" for n in range(len(kind.fields)))
     for n, (field, read) in enumerate(zip(kind.fields, form.readers, strict=True)):
         names |= {f"key{n}": field.name, f"read{n}": read}
         held = "False" if field.check else _IS_HELD.get(field.type, "False").format(f"v{n}")
+        in_utc = f"v{n} = v{n}.astimezone(UTC)" if field.type is t.TIMESTAMP else "pass"
         body += [
-            f"v{n} = record[key{n}]",
-            f"if not ({held}):",
+            f"if {held}: {in_utc}",
+            "else:",
+            *([f" v{n} = plain(v{n})"] if of_objects else []),
             f" if v{n} is not None: v{n} = read{n}(v{n}, position)",
             *([] if field.nullable else [f" if v{n} is None: return None"]),
         ]
@@ -64,9 +79,9 @@ def shortcut_of(form: Form, prefix: str) -> Shortcut | None:
             ]
         else:
             return None
-    values = "".join(f"v{n}, " for n in range(len(kind.fields)))
     body += [f"return Fact(name, f'{{prefix}}{{position}}', ({values}), end, end)"]
     lines = ["def shortcut(record, position):", " try:", *(f"  {line}" for line in body)]
-    exec("\n".join([*lines, " except (KeyError, Invalid): return None"]), names)
+    lines += [" except (KeyError, AttributeError, OverflowError, Invalid): return None"]
+    exec("\n".join(lines), names)
     shortcut: Shortcut = names["shortcut"]
     return shortcut

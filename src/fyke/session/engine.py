@@ -12,7 +12,7 @@ from fyke.languages.python import Definitions
 from fyke.model.changes import Output, PendingCall
 from fyke.model.errors import UsageError
 from fyke.model.rules import Program
-from fyke.model.steps import Step
+from fyke.model.steps import Fact, Step
 from fyke.model.times import DAWN, LATEST, to_datetime
 from fyke.network.nodes import Network
 from fyke.runtime.protocol import FiringLimitError
@@ -154,6 +154,28 @@ class Engine:
             return self._noted(self.runtime.apply(steps)), None
         except FiringLimitError as error:
             return self._noted(error.output), error
+
+    def for_events(
+        self,
+    ) -> "Callable[[Fact], tuple[Output, FiringLimitError | None] | None] | None":
+        """What does `apply` for a step of one event, and gives None if there is no output.
+
+        It holds until the rules change. There may be none, or none yet.
+        """
+        if self._history or (apply := self.runtime.for_events()) is None:
+            return None
+        past = self.past
+
+        def take(event: Fact) -> tuple[Output, FiringLimitError | None] | None:
+            if past:
+                past.append_event(event)
+            try:
+                output = apply(event)
+            except FiringLimitError as error:
+                return self._noted(error.output), error
+            return None if output is None else (self._noted(output), None)
+
+        return take
 
     def checkpoint(self) -> Parts:
         """All that has been released must have been matched, and its calls made."""

@@ -39,6 +39,13 @@ _CHANGED = "the rules were changed there; of earlier input only plain facts and 
 _REBASED = "of older input (history=) there is only what the rules still held"
 
 
+class _Events(list[Fact]):
+    """Stands for a step of each, which would take longer to make and to free than the event."""
+
+    def steps(self, first: int = 0) -> list[Step]:
+        return [Step(each.end or 0, (each,)) for each in self[first:]]
+
+
 @dataclass(slots=True)
 class _Era:
     program: Program
@@ -48,7 +55,7 @@ class _Era:
     began: int = DAWN
     gap: str = ""
     """What lacks if a replay starts here."""
-    chunks: deque[tuple[Steps, int]] = field(default_factory=deque)
+    chunks: "deque[tuple[Steps | _Events, int]]" = field(default_factory=deque)
     weight: int = 0
     is_folded: bool = False
     rebases: bool = False
@@ -65,18 +72,29 @@ class Past:
         self._rejects: deque[tuple[Reject, Fact | None]] = deque(maxlen=self._limit)
         self._late: Fact | None = None
         self._open: list[Step] = []
+        self._events = _Events()
+        """These follow the open steps."""
         self._chunk = min(_CHUNK, self._limit)
         self._eras: deque[_Era] = deque(maxlen=_MOST_ERAS)
         self._begin(_Era(program, Fold(program, self._limit)))
 
     def append(self, steps: Steps) -> None:
         """Before the runtime takes them."""
+        if self._events:
+            self._open += self._events.steps()
+            self._events.clear()
         if len(self._open) >= self._chunk or not isinstance(steps, list):
             self._make_room()
             if not isinstance(steps, Sequence):
                 self._keep(steps, 1 + len(steps) // IN_COLUMNS)
                 return
         self._open += map(self._with_copies, steps) if self._mutable else steps
+
+    def append_event(self, event: Fact) -> None:
+        """As `append`, for a step of only this event, which is no packet and of no open type."""
+        if len(self._events) + len(self._open) >= self._chunk:
+            self._make_room()
+        self._events.append(event)
 
     def turned_away(self, event: Fact) -> None:
         """The next reject is of this late event."""
@@ -102,7 +120,7 @@ class Past:
             return
         fold = old.fold.under(old.program)
         for steps, _ in old.chunks:
-            fold.take(steps)
+            _fold(fold, steps)
         gap = _CHANGED if fold.has_lost or old.base or old.gap else ""
         self._begin(_Era(program, fold.under(program), None, False, clock, gap))
         self._eras[-1].is_folded = True
@@ -128,7 +146,8 @@ class Past:
     def _recorded(self, era: _Era) -> "Era":
         from fyke.analysis.explain.recording import Era
 
-        steps, base, now = [each for each, _ in era.chunks], era.base, self._options.now
+        steps = [each.steps() if isinstance(each, _Events) else each for each, _ in era.chunks]
+        base, now = era.base, self._options.now
         since, gap = (era.began if era.gap else None), era.gap
         if era.is_folded:
             steps[:0] = folded = era.fold.steps(has_clock=base is not None)
@@ -184,8 +203,11 @@ class Past:
         if steps := self._open:
             self._open = []
             self._keep(steps, max(len(steps), sum([len(changes) for _, changes in steps])))
+        if events := self._events:
+            self._events = _Events()
+            self._keep(events, len(events))
 
-    def _keep(self, steps: Steps, weight: int) -> None:
+    def _keep(self, steps: "Steps | _Events", weight: int) -> None:
         if len(steps):
             self._eras[-1].chunks.append((steps, weight))
             self._eras[-1].weight += weight
@@ -202,8 +224,13 @@ class Past:
         oldest = eras[0]
         while oldest.chunks and oldest.chunks[0][1] <= spare and not oldest.rebases:
             steps, weight = oldest.chunks.popleft()
-            oldest.fold.take(steps)
+            _fold(oldest.fold, steps)
             oldest.is_folded, oldest.weight, spare = True, oldest.weight - weight, spare - weight
+
+
+def _fold(fold: Fold, steps: "Steps | _Events") -> None:
+    """Of events, a fold keeps only the newest time."""
+    fold.take(steps.steps(-1) if isinstance(steps, _Events) else steps)
 
 
 def _is_flat(program: Program) -> bool:

@@ -13,6 +13,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self, overload
 
 from fyke.ingress import Reject, Source, Steps, is_table
+from fyke.ingress.shortcuts import Shortcut
 from fyke.languages.python import Definitions
 from fyke.model.changes import Output
 from fyke.model.dependencies import looping_rules
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from fyke.session.ruleset import Plan, RuleSet
 
 _NO_DATA: Any = object()
+_NAMES = (str, type)
 
 
 class Session:
@@ -96,10 +98,39 @@ class Session:
         Gives the id of a single record. A bad record is a reject in the next `poll`. `entry` is the
         name of a DRL entry point.
         """
+        with self._lock:
+            # The usual event goes straight from its compiled reader to the runtime.
+            if data is _NO_DATA:
+                shortcut, record = self._shortcuts.get(type(first)), first
+            else:
+                is_usual = type(data) is dict and isinstance(first, _NAMES)
+                shortcut, record = self._shortcuts.get((first,)) if is_usual else None, data
+            if (
+                shortcut
+                and entry is None
+                and not self._in_step
+                and (event := self._ingress.pass_through(shortcut, record))
+            ):
+                self._in_step = True
+                if outcome := self._take_event(event):
+                    if self._listeners.subscribers:
+                        self._backlog.trim()
+                    self._keep(*outcome)
+                    self._listeners.deliver()
+                else:
+                    self._in_step = False
+                return event.id
+        return self._insert(first, data, entry)
+
+    def _insert(self, first: Any, data: Any, entry: str | None) -> str | None:
         name = None
+        key: type | tuple[object] | None = None
         if data is _NO_DATA:
             data = first
+            if not isinstance(first, Mapping) and self._program.objects is None:
+                key = type(first)
         else:
+            key = (first,) if type(data) is dict else None
             name = self._name_of(first)
         if name is None and type(data) in self._classes:
             name, data = self._engine.records.of(data)
@@ -121,6 +152,8 @@ class Session:
         with self._lock:
             self._check_open()
             id = self._ingress.insert(name, data)
+            if key and entry is None and key not in self._shortcuts:
+                self._find_shortcut(key, name, data)
             self._take(self._ingress.release())
         return id
 
@@ -286,6 +319,12 @@ class Session:
             with self._lock:
                 self._stop()
 
+    def _find_shortcut(self, key: type | tuple[object], name: str, fields: Iterable[str]) -> None:
+        if take := self._engine.for_events():
+            attributes = None if isinstance(key, tuple) else list(fields)
+            self._take_event = take
+            self._shortcuts[key] = self._ingress.event_shortcut(name, attributes)
+
     def _recording(self) -> "Recording":
         with self._lock:
             self._catch_up()
@@ -293,7 +332,7 @@ class Session:
 
     def _stop(self) -> None:
         if not self._closed:
-            self._closed = True
+            self._closed, self._shortcuts = True, {}
             try:
                 self._last_stats = self.stats()
             finally:
@@ -306,6 +345,8 @@ class Session:
         if self._state and self._state.restored:
             self._catalogue = plan.catalogue.including(self._backlog.types())
         self._classes: set[type] = set()  # Known to be records; telling that takes time.
+        self._shortcuts: dict[type | tuple[object], Shortcut | None] = {}
+        """By the class of an object, or by the type that is given with a dict, in a tuple."""
 
         # The batch runtime is slow on one step at a time, so steps are gathered while nothing could
         # tell: no call, production or subscriber, and no loop that might reach the firing limit.

@@ -1,14 +1,14 @@
 """The RETE runtime as a session, or the batch runtime, sees it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from fyke.model.changes import Output
 from fyke.model.errors import UsageError, suggestion
 from fyke.model.garbage import CollectorPause
-from fyke.model.steps import Step
+from fyke.model.steps import Fact, Step
 from fyke.model.types import Value
 from fyke.model.views import GRAPH, PACKET
 from fyke.network.nodes import Component, Network
@@ -83,6 +83,13 @@ class ReteRuntime:
 
     def apply(self, steps: "Sequence[Step] | Batch") -> Output:
         return self._apply(steps, None)
+
+    def for_events(self) -> Callable[[Fact], Output | None] | None:
+        """What does `apply` for a step of one event, but quicker, unless there are views or
+        revisions. It may give None for no output."""
+        if type(self._stepper) is not Stepper or self.knowledge:
+            return None
+        return self._stepper.for_events(self.apply, self._abandon)
 
     def apply_traced(
         self, steps: "Sequence[Step] | Batch", trace: Trace | None = None
@@ -245,10 +252,15 @@ class ReteRuntime:
             try:
                 stepper.take(enumerate(steps if isinstance(steps, _LISTED) else steps.steps()))
             except FiringLimitError as error:
-                output, (rows, faults, calls, unknown) = memory.output, stepper.complete
-                del memory.rows[rows:], output.faults[faults:], output.calls[calls:]
-                del output.unknown[unknown:]
-                error.output = output
-                memory.abandon()
+                self._abandon(error)
                 raise
         return memory.take_output()
+
+    def _abandon(self, error: FiringLimitError) -> None:
+        """Gives the error the output of the steps that were complete."""
+        memory = self._context.memory
+        output, (rows, faults, calls, unknown) = memory.output, self._stepper.complete
+        del memory.rows[rows:], output.faults[faults:], output.calls[calls:]
+        del output.unknown[unknown:]
+        error.output = output
+        memory.abandon()

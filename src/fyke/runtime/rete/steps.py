@@ -7,8 +7,11 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from heapq import heappop
 
+from fyke.model.changes import Output
+from fyke.model.garbage import CollectorPause
 from fyke.model.steps import Fact, Retraction, Step
 from fyke.model.times import DAWN
+from fyke.runtime.protocol import FiringLimitError
 from fyke.runtime.rete.terminal import Terminal
 from fyke.runtime.rete.trace import LAST_RANK, OWN_ROUND, TIMER_STEP, Round, Trace
 from fyke.runtime.rete.wiring import Wiring
@@ -65,6 +68,40 @@ class Stepper:
                 self._take_turns(clock, number)
                 if queue:
                     self._take_queued(clock, number)
+
+    def for_events(
+        self, apply: Callable[[list[Step]], Output], abandon: Callable[[FiringLimitError], None]
+    ) -> Callable[[Fact], Output | None]:
+        """`take` for one event and no views, with the output. It leaves timers to `apply`."""
+        memory, agenda = self._context.memory, self._context.agenda
+        heap, due, can_loop = self._wiring.timers.heap, agenda.main, self._can_loop
+        selectors, receive, queue = memory.selectors, memory.receiver(), memory.queue
+
+        def take(event: Fact) -> Output | None:
+            clock: int = event.end  # type: ignore[assignment]
+            if (heap and heap[0][0] < clock) or not self._clock_is_read:
+                return apply([Step(clock, (event,))])
+            memory.clock = clock
+            memory.step += 1
+            if can_loop:
+                self._begin(clock, 0)
+            try:
+                if alphas := selectors[event.type](event):
+                    receive(event, alphas)
+                if not (due or queue or agenda.interrupted):
+                    return None
+                self._context.match_limit.made.clear()
+                with CollectorPause():
+                    self._take_turns(clock, 0)
+                    if queue:
+                        self._take_queued(clock, 0)
+            except FiringLimitError as error:
+                abandon(error)
+                raise
+            output = memory.output
+            return memory.take_output() if memory.rows or output.faults or output.calls else None
+
+        return take
 
     def _read_clock(self, reading: int) -> None:
         self._clock_is_read, self.first_reading = True, reading
