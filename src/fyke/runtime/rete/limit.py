@@ -5,7 +5,6 @@ known from its types. What a production does is known only once it has run, so e
 has woken it, and the loops among those are looked for when the limit is near.
 """
 
-from collections import Counter
 from collections.abc import Callable, Iterable
 
 from fyke.runtime.protocol import FiringLimitError, MatchLimitError
@@ -20,7 +19,7 @@ class FiringLimit:
         self._limit = self._room = limit
         self._step: int | None = None
         self._target = self._repeats = 0
-        self._firings: Counter[str] = Counter()
+        self._firings: dict[str, int] = {}
 
     def count(self, rule: str, step: int) -> None:
         """Notes a firing of a production, or of a rule that can lead to its own."""

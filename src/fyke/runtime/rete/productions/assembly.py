@@ -134,7 +134,10 @@ class Chain:
     def _sequence(self, elements: Sequence[Element], after: Node, nested: bool) -> Node:
         for position, element in reversed(list(enumerate(elements))):
             join = NestedJoin if nested else LazyJoin if position in self._lazy else Join
-            after = self._node(element, after, join)
+            after, following = self._node(element, after, join), after
+            is_last_but_one = position == len(elements) - 2
+            if is_last_but_one and type(after) is LazyJoin and type(following) is Join:
+                self._rule.ends_with(after, following)
             if isinstance(after, Reader):
                 self._rule.readers.append(after)
             if isinstance(after, Group):

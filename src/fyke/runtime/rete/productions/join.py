@@ -29,7 +29,7 @@ class Seeker(Reader):
 
     def __init__(self, rule: "Rule", after: Node, probe: Probe) -> None:
         super().__init__(rule, after)
-        self._probe, self._mark = probe, DAWN
+        self.probe, self._mark = probe, DAWN
 
     def release(self, token: Token) -> None:
         if token.state:
@@ -42,15 +42,15 @@ class Seeker(Reader):
         token.children = None
 
     def watch_again(self, token: Token, index: Index, key: Hashable) -> None:
-        if ceiling := self._probe.ceiling:
+        if ceiling := self.probe.ceiling:
             self._mark = max(self._mark, token.row[ceiling.right[0] + 1].end)
-        token.state = self._probe.index.watch(key, self, token, self._mark)
+        token.state = self.probe.index.watch(key, self, token, self._mark)
 
     def stage_again(self, bucket: int, handle: Handle, gone: bool, source: "Restorer") -> None:
-        self.staged.append((source.bucket(bucket, self._probe.index), handle, gone))
+        self.staged.append((source.bucket(bucket, self.probe.index), handle, gone))
 
     def _seek(self, token: Token) -> Bucket | None:
-        probe, old = self._probe, token.state
+        probe, old = self.probe, token.state
         if probe.ceiling:
             self._mark = max(self._mark, token.row[probe.ceiling.right[0] + 1].end)
         try:
@@ -67,7 +67,7 @@ class Seeker(Reader):
     def _concerned(self, bucket: Bucket, handle: Handle) -> Iterable[Token]:
         """The tokens that the fact could suit."""
         tokens = bucket.readers.get(self)
-        return self._probe.rows_for(handle, tokens) if tokens else ()
+        return self.probe.rows_for(handle, tokens) if tokens else ()
 
 
 class Join(Seeker):
@@ -82,7 +82,7 @@ class Join(Seeker):
                 self._hold_back(token, handle)
         else:
             token.children = {}
-        self._pair(token, self._probe.facts_for(token.row, bucket.facts))
+        self._pair(token, self.probe.facts_for(token.row, bucket.facts))
 
     def notice(self, bucket: Bucket, handle: Handle, gone: bool) -> None:
         self.staged.append((bucket, handle, gone))
@@ -109,7 +109,7 @@ class Join(Seeker):
         token.children = None if saved is None else {}
         for number, each in saved or ():
             handle = source.handles[number]
-            slots = (handle.item, handle) if self._probe.timed else (handle.item,)
+            slots = (handle.item, handle) if self.probe.timed else (handle.item,)
             child = self._child(token, token.row + slots, handle, *handle.order)
             child.handle = handle
             source.token(child, each)
@@ -129,7 +129,7 @@ class Join(Seeker):
 
     def _pair(self, token: Token, handles: Iterable[Handle]) -> None:
         children, after, left = token.children, self._next, token.row
-        timed, tests = self._probe.timed, self._probe.tests
+        timed, tests = self.probe.timed, self.probe.tests
         assert children is not None
         for handle in handles:
             # This is `Probe.extended`, less the call, which costs as much as a test.
@@ -190,7 +190,7 @@ class LazyJoin(Join):
             del self._deferred[token]
             if not (bucket := self._seek(token)):
                 return
-            token.children, facts = {}, self._probe.facts_for(token.row, bucket.facts)
+            token.children, facts = {}, self.probe.facts_for(token.row, bucket.facts)
             if len(bucket.facts) <= _STRIDE:
                 self._pair(token, facts)
                 return
@@ -199,7 +199,11 @@ class LazyJoin(Join):
         untried, there, paired = self._untried[token], token.state.facts, token.children
         stride, untried[-_STRIDE:] = untried[: -_STRIDE - 1 : -1], ()
         self._pair(token, [each for each in stride if each in there and each not in paired])
-        if untried:
+        self.wait_again(token)
+
+    def wait_again(self, token: Token) -> None:
+        """For a token that has been paired with some of its facts."""
+        if untried := self._untried[token]:
             self._rule.enqueue(token, untried[-1].order)
         else:
             self._stop_waiting(token)

@@ -50,7 +50,7 @@ class Counted(Seeker):
     def _suits(self, token: Token, handle: Handle) -> bool:
         """A fact for which a test raises keeps the row back, where that is up to it."""
         try:
-            return self._probe.extended(token.row, handle) is not None
+            return self.probe.extended(token.row, handle) is not None
         except EvaluationError as error:
             self._rule.report(str(error), (*token.handles(), handle))
             return self._negated
@@ -110,7 +110,7 @@ class Witnessed(Counted):
 
     def _finds(self, token: Token, bucket: Bucket) -> bool:
         # The newest is the likeliest to be within a time bound, and the last to expire.
-        for handle in reversed(self._probe.facts_for(token.row, bucket.facts)):
+        for handle in reversed(self.probe.facts_for(token.row, bucket.facts)):
             if self._suits(token, handle):
                 self._found[token] = handle
                 return True

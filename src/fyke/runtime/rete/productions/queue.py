@@ -19,10 +19,10 @@ class Queue:
     def __init__(self) -> None:
         self._line: deque[_Place] = deque()
         self._heap: list[_Place] = []
-        self._tickets, self._next_purge = 0, _LEAST_ROOM
+        self.tickets, self._next_purge = 0, _LEAST_ROOM
 
     def push(self, priority: int, token: Token, beyond: tuple[int, ...] = ()) -> None:
-        ticket = token.ticket = self._tickets = self._tickets + 1
+        ticket = token.ticket = self.tickets = self.tickets + 1
         place, line = (priority, token.order + beyond, ticket, token), self._line
         if not line or line[-1] < place:
             line.append(place)
@@ -41,6 +41,12 @@ class Queue:
         if heap:
             return min(heap[0][0], line[0][0]) if line else heap[0][0]
         return line[0][0] if line else None
+
+    def first_order(self) -> tuple[int, ...] | None:
+        """Where all tokens have one priority: no match to come from them sorts before this."""
+        if self.best() is None:
+            return None
+        return min(each[0][1] for each in (self._line, self._heap) if each)
 
     def pop(self) -> Token:
         """The first token, directly after `best` has found that there is one."""

@@ -19,6 +19,7 @@ from fyke.runtime.rete.productions.join import Join, LazyJoin
 from fyke.runtime.rete.productions.probe import Probe
 from fyke.runtime.rete.productions.queue import Queue
 from fyke.runtime.rete.productions.schedule import Schedule
+from fyke.runtime.rete.productions.sprint import Sprint
 from fyke.runtime.rete.productions.tokens import Node, Reader, Token
 
 if TYPE_CHECKING:
@@ -62,22 +63,28 @@ class Rule(Seat, Node):
         self._posted: set[int] = set()
         """The priorities with which it is on the agenda."""
         self._root: Token | None = None
-        self._is_behind = self._is_blocked = False
+        self.is_behind = self._is_blocked = False
         self._fresh: list[Token] = []
+        self._sprint: Sprint | None = None
 
     @property
     def root(self) -> Token | None:
         """The empty match, from which all its others descend."""
         return self._root
 
+    def ends_with(self, lazy: LazyJoin, last: Join) -> None:
+        """These are its last two nodes."""
+        if not (self._is_eager or lazy.probe.timed or last.probe.timed):
+            self._sprint = Sprint(self, lazy, last, self._queue, self._fire)
+
     def wake(self, may_match: bool = True) -> None:
         """A node has staged a change."""
         agenda = self._agenda
         if may_match and (waker := self._limit.latest):
             self._wakers.add(waker)
-        if self._is_behind:
+        if self.is_behind:
             return
-        self._is_behind = True
+        self.is_behind = True
         if self._is_eager or (self._is_lone and self.supporters):
             agenda.stir(self)
             return
@@ -99,19 +106,21 @@ class Rule(Seat, Node):
         self._posted.discard(priority)
         agenda, due, queue = self._agenda, self._due, self._queue
         while not agenda.interrupted and (not due or due[0] >= priority):
-            if self._is_behind:
+            if self.is_behind:
                 self.catch_up()
             elif queue.best() != priority:
                 break
             elif (token := queue.pop()).node is self:
                 self._fire(self, token, priority)
-                if self.supporters and self._is_lone and self._is_behind:
+                if self.supporters and self._is_lone and self.is_behind:
                     agenda.stir(self)
+            elif self._sprint and token.node is self._sprint.lazy:
+                self._sprint.resume(token, priority)
             else:
                 assert isinstance(token.node, LazyJoin)
                 token.node.resume(token)
-        self._post(priority if self._is_behind and not self._dynamic else queue.best())
-        if self._is_behind and self.controls.group != MAIN:
+        self._post(priority if self.is_behind and not self._dynamic else queue.best())
+        if self.is_behind and self.controls.group != MAIN:
             agenda.later(self.catch_up)
 
     def cancel(self) -> None:
@@ -170,9 +179,9 @@ class Rule(Seat, Node):
         self.store.report(self.name, message, handles)
 
     def catch_up(self) -> None:
-        if not self._is_behind:
+        if not self.is_behind:
             return
-        self._is_behind = False
+        self.is_behind = False
         if self._root is None:
             self._root = Token(self.first, None, (), ())
             self.first.take(self._root)
@@ -219,7 +228,7 @@ class Rule(Seat, Node):
     def restore_matches(self, saved: dict[str, Any], source: "Restorer") -> None:
         if "matches" not in saved:
             return
-        self._root, self._is_behind = Token(self.first, None, (), ()), bool(saved["unread"])
+        self._root, self.is_behind = Token(self.first, None, (), ()), bool(saved["unread"])
         source.token(self._root, saved["matches"])
         for number, instant, is_deadline in saved["timers"]:
             assert self.schedule

@@ -102,13 +102,10 @@ class Store:
             held = self._memory.live[entry[ORDER]] if entry[FACT].end is None else None
             self.admit(entry[FACT], entry[ORDER], held)
 
-    def admit(self, fact: Fact, order: int, held: Held | None = None) -> Handle | None:
+    def admit(
+        self, fact: Fact, order: int, held: Held | None = None, is_matched: bool = True
+    ) -> Handle | None:
         """Gives None if it makes no object, or one that is a fact already."""
-        if handle := self._handle_for(fact, order, held):
-            self._enter(handle)
-        return handle
-
-    def _handle_for(self, fact: Fact, order: int, held: Held | None) -> Handle | None:
         declared = self.model.types[fact.type]
         assert declared.make
         try:
@@ -122,7 +119,12 @@ class Store:
             return None
         if id(item) in self.handles:
             return None
-        return Handle(item, kind, fact.entry or DEFAULT_ENTRY, order, fact, held)
+        handle = Handle(item, kind, fact.entry or DEFAULT_ENTRY, order, fact, held)
+        if is_matched:
+            self._enter(handle)
+        else:
+            self.readmit(handle)
+        return handle
 
     def depart(self, entry: Entry) -> None:
         if handle := self._plain.pop(entry[ORDER], None):
@@ -255,10 +257,7 @@ class Store:
 
     def stranger(self, event: Fact, order: int) -> Handle | None:
         """Takes an event that came before a change of rules, but into no alpha memory."""
-        handle = self._handle_for(event, order, None) if event.type in self._inlets else None
-        if handle:
-            self.readmit(handle)
-        return handle
+        return self.admit(event, order, is_matched=False) if event.type in self._inlets else None
 
     def fill(self, restored: Mapping[AlphaMemory, Collection[Index]], live: list[Handle]) -> None:
         """Ends a restore: fills the memories and indexes that it has not, and sets the timers."""
@@ -310,9 +309,7 @@ class Store:
             self._plain[held.entry[ORDER]] = handle
         if kind in self.logic.equals:
             self.logic.file(handle)
-        for alpha in self._sieve(handle).candidates(handle.item):
-            if alpha.passes(handle):
-                alpha.add(handle)
+        (self._sieves.get((kind, handle.entry)) or self._sieve(handle)).file(handle)
         if self.listener:
             self.listener.enters(handle)
         if kind.is_event:
