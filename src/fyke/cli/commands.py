@@ -2,37 +2,22 @@
 
 from argparse import Namespace
 from collections.abc import Callable, Sequence
+from importlib import import_module
 from importlib.util import find_spec
 from typing import BinaryIO
 
-from fyke.cli.bench import bench
-from fyke.cli.diff import diff
-from fyke.cli.generate import generate
-from fyke.cli.init import init
 from fyke.cli.parser import parse
-from fyke.cli.replay import replay
-from fyke.cli.review import check, plan
-from fyke.cli.run import run
 from fyke.cli.streams import reserved_stdout, say
-from fyke.cli.testing import test
-from fyke.cli.verify import verify
-from fyke.cli.why import why
 from fyke.model.errors import FykeError, RuleError, UsageError
 from fyke.session.loading import NETWORK_FILE
 
-_COMMANDS = {
-    "run": run,
-    "replay": replay,
-    "check": check,
-    "plan": plan,
-    "verify": verify,
-    "why": why,
-    "diff": diff,
-    "test": test,
-    "init": init,
-    "bench": bench,
-    "spark": generate,
+_PLACES = {
+    "check": ("review", "check"),
+    "plan": ("review", "plan"),
+    "test": ("testing", "test"),
+    "spark": ("generate", "generate"),
 }
+"""The module and the function of each command, unless both have its name. Only one is imported."""
 
 
 def execute(arguments: Sequence[str] | None) -> int:
@@ -57,15 +42,14 @@ def execute(arguments: Sequence[str] | None) -> int:
 
 def _command(given: Namespace) -> Callable[[Namespace, BinaryIO], int]:
     is_network = any(each.lower().endswith(NETWORK_FILE) for each in vars(given).get("rules", ()))
-    if is_network and given.command in ("check", "plan", "why"):
-        from fyke.cli import network_review, network_why
+    if is_network and given.command in ("check", "plan"):
+        from fyke.cli import network_review
 
-        own = {"check": network_review.check, "plan": network_review.plan, "why": network_why.why}
-        return own[given.command]
-    if given.command == "serve":
-        if not all(map(find_spec, ("fastapi", "uvicorn", "prometheus_client"))):
-            raise UsageError("serving needs more packages; run `pip install 'fyke[server]'`")
-        from fyke.cli.serve import serve
-
-        return serve
-    return _COMMANDS[given.command]
+        return network_review.check if given.command == "check" else network_review.plan
+    needed = ("fastapi", "uvicorn", "prometheus_client") if given.command == "serve" else ()
+    if not all(map(find_spec, needed)):
+        raise UsageError("serving needs more packages; run `pip install 'fyke[server]'`")
+    module, name = _PLACES.get(given.command, (given.command, given.command))
+    command: Callable[[Namespace, BinaryIO], int]
+    command = getattr(import_module(f"fyke.cli.{module}"), name)
+    return command
