@@ -39,6 +39,12 @@ def test_bad_usage_names_the_fix(arguments, fix, capsys):
     assert fix in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("name", ["orders.csv", "Order=orders.CSV", "orders.jsonl.gz", "a.stream"])
+def test_data_in_the_place_of_rules_is_not_run_as_python(name, capsys):
+    assert main(["run", SHOP, name]) == 2
+    assert f"{name} is data, not rules; give it with -i" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize("command", ["run", "check", "plan"])
 def test_a_bad_rule_gets_its_line_and_the_fix(command):
     rules = shop_with("@rules.rule\ndef bad(r: Rule, o: Order):\n    r.emit('X', a=o.cots)\n")

@@ -23,6 +23,10 @@ Regime: TypeAlias = Literal["rdfs", "owl-rl"]
 REGIMES: tuple[str, ...] = get_args(Regime)
 RULE_FILES = (".py", ".drl", ".event", ".rq", ".rules")
 NETWORK_FILE = ".toml"
+_DATA_FILES = (
+    *(".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xml", ".gpx", ".xlsx", ".xls", ".ods"),
+    *(".parquet", ".arrow", ".feather", ".log", ".stream", ".db", ".gz"),
+)
 
 
 def load(
@@ -91,6 +95,11 @@ def _loaded(
             raise UsageError(
                 f"{os.path.basename(path)} is a network, which only `fyke run`, `serve`, `check`, "
                 "`plan`, `verify`, `why` and `diff` take; name the files of one of its rule sets"
+            )
+        elif path.lower().endswith(_DATA_FILES):
+            raise UsageError(
+                f"{os.path.basename(path)} is data, not rules; give it with -i or --facts, or in "
+                "Python to `run`"
             )
         elif _is(path, ".sparql"):
             raise UsageError(f"{os.path.basename(path)}: the name of a query's file ends in .rq")
