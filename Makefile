@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo console test lint bench
+.PHONY: demo console test lint bench docs
 
 demo: .venv/installed
 	@$(BIN)/python examples/demo/payments.py | $(BIN)/fyke run examples/demo/rules.py -i -
@@ -18,6 +18,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/installed-dev
+	$(BIN)/mkdocs build
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks

@@ -1,4 +1,4 @@
-"""Steps and remembered events as Arrow IPC. docs/state.md describes the tables.
+"""Steps and remembered events as Arrow IPC. docs/checkpoints.md describes the tables.
 
 Steps are read back for the types of the program that runs now, which may have changed.
 """

@@ -1,7 +1,7 @@
 """The state directory: one process at a time, and checkpoints that are whole or not there at all.
 
 A checkpoint is a zip archive of named parts, with a manifest that has the format's version and a
-checksum of each part. docs/state.md describes it.
+checksum of each part. docs/checkpoints.md describes it.
 """
 
 import json

@@ -1,6 +1,6 @@
 """A snapshot as named parts of a checkpoint: one of JSON, and its tables as Arrow IPC streams.
 
-This is format 1, which docs/state.md describes. Every later release must read it.
+This is format 1, which docs/checkpoints.md describes. Every later release must read it.
 """
 
 import json

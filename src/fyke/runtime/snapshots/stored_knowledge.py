@@ -1,4 +1,4 @@
-"""The packets, answers and background of a snapshot, in the stored format (docs/state.md)."""
+"""The packets, answers and background of a snapshot, in the stored format (docs/checkpoints.md)."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
