@@ -125,9 +125,14 @@ def test_too_many_held_records_get_429_and_do_not_end_the_run(serve):
 
 
 def test_a_failure_is_told_to_the_sender_and_ends_the_server(serve):
-    server = serve("fraud.drl", "--max-delay", "0s", "--firing-limit", "50")
-    loop = 'rule loop when Trusted() then insert(new Trusted("again")); end'
+    server = serve("fraud.drl", "--max-delay", "0s", "--firing-limit", "50", "--state", "state")
+    loop = """
+        rule loop when $a : Alert(amount != 0) then
+            insert(new Alert("again", $a.getAmount() - 2));
+        end
+    """
     assert server.http.put("/rules/loop.drl", content=loop).status_code == 200
-    reply = server.http.post("/events", json={"@type": "Trusted", "card": "c"})
+    reply = server.http.post("/events", json=payment("c", 2001))
     assert (reply.status_code, "loop" in reply.text) == (503, True)
     assert server.process.wait(PATIENCE) == 1
+    assert "edits of loop.drl that came over HTTP" in server.said

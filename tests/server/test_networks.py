@@ -1,5 +1,8 @@
 """A network behind the server, and the routes that tell of it: /network, /metrics, why, queries."""
 
+import json
+from pathlib import Path
+
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -29,6 +32,7 @@ rules = "cases.drl"
 from = "cases"
 sink = "cases.jsonl"
 """
+DEMO = ("screening.drl", "alerts.drl")
 CASES = """
 declare Alert card : String amount : double end
 declare Case card : String end
@@ -53,7 +57,8 @@ def test_results_say_whose_they_are(server):
         ("screening", "Alert", "b"),
         ("cases", "Case", "a"),
     ]
-    assert len(server.lines(rule_set="cases")) == len(server.lines("/rejects")) == 1
+    assert len(server.lines(rule_set="cases")) == 1
+    assert [each["@rule_set"] for each in server.lines("/rejects", cursors=True)] == [None]
 
 
 def test_the_network_has_its_parts_and_counts(server):
@@ -76,7 +81,43 @@ def test_the_network_has_its_parts_and_counts(server):
         ("big", 2, 0),
         ("probe", 0, 1),
     ]
-    assert (screening["rejects"], screening["types"][0]["time"]) == ({"invalid": 1}, "ts")
+    assert (screening["rejects"], screening["types"][0]["time"]) == ({}, "ts")
+    assert parts["tills"]["rejects"] == {"invalid": 1}
+
+
+def counts_of(server):
+    parts = server.http.get("/network").json()["parts"]
+    return {each["name"]: (each["received"], each["sent"], each["rejects"]) for each in parts}
+
+
+@pytest.mark.parametrize("in_a_network", [False, True])
+def test_each_source_has_its_rejects_and_results_go_somewhere(serve, tmp_path, in_a_network):
+    records = [payment("a", 2000), payment("b", "x"), payment("c", "y")]
+    (tmp_path / "day-1.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in records))
+    (tmp_path / "network.toml").write_text(
+        'producers = {input.source = "day-*.jsonl", http.source = "http"}\n'
+        'rule_sets.main = {from = ["input", "http"], rules = "fraud.drl"}\n'
+    )
+    words = ["network.toml"] if in_a_network else ["fraud.drl", "-i", "day-*.jsonl"]
+    server = serve(*words, "-o", "out.jsonl", "--max-delay", "0s")
+    eventually(server.lines)
+    server.post(payment("d", 3000), payment("e", "z"))
+    assert counts_of(server) == {
+        "input": (3, 1, {"invalid": 2}),
+        "http": (2, 1, {"invalid": 1}),
+        "main": (2, 2, {}),
+        "output": (2, 2, {}),
+        "readers": (2, 2, {}),
+    }
+
+
+def test_a_rule_holds_each_event_once_however_many_patterns_take_it(serve):
+    files = [Path(__file__).parents[2] / "examples/console" / each for each in DEMO]
+    server = serve(*files, "--max-delay", "0s")
+    server.post(*(payment(str(n), 100, city="Oslo") for n in range(5)))
+    [main] = (each for each in server.http.get("/network").json()["parts"] if each["rules"])
+    held = {each["name"]: each["state"] for each in main["rules"]}
+    assert (held["Two cities"], main["state"]) == (5, 5)
 
 
 def test_metrics(server):

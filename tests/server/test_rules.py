@@ -113,6 +113,34 @@ def test_a_warning_does_not_stand_in_the_way(server):
     assert ("warning", "big") in [(each["severity"], each["rule"]) for each in checked["findings"]]
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("x.drl", 'rule loop when Trusted() then insert(new Trusted("again")); end'),
+        ("x.event", "loop(Y) <- loop(X) where Y is X + 1."),
+    ],
+)
+def test_a_loop_that_the_text_proves_is_an_error(server, name, text):
+    [error] = server.http.post("/rules/check", json=draft(text, name)).json()["findings"]
+    assert (error["severity"], error["rule"], error["line"]) == ("error", "loop", 1)
+    assert server.http.put(f"/rules/{name}", content=text).status_code == 422
+
+
+def test_rules_that_would_loop_on_recent_events_are_refused(serve):
+    server = serve("fraud.drl", "--max-delay", "0s", "--firing-limit", "50")
+    server.post(payment("c", 30))
+    text = """
+        declare Step @role(event) left : double end
+        rule start when $p : Payment() then insert(new Step($p.getAmount())); end
+        rule down when $s : Step(left != 0) then insert(new Step($s.getLeft() - BY)); end
+    """
+    refused = server.http.put("/rules/x.drl", content=text.replace("BY", "4"))
+    assert (refused.status_code, "recent events, the rules down" in refused.text) == (422, True)
+    assert server.http.put("/rules/x.drl", content=text.replace("BY", "3")).status_code == 200
+    server.post(payment("c", 6))
+    assert [each["left"] for each in server.lines(type="Step")] == [6, 3, 0]
+
+
 def test_an_edit_of_an_older_version_is_refused(server):
     old = server.http.get("/rules")
     assert server.http.put("/rules/fraud.drl", content=LOWER).status_code == 200
@@ -159,6 +187,7 @@ def test_python_can_be_allowed(serve):
     assert server.http.put("/rules/ping.py", content=PYTHON).json()["added"] == ["pong"]
     server.post({"@type": "Ping", "ts": 3})
     assert [each["n"] for each in server.lines(type="Pong")] == [3]
+    assert server.http.put("/rules/ping.py", content="raise SystemExit").status_code == 422
 
 
 @pytest.mark.parametrize(
@@ -211,6 +240,6 @@ def test_a_change_on_disk_wins_over_an_edit_of_that_file_alone(serve, tmp_path):
     server.http.put("/rules/fraud.drl", content=LOWER)
     server.http.put("/rules/more.drl", content=more)
     (tmp_path / "fraud.drl").write_text(saved := f"{FRAUD}\n// saved")
-    eventually(lambda: "the changed rules of main are running" in server.said)
+    eventually(lambda: "the changed rules are running" in server.said)
     assert [each["text"] for each in server.http.get("/rules").json()["files"]] == [saved, more]
     assert "its edit over HTTP is dropped" in server.said

@@ -5,7 +5,6 @@ from argparse import Namespace
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from functools import cached_property
 from typing import TYPE_CHECKING, BinaryIO
 
 from fyke.cli import topologies
@@ -83,11 +82,6 @@ class Run:
         interval = parse_duration(given.checkpoint_interval) / 1e6
         self.pipeline = Pipeline(self.engine, self.job.sinks, self._state, interval)
 
-    @cached_property
-    def topology(self) -> "Topology":
-        own = self._given, self._sources, self.job.outputs
-        return self._network or topologies.plain_topology(*own)
-
     def to_the_end(self) -> int:
         batches = self.engine.run(
             self._sources, self._facts, self._given.drain, self._progress, self.rest
@@ -102,7 +96,7 @@ class Run:
         with self.job.interrupts.deferred():
             self.pipeline.rest()
             if changed := [name for name, watch in self._watches.items() if watch.has_changed()]:
-                self.reload(changed)
+                self._reload(changed)
 
     def first_rules(self, name: str, given: Namespace) -> RuleSet:
         """Those that this rule set starts with."""
@@ -127,27 +121,20 @@ class Run:
         """At rest only. If it raises UsageError or RuleError, nothing has changed."""
         self.pipeline.replace_rules(rules, plan.network, name)
 
-    def reload(self, names: Sequence[str]) -> None:
+    def take_from_disk(self, name: str) -> None:
+        """Raises as `replace` does."""
+        self.replace(name, *self.load(name))
+
+    def _reload(self, names: Sequence[str]) -> None:
         for name in names:
             whose = f" of {name}" if self._network else ""
             try:
-                self.replace(name, *self.load(name))
+                self.take_from_disk(name)
             except (RuleError, UsageError) as error:
                 outcome = f"error: {error}\nthe rules{whose} from before the change keep running"
             else:
                 outcome = f"the changed rules{whose} are running"
             self.job.notices.tell(outcome)
-
-    def flows(self) -> dict[str, dict[str, int]]:
-        """By part of the topology, how many records have come `in` and gone `out`."""
-        if not isinstance(engine := self.engine, Engine):
-            return engine.flows()
-        summary, read = engine.summary(complete=False), engine.ingress.read_by_producer()
-        made = sum(summary.added.values()) + sum(summary.withdrawn.values())
-        counts = {each.name: read[each.name] for each in self.topology.producers}
-        counts |= {each.name: made for each in self.topology.consumers}
-        found = {name: {"in": count, "out": count} for name, count in counts.items()}
-        return found | {_MAIN: {"in": summary.read, "out": made}}
 
     def _open_rules(self) -> None:
         given, inbox, rules = self._given, self._inbox, self.first_rules(_MAIN, self._given)

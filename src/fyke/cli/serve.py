@@ -1,7 +1,8 @@
 """`fyke serve`: a run on this thread, and HTTP on another."""
 
 from argparse import Namespace
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from time import monotonic, sleep
 from typing import BinaryIO
@@ -11,7 +12,7 @@ from fyke.cli.report import report
 from fyke.cli.rules import rules_of
 from fyke.cli.run import Run
 from fyke.ingress.access import Access
-from fyke.model.errors import FykeError, RuleError, UsageError
+from fyke.model.errors import FykeError, RuleError, RunError, UsageError
 from fyke.model.times import parse_duration
 from fyke.server.app import app_of
 from fyke.server.census import figures_of
@@ -20,6 +21,9 @@ from fyke.server.listening import Listener
 from fyke.server.rulebook import Rulebook
 from fyke.server.schemas import Health
 from fyke.server.service import Service
+from fyke.session.engine import Engine
+from fyke.session.networks.consumers import last_rule_sets
+from fyke.session.networks.topology import HTTP, MAIN, Topology
 from fyke.session.ruleset import Plan, RuleSet
 from fyke.store.checkpoints import StateDirectory
 
@@ -58,7 +62,9 @@ class _ServedRun(Run):
         self._desk, self._book = desk, book
         self._last_call: float | None = None
         super().__init__(given, stdout, stack, desk.inbox, state)
-        desk.attach(self.engine, self.engines, self.pipeline)
+        declared = self._network or topologies.plain_topology(given, self._sources)
+        self.topology = _with_takers(declared, self.job.outputs)
+        desk.attach(self.engine, self.engines, self.pipeline, self.topology)
         self.pipeline.companions.append(book.parts)
 
     def until_stopped(self, listener: Listener, service: Service) -> int:
@@ -83,6 +89,8 @@ class _ServedRun(Run):
                 desk.commit()
             except (FykeError, OSError) as error:
                 desk.end(Health(status="failed", detail=f"the run has failed: {error}"))
+                for advice in self._advice_on_edits() if isinstance(error, RunError) else ():
+                    job.notices.tell(f"note: {advice}")
                 raise
             if not self._state:
                 job.sinks.complete()
@@ -97,18 +105,41 @@ class _ServedRun(Run):
         self._book.put(name, running := self._book.read(name, given.rules, load))
         return running.rules
 
-    def reload(self, names: Sequence[str]) -> None:
-        for agent in (each for each in self.topology.rule_sets if each.name in names):
-            name, old = agent.name, self._book.running[agent.name]
-            try:
-                self._take_from_disk(name, agent.rules)
-            except (RuleError, UsageError) as error:
-                self._book.put(name, old)
-                self.job.notices.tell(
-                    f"error: {error}\nthe rules from before the change keep running"
-                )
-            else:
-                self.job.notices.tell(f"the changed rules of {name} are running")
+    def take_from_disk(self, name: str) -> None:
+        old, plans = self._book.running[name], list[Plan]()
+
+        def load(paths: Sequence[str]) -> RuleSet:
+            rules, plan = self.load(name, paths)
+            plans.append(plan)
+            return rules
+
+        files = next(each.rules for each in self.topology.rule_sets if each.name == name)
+        self._book.put(name, new := self._book.read(name, files, load))
+        try:
+            self.replace(name, new.rules, plans[0])
+        except (RuleError, UsageError):
+            self._book.put(name, old)
+            raise
+
+    def flows(self) -> dict[str, dict[str, int]]:
+        """By part of the topology, how many records have come `in` and gone `out`."""
+        refused = Counter[str]()
+        for (part, reason), count in self._desk.rejected.items():
+            refused[part] += count * (reason != "unknown_id")  # That is found out further on.
+        producers = [each.name for each in self.topology.producers]
+        if isinstance(engine := self.engine, Engine):
+            summary, read = engine.summary(complete=False), engine.ingress.read_by_producer()
+            made = sum(summary.added.values()) + sum(summary.withdrawn.values())
+            found = {n: {"in": read[n], "out": max(read[n] - refused[n], 0)} for n in producers}
+            found[MAIN] = {"in": summary.read - sum(refused[n] for n in producers), "out": made}
+        else:
+            found = engine.flows()
+            for name in producers:
+                found[name]["in"] += refused[name]
+        for each in self.topology.consumers:
+            count = sum(found[name]["out"] for name in each.inputs)
+            found.setdefault(each.name, {"in": count, "out": count})
+        return found
 
     def rest(self) -> None:
         """With a state, `Run.rest` makes the last checkpoint."""
@@ -122,12 +153,25 @@ class _ServedRun(Run):
         elif monotonic() > self._last_call:
             raise KeyboardInterrupt
 
-    def _take_from_disk(self, name: str, files: Sequence[str]) -> None:
-        loaded: list[tuple[RuleSet, Plan]] = []
+    def _advice_on_edits(self) -> Iterator[str]:
+        """A restart would run the same edits on the same events."""
+        editions = [each.edition for each in self._book.running.values()]
+        if self._state and (names := [e.name_of(path) for e in editions for path in e.overlays]):
+            yield (
+                f"the state has edits of {', '.join(names)} that came over HTTP; if they are to "
+                "blame, start again with --forget-edits"
+            )
 
-        def load(paths: Sequence[str]) -> RuleSet:
-            loaded.append(self.load(name, paths))
-            return loaded[0][0]
 
-        self._book.put(name, self._book.read(name, files, load))
-        self.replace(name, *loaded[0])
+def _with_takers(topology: Topology, outputs: Sequence[str]) -> Topology:
+    """With the consumers that no file names: each -o, and the readers of /results.
+
+    Those can read every rule set, but are drawn only where a file has no consumer for one.
+    """
+    last, unconsumed = last_rule_sets(topology), last_rule_sets(topology, unconsumed=True)
+    for name, sink in zip(topologies.numbered("output", len(outputs)), outputs, strict=True):
+        topology = topology.with_consumer(name, last, sink, "")
+    if unconsumed:
+        about = "Whoever reads /results, as this console does"
+        topology = topology.with_consumer("readers", unconsumed, HTTP, about)
+    return topology

@@ -52,9 +52,9 @@ def settle(given: Namespace) -> "Topology | None":
     return topology
 
 
-def plain_topology(given: Namespace, sources: Sequence[Source], sinks: Sequence[str]) -> "Topology":
+def plain_topology(given: Namespace, sources: Sequence[Source]) -> "Topology":
     """That of plain rule files. Each source names its producer."""
-    from fyke.session.networks.topology import HTTP, MAIN, Agent, Consumer, Producer, Topology
+    from fyke.session.networks.topology import HTTP, MAIN, Agent, Producer, Topology
 
     producers = tuple(
         Producer(each.producer or "", (HTTP if each.inbox else str(each.data),), each.type)
@@ -70,9 +70,7 @@ def plain_topology(given: Namespace, sources: Sequence[Source], sinks: Sequence[
         given.entail,
         store=given.store,
     )
-    names = numbered("output", len(sinks))
-    consumers = tuple(Consumer(n, (MAIN,), sink) for n, sink in zip(names, sinks, strict=True))
-    return Topology(producers, (), (agent,), consumers)
+    return Topology(producers, (), (agent,), ())
 
 
 def numbered(name: str, count: int) -> list[str]:

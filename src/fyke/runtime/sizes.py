@@ -29,8 +29,10 @@ class Sizes:
     all_matches: int = 0
 
     def share_out(self, readers: Mapping[int, list[str]]) -> "Sizes":
-        """Gives each rule the facts of the nodes that it reads."""
+        """Gives each rule the facts of the nodes that it reads, which can overlap."""
         for place, size in self.nodes.items():
             for name in readers.get(place, ()) if size and isinstance(place, int) else ():
                 self.rules[name] += size
+        for name, size in self.rules.items():
+            self.rules[name] = min(size, self.facts)
         return self

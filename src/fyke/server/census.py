@@ -1,21 +1,18 @@
 """The network with its counts. The engine's thread takes only the figures, and builds nothing."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from fyke.analysis.plan import rules_in
 from fyke.ingress.catalogue import Catalogue
 from fyke.io.writers import output_types
-from fyke.model.dependencies import ObjectFlows, reads
-from fyke.model.rules import Emit, Insert, Program, Update
+from fyke.model.rules import Program
 from fyke.model.times import DAWN, to_datetime
-from fyke.model.types import FactType
-from fyke.model.views import GRAPH, PACKET
+from fyke.model.views import PACKET
 from fyke.network.nodes import Network
 from fyke.runtime.sizes import Sizes
 from fyke.server import schemas
+from fyke.server.links import is_shown, links_of
 from fyke.server.problems import Refusal
 from fyke.server.rulebook import Edition, Running, version_of
 from fyke.server.service import Service
@@ -44,6 +41,8 @@ class Figures(NamedTuple):
     flows: Mapping[str, Mapping[str, int]]
     rule_sets: Mapping[str, RuleSetFigures]
     running: Mapping[str, Running]
+    rejects: Mapping[tuple[str, str], int]
+    """By part and reason."""
 
 
 def figures_of(service: Service) -> Figures:
@@ -54,7 +53,8 @@ def figures_of(service: Service) -> Figures:
         for name, each in run.engines.items()
     }
     total, clock = run.engine.summary(), run.engine.ingress.clock
-    return Figures(service.desk.uptime, clock, total, run.flows(), own, service.book.running)
+    desk, running = service.desk, service.book.running
+    return Figures(desk.uptime, clock, total, run.flows(), own, running, dict(desk.rejected))
 
 
 async def newest_figures(service: Service) -> Figures:
@@ -92,22 +92,21 @@ def _part(service: Service, figures: Figures, kind: str, entry: dict[str, Any]) 
     properties = {k: v for k, v in entry.items() if v and k not in ("name", "from")}
     flow = figures.flows[name]
     own: dict[str, Any] = {"received": flow["in"], "sent": flow["out"]}
+    if kind in ("producer", "rule_set"):
+        rejects = {reason: n for (part, reason), n in figures.rejects.items() if part == name}
+        own |= {"rejected": sum(rejects.values()), "rejects": rejects}
     if inbox := service.desk.inboxes.get(name):
-        own |= {"takes_http": True, "rejected": inbox.rejected}
+        own["takes_http"] = True
         if len(entry["source"]) == 1:
             own |= {"received": inbox.read, "sent": inbox.read - inbox.rejected}
     if found := figures.rule_sets.get(name):
         (network, summary, sizes), edition = found, figures.running[name].edition
         properties["rules"] = list(edition.names.values())
-        # A network reads its producers once for all, so what it refuses is shown on the first.
+        # A network puts its producers in one order, so what it skips or holds is on the first.
         is_first = name == next(iter(figures.rule_sets))
-        others = [each.summary for key, each in figures.rule_sets.items() if key != name]
-        rejects = _less(figures.total.rejected, [e.rejected for e in others]) if is_first else None
-        skipped = _less(figures.total.skipped, [e.skipped for e in others]) if is_first else None
-        rejects, skipped = rejects or dict(summary.rejected), skipped or dict(summary.skipped)
+        others = [each.summary.skipped for key, each in figures.rule_sets.items() if key != name]
+        skipped = _less(figures.total.skipped, others) if is_first else dict(summary.skipped)
         own |= {
-            "rejected": sum(rejects.values()),
-            "rejects": rejects,
             "skipped": skipped,
             "clock": None if figures.clock == DAWN else time_text(figures.clock),
             "held": figures.total.held if is_first else summary.held,
@@ -131,7 +130,7 @@ def _less(total: Mapping[str, int], others: list[Mapping[str, int]]) -> dict[str
 
 def _rules(figures: RuleSetFigures, edition: Edition) -> Iterator[schemas.RuleView]:
     network, summary, sizes = figures
-    links = _links(network)
+    links = links_of(network)
     for name, span, runtime, _ in rules_in(network):
         kind, inputs, outputs = links.get(name, ("rule over triples", [PACKET.name], []))
         yield schemas.RuleView(
@@ -147,43 +146,13 @@ def _rules(figures: RuleSetFigures, edition: Edition) -> Iterator[schemas.RuleVi
         )
 
 
-@lru_cache(maxsize=16)
-def _links(network: Network) -> dict[str, tuple[str, list[str], list[str]]]:
-    """By rule: its kind, and the types that it reads and makes."""
-    program = network.program
-    inputs, outputs, kinds = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set), {}
-    for rule in program.rules:
-        kinds[rule.name] = "rule"
-        inputs[rule.name] |= {each for each in reads(rule) if _is_shown(program.types[each])}
-        for each in rule.consequences:
-            if isinstance(each, Emit | Insert) and _is_shown(each.type):
-                outputs[rule.name].add(each.type.name)
-            elif isinstance(each, Update):
-                outputs[rule.name].add(rule.type_of(each.var))
-    flows = ObjectFlows(program)
-    for production in program.productions:
-        kinds[name := production.name] = "production"
-        inputs[name] |= flows.reads(production)
-        outputs[name] |= {*(production.effects.inserts or ()), *(production.effects.modifies or ())}
-    for outlet in program.views.outlets if program.views else ():
-        kinds[outlet.name] = "query"
-        inputs[outlet.name], outputs[outlet.name] = {PACKET.name}, {outlet.name}
-    return {
-        name: (kind, sorted(inputs[name]), sorted(outputs[name])) for name, kind in kinds.items()
-    }
-
-
-def _is_shown(kind: FactType) -> bool:
-    return bool(kind.name) and not (kind.partial or kind.schedule or kind is GRAPH)
-
-
 def _types(
     program: Program, summary: Summary, skipped: Mapping[str, int]
 ) -> Iterator[schemas.TypeView]:
     catalogue, made = Catalogue(program), {each.name: each for each in output_types(program)}
     declared = {name: catalogue.kind_of(name) or each for name, each in catalogue.types.items()}
     for name, kind in {**declared, **made, **declared}.items():
-        if not _is_shown(kind):
+        if not is_shown(kind):
             continue
         timing = kind.timing
         yield schemas.TypeView(

@@ -7,11 +7,12 @@ the posts that came during one checkpoint share the next.
 import asyncio
 import json
 import threading
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import lru_cache
 from io import BytesIO
 from time import monotonic
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -27,6 +28,7 @@ from fyke.server.journal import Journal
 from fyke.server.problems import Refusal, overloaded
 from fyke.server.schemas import Health
 from fyke.session.engine import Engine
+from fyke.session.networks.topology import Topology
 from fyke.session.pipeline import Pipeline
 from fyke.store.checkpoints import Parts, StateDirectory
 
@@ -64,6 +66,8 @@ class Desk:
         folder = state.path if state else None
         self.results = Journal("results", limits.kept, folder, saved.get("results", 0))
         self.rejects = Journal("rejects", limits.kept // 4, folder, saved.get("rejects", 0))
+        self.rejected = Counter[tuple[str, str]]()
+        """By part and reason."""
         self.inboxes: dict[str, Inbox] = {}
         self._calls: deque[tuple[Callable[[], Any], Future[Any]]] = deque()
         self._unanswered: set[Future[Receipt]] = set()
@@ -79,15 +83,17 @@ class Desk:
         return self.inboxes.setdefault(name, Inbox(name, None if self.is_lasting else MANY))
 
     def attach(
-        self, whole: "Engine | NetworkEngine", engines: Mapping[str, Engine], pipeline: Pipeline
+        self,
+        whole: "Engine | NetworkEngine",
+        engines: Mapping[str, Engine],
+        pipeline: Pipeline,
+        topology: Topology,
     ) -> None:
-        """What a network's producers give is read once for all, and its first rule set has the
-        rejects."""
         self._ingress, self._pipeline = whole.ingress, pipeline
         pipeline.companions.append(self.prepare)
-        whole.observer = _Observer(next(iter(engines)), self)
         for name, engine in engines.items():
-            engine.observer = _Observer(name, self)
+            engine.observer = _Observer(name, self, lambda source: None)
+        whole.observer = _Observer(next(iter(engines)), self, lru_cache(256)(topology.producer_of))
 
     def health(self) -> Health:
         if not self._ended and (busy := monotonic() - self._rested) > _STALLED:
@@ -221,8 +227,8 @@ def reject_line(reject: Reject) -> bytes:
 
 
 class _Observer:
-    def __init__(self, rule_set: str, desk: Desk) -> None:
-        self._rule_set, self._desk = rule_set, desk
+    def __init__(self, rule_set: str, desk: Desk, producer_of: Callable[[str], str | None]) -> None:
+        self._rule_set, self._desk, self._producer_of = rule_set, desk, producer_of
 
     def write(self, changes: Changes) -> None:
         lines = BytesIO()
@@ -230,4 +236,7 @@ class _Observer:
         self._desk.results.append(self._rule_set, lines.getvalue())
 
     def reject(self, reject: Reject) -> None:
-        self._desk.rejects.append(self._rule_set, reject_line(reject) + b"\n")
+        """A record that is turned away as it is read has reached no rule set."""
+        producer = reject.reason != "rule_error" and self._producer_of(reject.source)
+        self._desk.rejected[producer or self._rule_set, reject.reason] += 1
+        self._desk.rejects.append("" if producer else self._rule_set, reject_line(reject) + b"\n")

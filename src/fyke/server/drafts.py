@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from fyke.analysis.checks import findings as warnings_of
 from fyke.analysis.checks.findings import Finding as Flaw
@@ -13,11 +13,15 @@ from fyke.languages.texts import reading
 from fyke.model.errors import NOWHERE, RuleError, Span, UsageError
 from fyke.network.nodes import Network
 from fyke.runtime.snapshots.signature import signature_of
+from fyke.server import loops
 from fyke.server.problems import Refusal
 from fyke.server.rulebook import Edition, Running, version_of
 from fyke.server.schemas import Applied, Draft, Finding
 from fyke.server.service import Service
 from fyke.session.ruleset import Plan
+
+if TYPE_CHECKING:
+    from fyke.analysis.explain.recording import Recording
 
 
 class BadRules(Refusal):
@@ -44,10 +48,23 @@ def proposed(service: Service, draft: Draft) -> Proposal:
         if unbound := plan.program.unbound:
             advice = "a rule can use only Java's library and what the server's --bind defines"
             raise RuleErrors(RuleError(f"{n} is not known; {advice}", at) for n, at in unbound)
-        doubts = service.run.check(name, plan)
-    found: list[RuleError | Flaw] = [*warnings_of(plan.network), *doubts]
+        doubts, flaws = service.run.check(name, plan), warnings_of(plan.network)
+        loops.check_proven(flaws, service.run.engines[name].runtime.network)
+    found: list[RuleError | Flaw] = [*flaws, *doubts]
     warnings = [_finding("warning", each.message, each.span, each.rule, edition) for each in found]
     return Proposal(name, old, Running(edition, rules), plan, warnings)
+
+
+def may_loop(service: Service, proposal: Proposal) -> bool:
+    network = proposal.plan.network
+    before = _meanings(service.run.engines[proposal.rule_set].runtime.network)
+    return loops.may_loop(network, [n for n, m in _meanings(network).items() if before.get(n) != m])
+
+
+def try_out(proposal: Proposal, past: "Recording") -> None:
+    """For any thread. Raises BadRules."""
+    with _judged(proposal.new.edition):
+        loops.check_on(past, proposal.plan.network)
 
 
 def apply(service: Service, proposal: Proposal, version: str | None) -> Applied:

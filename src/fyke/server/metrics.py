@@ -28,7 +28,7 @@ class _Figures(Collector):
         self._service, self._figures = service, figures
 
     def collect(self) -> Iterator[Metric]:
-        service, (uptime, clock, total, flows, sets, _) = self._service, self._figures
+        service, (uptime, clock, total, flows, sets, *_) = self._service, self._figures
         rules = [(n, r.name, e.sizes) for n, e in sets.items() for r in rules_in(e.network)]
         results = [
             ((name, kind, op), count)

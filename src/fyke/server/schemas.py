@@ -150,7 +150,7 @@ class RuleView(BaseModel):
     emits: list[str]
     fired: int | None
     state: int | None = Field(
-        description="The facts or rows that it holds. Each of its patterns counts its own."
+        description="The facts or rows that it holds. What rules share counts for each."
     )
 
 
@@ -164,13 +164,13 @@ class Part(BaseModel):
     takes_http: bool = Field(False, description="Whether POST /events?producer=NAME feeds it.")
     received: int | None = Field(None, description="Null where it is not counted.")
     sent: int | None = None
-    rejected: int | None = None
+    rejected: int | None = Field(None, description="A producer's records, or a rule set's errors.")
+    rejects: dict[str, int] = Field({}, description="By reason.")
     clock: str | None = None
     held: int | None = Field(None, description="Records that wait for --max-delay.")
     timers: int | None = None
     state: int | None = None
     runtime: str | None = None
-    rejects: dict[str, int] = Field({}, description="By reason.")
     skipped: dict[str, int] = Field({}, description="By type.")
     rules: list[RuleView] = []
     types: list[TypeView] = []

@@ -16,10 +16,12 @@ class Line(NamedTuple):
     cursor: int
     """The one after it."""
     rule_set: str
+    """Empty for the reject of a producer."""
     text: bytes
 
     def with_cursor(self) -> bytes:
-        more = f', "@cursor": {self.cursor}, "@rule_set": {quoted(self.rule_set)}}}'
+        rule_set = quoted(self.rule_set) if self.rule_set else "null"
+        more = f', "@cursor": {self.cursor}, "@rule_set": {rule_set}}}'
         return self.text[:-1] + _bytes(more)
 
 

@@ -1,20 +1,18 @@
 """All that a route can reach: the run, by way of its desk, and the rules' texts."""
 
-import asyncio
-import threading
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future
-from typing import TYPE_CHECKING, Annotated, Protocol, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Annotated, Protocol
 
 from fastapi import Depends, Request
 
 from fyke.ingress.access import Access
 from fyke.model.errors import RuleError, suggestion
 from fyke.server.desk import Desk
-from fyke.server.problems import Refusal, overloaded
+from fyke.server.problems import Refusal
 from fyke.server.rulebook import Rulebook
 from fyke.server.uploads import Uploads
+from fyke.server.workers import Worker
 from fyke.session.engine import Engine
 from fyke.session.networks.topology import Topology
 from fyke.session.ruleset import Plan, RuleSet
@@ -23,18 +21,13 @@ if TYPE_CHECKING:
     from fyke.server.census import Figures
     from fyke.session.networks.engine import NetworkEngine
 
-T = TypeVar("T")
-_MOST_QUEUED = 8
-
 
 class Run(Protocol):
-    """As `fyke.cli.run.Run`. Only `topology` and `load` are for any thread."""
+    """As `fyke.cli.run.Run`. Only `topology`, `load` and `check` are for any thread."""
 
     engine: "Engine | NetworkEngine"
     engines: Mapping[str, Engine]
-
-    @property
-    def topology(self) -> Topology: ...
+    topology: Topology
 
     def load(self, name: str, paths: Sequence[str] | None = None) -> tuple[RuleSet, Plan]: ...
 
@@ -43,36 +36,6 @@ class Run(Protocol):
     def replace(self, name: str, rules: RuleSet, plan: Plan) -> None: ...
 
     def flows(self) -> dict[str, dict[str, int]]: ...
-
-
-class Worker:
-    """Does slow work a piece at a time, beside the engine. It never keeps the process alive."""
-
-    def __init__(self, what: str) -> None:
-        self._what, self._turn, self._queued = what, asyncio.Lock(), 0
-
-    async def do(self, work: Callable[[], T], request: Request) -> T:
-        if self._queued >= _MOST_QUEUED:
-            raise overloaded(f"{self._queued} {self._what} are waiting already")
-        self._queued += 1
-        try:
-            async with self._turn:
-                # An editor that checks as one types gives up on most of what it asks.
-                if await request.is_disconnected():
-                    raise Refusal(408, "the caller has gone")
-                future: Future[T] = Future()
-                threading.Thread(target=_fulfil, args=(future, work), daemon=True).start()
-                return await asyncio.wrap_future(future)
-        finally:
-            self._queued -= 1
-
-
-def _fulfil(future: Future[T], work: Callable[[], T]) -> None:
-    if future.set_running_or_notify_cancel():
-        try:
-            future.set_result(work())
-        except Exception as error:
-            future.set_exception(error)
 
 
 class Service:

@@ -60,8 +60,9 @@ def send_by_form(page, record):
 
 
 def test_events_give_a_result_that_is_explained_and_an_edit_takes_effect(page, screening):
-    server = screening()
+    server = screening("--store", "events.db")
     page.goto(server.url)
+    expect(page.get_by_role("link", name="Consumer readers")).to_be_visible()
     go(page, "Feed")
     expect(page.get_by_text("No results yet")).to_be_visible()
 
@@ -87,6 +88,7 @@ def test_events_give_a_result_that_is_explained_and_an_edit_takes_effect(page, s
     expect(page.get_by_text("No problems were found")).to_be_visible()
     page.keyboard.press("Control+Enter")
     expect(page.locator(".changes li")).to_have_text([re.compile(r"\+Alert.*c1.*300")])
+    expect(page.get_by_text("on 3 records from the event store")).to_be_visible()
     page.keyboard.press("Control+s")
     expect(page.get_by_text("Rules changed: Card testing.")).to_be_visible()
 
@@ -171,6 +173,11 @@ def test_every_view_of_a_network_fits_a_phone_and_is_reached_by_keys(page, serve
     go(page, "Rules")
     expect(page.get_by_label("Text of")).to_have_value(re.compile("Two cities"))
     fits()
+    page.get_by_label("Rule set", exact=True).select_option("cases")
+    page.get_by_role("link", name="alerts.drl").click()
+    retype(page, "amount :", "total :")
+    expect(page.locator(".findings")).to_contain_text("nothing fills Alert.total")
+    page.get_by_role("heading", level=1).click()
     page.keyboard.press("2")
     expect(rows(page)).to_have_count(4)
     fits()

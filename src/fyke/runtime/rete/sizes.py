@@ -44,7 +44,11 @@ def count_productions(sizes: Sizes, productions: Productions, matches: bool) -> 
         alphas = [probe.index.alpha for probe in rule.probes]
         for number, alpha in enumerate(alphas):
             sizes.nodes["pattern", index, number] = len(alpha.members)
-        sizes.rules[rule.name] += sum(len(alpha.members) for alpha in set(alphas))
+        held = dict[object, int]()  # Memories with the same tests differ only in what has expired.
+        for alpha in alphas:
+            tests = alpha.match.type, alpha.match.entry, alpha.match.constants, alpha.match.filters
+            held[tests] = max(held.get(tests, 0), len(alpha.members))
+        sizes.rules[rule.name] += sum(held.values())
         sizes.firings[rule.name] += rule.firings
         if matches and rule.root:
             sizes.matches[rule.name] += (tokens := _descendants(rule.root))

@@ -15,6 +15,7 @@ from fyke.server.replies import OF_BODIES, problems, reply, takes
 from fyke.server.rulebook import version_of
 from fyke.server.schemas import Applied, Checked, Draft, Edit, Preview, Rules
 from fyke.server.service import Served, Service
+from fyke.server.workers import aside, check_caller
 
 router = APIRouter(tags=["rules"])
 _changes = APIRouter(dependencies=[needs("admin")], responses=problems(*OF_BODIES))
@@ -120,5 +121,10 @@ async def _proposed(service: Service, request: Request, draft: Draft) -> drafts.
 async def _applied(service: Service, request: Request, draft: Draft, tag: str | None) -> Response:
     version = draft.version or (tag.removeprefix("W/").strip('"') if tag and tag != "*" else None)
     proposal = await _proposed(service, request, draft)
+    engine = service.run.engines[proposal.rule_set]
+    if engine.past and await aside(partial(drafts.may_loop, service, proposal)):
+        # It takes no worker's turn: if it never ends, a better draft must still get through.
+        await aside(partial(drafts.try_out, proposal, await service.desk.call(engine.recording)))
+        await check_caller(request)
     applied = await service.desk.call(partial(drafts.apply, service, proposal, version))
     return reply(applied, headers={"ETag": f'"{applied.version}"'})

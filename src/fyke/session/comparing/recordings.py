@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from fyke.analysis.diff import Diff, Outcome, compared
 from fyke.analysis.explain.recording import Era, Recording
@@ -10,6 +11,7 @@ from fyke.analysis.explain.revisions import revised
 from fyke.analysis.explain.words import listed
 from fyke.ingress.catalogue import ANY_TYPE, Catalogue
 from fyke.io.writers import output_types
+from fyke.model.rehearsal import rehearsal
 from fyke.model.rules import Program
 from fyke.model.steps import Retraction, Step
 from fyke.model.times import DAWN
@@ -26,32 +28,42 @@ from fyke.session.succession import succeed
 def on_recording(recording: Recording, new: Program, examples: int = EXAMPLES) -> Diff:
     """The old rules are those that the engine has now, even where it had others at the time."""
     eras, notes = revised(recording).eras, recording.notes()
-
-    def replay(program: Program) -> Outcome:
-        check_bound(program)
-        outcome, first = Outcome(), replace(eras[0], program=program)
-        if first.base:
-            options = Options(firing_limit=recording.firing_limit, now=first.now)
-            before, after = signature_of(eras[0].program), signature_of(program)
-            base, output = succeed(first.base, before, after, plan(program), options)
-            first = replace(first, base=base)
-            outcome.take(output)
-        runtime = started(first, recording)
-        try:
-            if program.facts and not first.base:
-                outcome.take(runtime.apply([Step(DAWN, program.facts)]))
-            for era in eras:
-                refitter = Refitter(era.program, program, outcome.reject)
-                outcome.take(runtime.apply(list(_steps(era, refitter, outcome))))
-                notes.extend(refitter.notes)
-            outcome.pending = runtime.pending().matches
-            outcome.learn(program, runtime.sizes().firings)
-        finally:
-            runtime.close()
-        return outcome
-
+    replay = partial(_replayed, recording, eras, notes)
     outcomes = both(replay, recording.program, new, eras[0].originals)
     return compared(*outcomes, examples, [*notes, *_of_unkept(eras, new)])
+
+
+def try_on(recording: Recording, new: Program) -> None:
+    """Raises whatever would have ended the run, had it had these rules."""
+    eras = revised(recording).eras
+    with rehearsal(eras[0].originals):
+        _replayed(recording, eras, [], new)
+
+
+def _replayed(
+    recording: Recording, eras: Sequence[Era], notes: list[str], program: Program
+) -> Outcome:
+    check_bound(program)
+    outcome, first = Outcome(), replace(eras[0], program=program)
+    if first.base:
+        options = Options(firing_limit=recording.firing_limit, now=first.now)
+        before, after = signature_of(eras[0].program), signature_of(program)
+        base, output = succeed(first.base, before, after, plan(program), options)
+        first = replace(first, base=base)
+        outcome.take(output)
+    runtime = started(first, recording)
+    try:
+        if program.facts and not first.base:
+            outcome.take(runtime.apply([Step(DAWN, program.facts)]))
+        for era in eras:
+            refitter = Refitter(era.program, program, outcome.reject)
+            outcome.take(runtime.apply(list(_steps(era, refitter, outcome))))
+            notes.extend(refitter.notes)
+        outcome.pending = runtime.pending().matches
+        outcome.learn(program, runtime.sizes().firings)
+    finally:
+        runtime.close()
+    return outcome
 
 
 def _steps(era: Era, refitter: Refitter, outcome: Outcome) -> Iterator[Step]:

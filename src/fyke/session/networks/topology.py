@@ -1,7 +1,9 @@
 """The parts of a network and what flows between them, as immutable data. No rule is loaded here."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
@@ -21,6 +23,16 @@ class Producer:
     """Paths, globs, URLs, `-` or `HTTP`."""
     type: str | None = None
     description: str = ""
+
+    def reads(self, source: str) -> bool:
+        """`source` is a name as rejects have it."""
+        names = ({HTTP: self.name, "-": "stdin"}.get(e, masked(e)) for e in self.sources)
+        return any(
+            source == each
+            or (source.startswith(each.partition("?")[0]) if scheme_of(each) else False)
+            or fnmatchcase(source, os.path.expanduser(each).replace("**/", "*"))
+            for each in names
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,6 +131,16 @@ class Topology:
     def readers(self, origin: str) -> list[Agent | Consumer]:
         ends: list[Agent | Consumer] = [*self.rule_sets, *self.consumers]
         return [e for e in ends if any(route.origin == origin for route in self.routes(e.name))]
+
+    def producer_of(self, source: str) -> str | None:
+        return next((each.name for each in self.producers if each.reads(source)), None)
+
+    def with_consumer(self, name: str, inputs: Sequence[str], sink: str, about: str) -> "Topology":
+        """One that no file declares. Its name gives way to those that are taken."""
+        while name in {each.name for each in self}:
+            name += "_"
+        more = Consumer(name, tuple(inputs), sink, about)
+        return replace(self, consumers=(*self.consumers, more))
 
     def to_dict(self) -> dict[str, Any]:
         """With the keys of the file, and with no secret of a URL."""

@@ -64,7 +64,7 @@ function countsOf(part) {
   const byName = (counts, link) =>
     Object.keys(counts).length > 0 &&
     h("span.links", Object.entries(counts).map(([name, n]) => h("a", { href: link(name) }, `${count(n)} ${name}`)));
-  const reasons = byName(part.rejects, (reason) => address("feed", { show: "rejects", rule_set: part.name, reason }));
+  const reasons = byName(part.rejects, (reason) => address("feed", { show: "rejects", rule_set: part.kind === "rule_set" ? part.name : null, reason }));
   return [
     ["Received", total(part.received, part.rate)],
     ["Sent", total(part.sent, part.outRate)],

@@ -52,7 +52,7 @@ export function readings() {
       ruleSets,
       events: figure("events", sum(producers, (part) => part.sent ?? part.received)),
       results: figure("results", sum(ruleSets, (part) => part.sent)),
-      rejects: figure("rejects", sum(ruleSets, (part) => part.rejected)),
+      rejects: figure("rejects", sum([...producers, ...ruleSets], (part) => part.rejected)),
       state: figure("state", state, state),
     };
   };
