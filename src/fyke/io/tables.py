@@ -33,7 +33,7 @@ class TableReader(Reader):
             self.done += len(batch)
             arrays = dict(zip(batch.schema.names, batch.columns, strict=True))
             try:
-                batch.validate(full=True)
+                _validate(batch)
             except pa.ArrowInvalid:  # Such as text that is not UTF-8; the rows will tell where.
                 records = _records(arrays, np.arange(len(batch)))
                 yield Piece(rows=list(zip(position.tolist(), records, strict=True)))
@@ -66,6 +66,27 @@ class TableReader(Reader):
                 yield _joined(small)
         except (pa.ArrowException, OSError) as error:
             raise UsageError(f"cannot read {self._name}: {error}") from None
+
+
+def _validate(batch: Any) -> None:
+    """Arrow decodes each string by itself, where one look at all the bytes mostly settles it."""
+    batch.validate()
+    for column in batch.columns:
+        if not _is_ascii(column):
+            column.validate(full=True)
+
+
+def _is_ascii(texts: Array) -> bool:
+    width = {pa.string().id: 4, pa.large_string().id: 8}.get(texts.type.id)
+    if not width or not len(texts):
+        return False
+    validity, bounds, data = texts.buffers()
+    if validity is not None or data is None:
+        return False
+    offsets = np.frombuffer(bounds, f"i{width}", len(texts) + 1, width * texts.offset)
+    if offsets[0] < 0 or offsets[-1] > data.size or (offsets[1:] < offsets[:-1]).any():
+        return False
+    return bool(np.frombuffer(data, np.uint8)[offsets[0] : offsets[-1]].max(initial=0) < 128)
 
 
 def _joined(batches: list[Any]) -> Any:

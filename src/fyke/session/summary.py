@@ -46,7 +46,11 @@ class Tally:
         from fyke.columns.blocks import blocks_of
 
         for block in blocks_of(changes).blocks:
-            counts = np.bincount(2 * block.type_numbers() + block.withdrawn)
+            if len(block.origins.type_names) == 1:
+                withdrawn = np.count_nonzero(block.withdrawn)
+                counts = np.array([len(block) - withdrawn, withdrawn])
+            else:
+                counts = np.bincount(2 * block.type_numbers() + block.withdrawn)
             for index in np.flatnonzero(counts).tolist():
                 name = block.origins.type_names[index // 2]
                 (self.withdrawn if index % 2 else self.added)[name] += int(counts[index])

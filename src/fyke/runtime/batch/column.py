@@ -29,7 +29,7 @@ FLAT: dict[Type, type[np.generic]] = {
 }
 """The types whose values are held in NumPy arrays. All others are in Arrow arrays."""
 
-_STRINGS = (pa.large_string(), pa.large_binary())
+STRINGS = (pa.large_string(), pa.large_binary())
 
 NO_INTS: Ints = np.empty(0, np.int64)
 NO_MASK: Mask = np.empty(0, np.bool_)
@@ -107,7 +107,7 @@ def first_errors(*each: Messages | None) -> Messages | None:
 
 def picked(array: Array, rows: Ints) -> Array:
     """`array.take(rows)`, which for short strings is several times slower."""
-    if array.type not in _STRINGS or array.null_count:
+    if array.type not in STRINGS or array.null_count:
         return array.take(arrow_of(rows))
     data = np.frombuffer(array.buffers()[2] or b"", np.uint8)
     found = pick(offsets_of(array), data, np.ascontiguousarray(rows, np.int64))

@@ -42,7 +42,7 @@ class Table(Protocol):
 class Facts:
     """Some rows of a table, perhaps repeated; or with no `rows`, all."""
 
-    __slots__ = ("_columns", "rows", "size", "table")
+    __slots__ = ("__weakref__", "_columns", "rows", "size", "table")
 
     def __init__(self, table: Table, size: int, rows: Ints | None = None) -> None:
         self.table, self.size, self.rows = table, size, rows

@@ -26,7 +26,7 @@ from fyke.runtime.batch.encoding import (
 )
 from fyke.runtime.batch.kernels import hashing, sifting, strings
 from fyke.runtime.batch.kernels.jit import Bytes, Floats
-from fyke.runtime.batch.store import with_room
+from fyke.runtime.batch.store import extended
 
 _LIST, _RECORD, _SMALL_INT = b"lrj"
 _SEED = secrets.randbits(63)
@@ -128,26 +128,32 @@ class KeyTable:
     """Gives keys the codes 0, 1, 2, ... in the order in which they are first added."""
 
     def __init__(self, room: int = 0) -> None:
-        self.count = 0
-        self._slots = np.zeros((2 << max(3, room.bit_length()), 2), np.int64)
-        self._starts = np.zeros(len(self._slots) // 2 + 1, np.int64)
-        self._heap = np.zeros(0, np.uint8)
+        self.count = self._used = 0
+        self._entries, self._heap = np.empty((0, 2), np.int64), np.empty(0, np.uint8)
+        self._make_room(1 << max(3, room.bit_length()))
 
     def codes(self, keys: Keys, add: bool = False) -> Ints:
         """-1 for a key that is not valid, or not in the table."""
         (offsets, data), valid = keys.packed, NO_MASK if keys.valid is None else keys.valid
-        codes = np.empty(len(offsets) - 1, np.int64)
-        if add:
-            self._heap = with_room(self._heap, self._starts[self.count] + offsets[-1] - offsets[0])
-        row = 0
+        codes, row = np.empty(len(offsets) - 1, np.int64), 0
         while True:
-            table = (self._slots, self._heap, self._starts, self.count, _SEED)
-            row, self.count = hashing.find_codes(*table, offsets, data, valid, add, codes, row)
-            if row == len(codes):
+            table = self._tags, self._held, self._entries, self._heap, self.count, self._used, _SEED
+            rest = offsets[row:], data, valid[row:], add, codes[row:]
+            done, self.count, self._used = hashing.find_codes(*table, *rest)
+            if (row := row + done) == len(codes):
                 return codes
-            slots = np.zeros((4 * len(self._slots), 2), np.int64)
-            hashing.rehash(self._slots, slots, _SEED)
-            self._slots, self._starts = slots, with_room(self._starts, len(slots) // 2 + 1)
+            if self.count == len(self._entries):
+                self._make_room(4 * self.count)
+            else:
+                size = self._used + 8 + int(offsets[row + 1] - offsets[row])
+                self._heap = extended(self._heap[: self._used], max(2 * size, 1024))
+
+    def _make_room(self, count: int) -> None:
+        """With so many keys, half of the slots are taken."""
+        self._entries = extended(self._entries[: self.count], count)
+        self._tags, self._held = np.zeros(count // 4, np.int64), np.empty(2 * count, np.uint32)
+        if self.count:
+            hashing.rehash(self._tags, self._held, self._entries[: self.count], _SEED)
 
 
 class DenseCodes(NamedTuple):

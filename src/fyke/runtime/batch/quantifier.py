@@ -12,7 +12,7 @@ def quantify(search: Search, tokens: Tokens, negated: bool) -> tuple[Tokens, Int
     """The tokens that go on, marked as failed if they are in doubt, and their rows."""
     found = np.zeros(len(tokens), np.bool_)
     doubts: Messages | None = None
-    for ranges in search.ranges(tokens) if len(search.memory) else ():
+    for ranges in search.ranges(tokens, any_pool=True) if len(search.memory) else ():
         if search.is_exact:
             found |= ranges.stops > ranges.firsts
             continue

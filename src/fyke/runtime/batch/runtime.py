@@ -6,7 +6,7 @@ The components on rows run beside the first level.
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -40,6 +40,8 @@ from fyke.runtime.protocol import FIRING_LIMIT, MATCH_LIMIT, Answers, Pending
 from fyke.runtime.sizes import Sizes
 from fyke.runtime.snapshots.contents import Snapshot
 
+_LARGEST_KEPT = 24 << 20
+
 
 class BatchRuntime:
     """A `Runtime` on columns. If not `ordered`, a batch's additions may come grouped by rule."""
@@ -55,6 +57,7 @@ class BatchRuntime:
         lasting: bool = True,
     ) -> None:
         """Unless it is `lasting`, it keeps only what its own rules read, and cannot export."""
+        _keep_freed_memory()
         self._lasting = lasting = lasting and network.revise_within is None
         self._program, self._compiled = network.program, compiled(network, lasting)
         self._network, self._firings = network, np.zeros(len(network.program.rules), np.int64)
@@ -220,6 +223,15 @@ class BatchRuntime:
         for worker in workers:
             worker.meter = self._meter
         return workers
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Has glibc keep a batch's arrays for the next, which would otherwise fault in every page.
+
+    It hands memory back above twice the largest block yet freed. This block is never touched.
+    """
+    np.empty(_LARGEST_KEPT, np.uint8)
 
 
 def _cut(output: Output, reports: Sequence[Report], stop: Stop) -> None:

@@ -8,7 +8,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from fyke.columns.arrays import Array, Ints
-from fyke.runtime.batch.column import Column, picked
+from fyke.columns.buffers import offsets_of
+from fyke.runtime.batch.column import STRINGS, Column, picked
 
 _NULLS = "?"
 _Item = TypeVar("_Item", bound=np.generic)
@@ -23,51 +24,102 @@ def with_room(array: NDArray[_Item], size: int) -> NDArray[_Item]:
     return larger
 
 
-class Store:
+def extended(array: NDArray[_Item], size: int) -> NDArray[_Item]:
+    """A copy with `size` rows, of which the new ones may hold anything."""
+    larger = np.empty((size, *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger
+
+
+class _Strings:
+    """Strings, none of them null, side by side. What has been written is never changed."""
+
     def __init__(self) -> None:
-        self.size = 0
+        self._offsets, self._data, self._size = np.zeros(1, np.int64), np.empty(0, np.uint8), 0
+
+    def append(self, array: Array) -> Array:
+        """Gives them all."""
+        offsets, first, used = offsets_of(array), self._size + 1, int(self._offsets[self._size])
+        data = np.frombuffer(array.buffers()[2] or b"", np.uint8)[offsets[0] : offsets[-1]]
+        self._size += len(array)
+        if self._size >= len(self._offsets):
+            self._offsets = extended(self._offsets[:first], 2 * self._size + 1)
+        if used + len(data) > len(self._data):
+            self._data = extended(self._data[:used], 2 * (used + len(data)))
+        np.add(offsets[1:], used - offsets[0], out=self._offsets[first : self._size + 1])
+        self._data[used : used + len(data)] = data
+        buffers = self._offsets[: self._size + 1], self._data[: used + len(data)]
+        return pa.Array.from_buffers(array.type, self._size, [None, *map(pa.py_buffer, buffers)])
+
+
+class Store:
+    def __init__(self, room: int = 0) -> None:
+        """It is expected to grow to `room` rows."""
+        self.size, self._room = 0, room
         self.labels: Sequence[str] = ()
         self._flat: dict[str, NDArray[Any]] = {}
+        self._filled: dict[str, int] = {}
+        """How many rows of each NumPy column have been set. The others count as 0."""
         self._chunks: dict[str, list[Array]] = {}
+        self._strings: dict[str, _Strings] = {}
+        """For the columns that are one chunk, which grows in place."""
 
     def append(self, size: int, columns: Mapping[str, Column | None]) -> None:
         first, self.size = self.size, self.size + size
         for name, column in columns.items():
             if column is not None and column.is_flat:
-                self.flat(name, column.values.dtype)[first:] = column.values
+                self._set_until(first, name, column.values.dtype)[first:] = column.values
                 if column.valid is not None:
                     self.flat(name + _NULLS, np.bool_)[first:] = ~column.valid
             elif column is not None:
-                if name not in self._chunks:
-                    self._chunks[name] = [pa.nulls(first, column.values.type)]
-                _extend(self._chunks[name], column.values)
+                self._append(name, first, column.values)
             elif name in self._chunks:
-                _extend(self._chunks[name], pa.nulls(size, self._chunks[name][0].type))
+                self._append(name, first, pa.nulls(size, self._chunks[name][0].type))
+
+    def _append(self, name: str, first: int, array: Array) -> None:
+        if array.null_count or array.type not in STRINGS:
+            self._strings.pop(name, None)
+        elif not first:
+            self._strings[name] = _Strings()
+        if name in self._strings:
+            self._chunks[name] = [self._strings[name].append(array)]
+            return
+        if name not in self._chunks or not first:
+            self._chunks[name] = [pa.nulls(first, array.type)]
+        _extend(self._chunks[name], array)
 
     def rearrange(self, first: int, rows: Ints) -> None:
         """Puts these rows in place of all those from `first` on."""
         for name in list(self._flat):
             array = self.flat(name)
             if first:
-                tail, array[first:] = array[rows], 0
-                array[first : first + len(rows)] = tail
+                array[first : first + len(rows)] = array[rows]
             else:
                 self._flat[name] = array[rows]
+            self._filled[name] = first + len(rows)
+        self._strings = {}
         for name, chunks in self._chunks.items():
             tail, kept, left = _take(chunks, rows), [], first
             for chunk in chunks:
                 kept += [chunk.slice(0, left)] if left > 0 else []
                 left -= len(chunk)
-            _extend(kept, tail)
             self._chunks[name] = kept
+            self._append(name, first, tail)
         self.size = first + len(rows)
 
     def flat(self, name: str, dtype: Any = np.int64) -> NDArray[Any]:
         """A NumPy column, which can be written to until the next `append`. It starts as zeros."""
-        array = self._flat.get(name)
+        return self._set_until(self.size, name, dtype)
+
+    def _set_until(self, row: int, name: str, dtype: Any) -> NDArray[Any]:
+        """The column. The caller must set its rows from `row` on."""
+        array, filled = self._flat.get(name), self._filled.get(name, 0)
         if array is None or len(array) < self.size:
-            array = np.zeros(0, dtype) if array is None else array
-            self._flat[name] = array = with_room(array, self.size)
+            array = np.empty(0, dtype) if array is None else array
+            room = max(self.size, 2 * len(array), self._room)
+            self._flat[name] = array = extended(array[:filled], room)
+        if filled < self.size:
+            array[filled:row], self._filled[name] = 0, self.size
         return array[: self.size]
 
     def gather(self, name: str, rows: Ints | None) -> Column | None:

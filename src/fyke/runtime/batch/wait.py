@@ -121,10 +121,10 @@ class Wait:
             for some in ranges.in_rounds(met, 2, newest_first=False):
                 for found in search.find(tokens, some):
                     met[found.owners], firsts[found.owners[::-1]] = True, found.rows[::-1]
-        rows, firsts = rows[met], firsts[met]
-        self.memory.mark_gone(rows)
+        self.memory.mark_gone(rows := rows.compress(met))
         if not ((cluster.releases or cluster.grid) and len(rows)):
             return None
+        firsts = firsts.compress(met)
         firsts = ranges.rows(firsts) if search.is_exact else firsts
         if (order := order_by([firsts])) is not None:
             rows, firsts = rows[order], firsts[order]

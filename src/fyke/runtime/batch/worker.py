@@ -24,7 +24,7 @@ from fyke.runtime.batch.evaluation import evaluate_key
 from fyke.runtime.batch.facts import TIME, Facts, facts_at
 from fyke.runtime.batch.firing import Made, fire
 from fyke.runtime.batch.goals import Goals
-from fyke.runtime.batch.kernels.hashing import rows_of_shard
+from fyke.runtime.batch.kernels.sharding import rows_of_shard
 from fyke.runtime.batch.memory import Memory
 from fyke.runtime.batch.moments import earliest
 from fyke.runtime.batch.queries import ColumnQueries

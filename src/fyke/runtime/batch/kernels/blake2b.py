@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from fyke.columns.arrays import Ints
 from fyke.runtime.batch.kernels.jit import Bytes, copy_bytes, kernel
 
-_LANES = 4
+_LANES = 8 if "+avx512f" in get_host_cpu_features() else 4
 _IV = (
     *(0x6A09E667F3BCC908, 0xBB67AE8584CAA73B, 0x3C6EF372FE94F82B, 0xA54FF53A5F1D36F1),
     *(0x510E527FADE682D1, 0x9B05688C2B3E6C1F, 0x1F83D9ABFB41BD6B, 0x5BE0CD19137E2179),

@@ -1,8 +1,12 @@
-"""A hash table from byte strings to dense codes, with open addressing.
+"""A hash table from byte strings to dense codes, after Abseil's Swiss tables.
 
-A slot is two words. The first is the key itself if it has at most eight bytes, and else its hash,
-so short keys are compared without leaving the slot. The second is `length << 32 | code + 1`, and 0
-in a free slot. The bytes of long keys lie in a heap, from `starts[code]`.
+Slots come in groups of eight, which fill from the first on. `tags` has a word for each group, with
+a byte for each slot: 0 if it is free, and else a set bit and seven of the key's hash. So one load
+tells which slot may hold a key, and mostly that none does. `held` has each slot's code.
+
+`entries[code]` is the key as two words. One of up to 15 bytes is all there, with its size in the
+last byte. A longer one has its digest, and then the complement of where the heap has its size and
+its bytes.
 """
 
 import numpy as np
@@ -12,129 +16,163 @@ from fyke.runtime.batch.kernels.jit import (
     Bytes,
     BytesOut,
     Grid,
+    HalvesOut,
     IntsOut,
     copy_bytes,
     kernel,
     load_word,
+    lowest_bit,
     part,
+    prefetch,
+    store_word,
 )
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
-_CODE = 0xFFFFFFFF
-_AHEAD = 32
+_ONES = np.uint64(0x0101010101010101)
+_HIGHS = ~0x7F7F7F7F7F7F7F7F
+_SHORT, _LONG = 15, -1
+_MASKS = np.array([divmod((1 << 8 * size) - 1, 1 << 64) for size in range(_SHORT + 1)], np.uint64)
+"""For each size of a short key, its bytes in the second word and in the first."""
+_TOGETHER = 64
+_CACHED = 1 << 13
+"""A table of so many groups is likely to be in the cache."""
 
 
 @part
-def _mixed(word: np.uint64) -> np.uint64:
+def mixed(word: np.uint64) -> np.uint64:
     word = (word ^ (word >> np.uint64(32))) * _ODD
     word = (word ^ (word >> np.uint64(29))) * _ODD
     return word ^ (word >> np.uint64(32))
 
 
 @part
-def _word(data: Bytes, at: int, size: int, seed: int) -> int:
-    word = np.uint64(0)
-    if size > 8:
-        word = np.uint64(seed)
-        for offset in range(at, at + size - 8, 8):
-            word = _mixed(word ^ load_word(data, offset))
-        word = _mixed(word ^ load_word(data, at + size - 8))
-    elif size and at + 8 <= len(data):
-        word = load_word(data, at) & (~np.uint64(0) >> np.uint64(64 - 8 * size))
-    else:
-        for offset in range(size):
-            word |= np.uint64(data[at + offset]) << np.uint64(8 * offset)
-    return int(np.int64(word))
+def digest(data: Bytes, at: int, size: int, seed: int) -> np.uint64:
+    """Of eight bytes or more."""
+    word = np.uint64(seed)
+    for offset in range(at, at + size - 8, 8):
+        word = mixed(word ^ load_word(data, offset))
+    return mixed(word ^ load_word(data, at + size - 8))
 
 
 @part
-def _home(word: int, seed: int, slots: int) -> int:
-    return int(np.int64(_mixed(np.uint64(word ^ seed)) & np.uint64(slots - 1)))
+def _words(data: Bytes, at: int, size: int, seed: int) -> tuple[int, int]:
+    if size > _SHORT:
+        return int(np.int64(digest(data, at, size, seed + size))), _LONG
+    low = high = np.uint64(0)
+    if at + 16 <= len(data):
+        low = load_word(data, at) & _MASKS[size & _SHORT, 1]
+        high = load_word(data, at + 8) & _MASKS[size & _SHORT, 0]
+    else:
+        for offset in range(min(size, 8)):
+            low |= np.uint64(data[at + offset]) << np.uint64(8 * offset)
+        for offset in range(size - 8):
+            high |= np.uint64(data[at + 8 + offset]) << np.uint64(8 * offset)
+    return int(np.int64(low)), int(np.int64(high)) | size << 56
+
+
+@part
+def _hash(low: int, high: int, seed: int) -> int:
+    return int(np.int64(mixed(mixed(np.uint64(low ^ seed)) ^ np.uint64(high))))
+
+
+@part
+def _tag(hash: int) -> int:
+    return hash >> 56 & 0x7F | 0x80
+
+
+@part
+def _alike(tags: int, hash: int) -> int:
+    """The high bit of each byte that is the hash's tag, and rarely of another that is taken."""
+    unlike = np.uint64(tags) ^ np.uint64(_tag(hash)) * _ONES
+    return int(np.int64((unlike - _ONES) & ~unlike)) & _HIGHS
 
 
 @part
 def _same(heap: Bytes, start: int, data: Bytes, at: int, size: int) -> bool:
-    differs = load_word(heap, start + size - 8) ^ load_word(data, at + size - 8)
+    if np.int64(load_word(heap, start)) != size:
+        return False
+    differs = load_word(heap, start + size) ^ load_word(data, at + size - 8)
     for offset in range(0, size - 8, 8):
-        differs |= load_word(heap, start + offset) ^ load_word(data, at + offset)
+        differs |= load_word(heap, start + 8 + offset) ^ load_word(data, at + offset)
     return not differs
+
+
+@part
+def _put(tags: IntsOut, held: HalvesOut, group: int, hash: int, code: int) -> None:
+    """The group has a free slot."""
+    slot = lowest_bit(~tags[np.uint64(group)] & _HIGHS) >> 3
+    tags[np.uint64(group)] |= _tag(hash) << 8 * slot
+    held[np.uint64(8 * group + slot)] = code
 
 
 @kernel
 def find_codes(
-    slots: Grid,
-    heap: BytesOut,
-    starts: IntsOut,
-    count: int,
-    seed: int,
-    offsets: Ints,
-    data: Bytes,
-    valid: Mask,
-    add: bool,
-    codes: IntsOut,
-    first: int,
-) -> tuple[int, int]:
-    """Fills `codes` from row `first` on, with -1 for a key that is not valid or not there.
+    tags: IntsOut, held: HalvesOut, entries: Grid, heap: BytesOut, count: int, used: int, seed: int,
+    offsets: Ints, data: Bytes, valid: Mask, add: bool, codes: IntsOut,
+) -> tuple[int, int, int]:  # fmt: skip
+    """Fills `codes`, with -1 for a key that is not valid or not there.
 
-    Stops early if the table is half full. Gives the next row, and the new count of keys.
+    Stops early if `entries` or the heap is full. Gives the next row, the new count of keys, and how
+    much of the heap is used.
     """
-    ahead = np.empty((_AHEAD, 3), np.int64)
-    for row in range(first, len(codes)):
-        turn = (row - first) & (_AHEAD - 1)
-        if not turn:
-            some = min(_AHEAD, len(codes) - row)
-            for each in range(some):
-                at = offsets[row + each]
-                ahead[each, 0] = _word(data, at, offsets[row + each + 1] - at, seed)
-                ahead[each, 1] = _home(ahead[each, 0], seed, len(slots))
-            for each in range(some):  # In so short a loop, the cache misses overlap.
-                ahead[each, 2] = slots[ahead[each, 1], 1]
-        codes[row] = -1
-        if len(valid) and not valid[row]:
-            continue
-        at, size = offsets[row], offsets[row + 1] - offsets[row]
-        word, slot = ahead[turn, 0], ahead[turn, 1]
-        while slots[slot, 1]:
-            held = slots[slot, 1]
-            code = (held & _CODE) - 1
-            if (
-                slots[slot, 0] == word
-                and held >> 32 == size
-                and (size <= 8 or _same(heap, starts[code], data, at, size))
-            ):
-                codes[row] = code
-                break
-            slot = (slot + 1) & (len(slots) - 1)
-        if add and codes[row] < 0:
-            if 2 * count >= len(slots):
-                return row, count
-            slots[slot, 0], slots[slot, 1] = word, size << 32 | (count + 1)
-            starts[count + 1] = starts[count]
-            if size > 8:
-                copy_bytes(heap, starts[count], data, at, size)
-                starts[count + 1] += size
-            codes[row] = count
-            count += 1
-    return len(codes), count
+    words, last = np.empty((3, _TOGETHER), np.int64), len(tags) - 1
+    for first in range(0, len(codes), _TOGETHER):
+        found, bounds = codes[first : first + _TOGETHER], offsets[first:]
+        for row in range(len(found)):
+            size = bounds[row + 1] - bounds[row]
+            words[0, row], words[1, row] = _words(data, bounds[row], size, seed)
+        for row in range(len(found)):
+            words[2, row] = _hash(words[0, row], words[1, row], seed)
+        for row in range(len(found) if last >= _CACHED else 0):
+            prefetch(tags, words[2, row] & last)
+            prefetch(held, 4 * (words[2, row] & last))
+        for row in range(len(found)):
+            if len(valid) and not valid[first + row]:
+                found[row] = -1
+                continue
+            low, high, hash, code = words[0, row], words[1, row], words[2, row], -1
+            at, size, group = bounds[row], bounds[row + 1] - bounds[row], hash & last
+            while True:
+                alike = _alike(tags[np.uint64(group)], hash)
+                while alike:
+                    other = np.uint64(held[np.uint64(8 * group + (lowest_bit(alike) >> 3))])
+                    if (
+                        entries[other, 0] == low
+                        and max(entries[other, 1], _LONG) == high
+                        and (high != _LONG or _same(heap, ~entries[other, 1], data, at, size))
+                    ):
+                        code = int(np.int64(other))
+                        break
+                    alike ^= 1 << lowest_bit(alike)
+                if code >= 0 or tags[np.uint64(group)] >= 0:
+                    break
+                group = (group + 1) & last
+            if add and code < 0:
+                if count == len(entries) or (high == _LONG and used + 8 + size > len(heap)):
+                    return first + row, count, used
+                if high == _LONG:
+                    store_word(heap, used, size)
+                    copy_bytes(heap, used + 8, data, at, size)
+                    high, used = ~used, used + 8 + size
+                entries[np.uint64(count), 0], entries[np.uint64(count), 1] = low, high
+                _put(tags, held, group, hash, count)
+                code, count = count, count + 1
+            found[row] = code
+    return len(codes), count, used
 
 
 @kernel
-def rehash(old: Grid, new: Grid, seed: int) -> None:
-    for each in range(len(old)):
-        if old[each, 1]:
-            slot = _home(old[each, 0], seed, len(new))
-            while new[slot, 1]:
-                slot = (slot + 1) & (len(new) - 1)
-            new[slot, 0], new[slot, 1] = old[each, 0], old[each, 1]
-
-
-@kernel
-def rows_of_shard(offsets: Ints, data: Bytes, shard: int, shards: int) -> Ints:
-    """Equal keys are in one shard, in every process."""
-    rows = np.empty(len(offsets), np.int64)
-    count = 0
-    for row in range(len(offsets) - 1):
-        word = _word(data, offsets[row], offsets[row + 1] - offsets[row], 0)
-        rows[count] = row
-        count += (_home(word, 0, 1 << 31) * shards) >> 31 == shard
-    return rows[:count]
+def rehash(tags: IntsOut, held: HalvesOut, entries: Grid, seed: int) -> None:
+    """Puts the entries in an empty table."""
+    hashes, last = np.empty(_TOGETHER, np.int64), len(tags) - 1
+    for first in range(0, len(entries), _TOGETHER):
+        some = entries[first : first + _TOGETHER]
+        for row in range(len(some)):
+            hashes[row] = _hash(some[row, 0], max(some[row, 1], _LONG), seed)
+            prefetch(tags, hashes[row] & last)
+            prefetch(held, 4 * (hashes[row] & last))
+        for row in range(len(some)):
+            group = hashes[row] & last
+            while tags[group] < 0:
+                group = (group + 1) & last
+            _put(tags, held, group, hashes[row], first + row)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fyke.columns.arrays import Ints, Mask
-from fyke.runtime.batch.kernels.jit import Grid, kernel, part
+from fyke.runtime.batch.kernels.jit import SPAN, Grid, count_below, kernel, part
 
 _FIRST = -(2**63)
 _TOGETHER = 64
@@ -46,11 +46,24 @@ def _galloped(times: Ints, ties: Ints, low: int, time: int, tie: int) -> int:
     return low
 
 
+@part
+def _counted(times: Ints, ties: Ints, low: int, time: int, tie: int) -> int:
+    """The same, but with no branch to mispredict if the answer is just after `low`."""
+    if low + SPAN < len(times) and (not low or times[np.uint64(low - 1)] < time):
+        low += count_below(times, low, SPAN - 1, time)
+        row = np.uint64(low)
+        low += (times[row] == time) & (ties[row] < tie)
+        row = np.uint64(low)
+        if (times[row] > time) | ((times[row] == time) & (ties[row] >= tie)):
+            return low
+    return _galloped(times, ties, low, time, tie)
+
+
 @kernel
 def count_earlier(times: Ints, ties: Ints, at: Ints, offset: int, at_ties: Ints) -> Ints:
     """How many of the sorted moments are before each `(at + offset, at_ties)`.
 
-    With no `at_ties`, before that time. The search gallops from the last answer, since the
+    With no `at_ties`, before that time. The search starts from a recent answer, since the
     questions mostly come in order. Times that do not are bisected side by side, with no branch.
     """
     counts, low = np.empty(len(at), np.int64), 0
@@ -60,9 +73,11 @@ def count_earlier(times: Ints, ties: Ints, at: Ints, offset: int, at_ties: Ints)
         for each in range(1, 0 if len(at_ties) else len(asked)):
             falls += asked[each] < asked[each - 1]
         if 8 * falls < len(asked):
+            older = old = low  # From an answer that is ready, searches overlap.
             for each in range(len(asked)):
-                tie = at_ties[first + each] if len(at_ties) else _FIRST
-                found[each] = low = _galloped(times, ties, low, asked[each] + offset, tie)
+                tie = at_ties[np.uint64(first + each)] if len(at_ties) else _FIRST
+                older, old, low = old, low, _counted(times, ties, older, asked[each] + offset, tie)
+                found[each] = low
             continue
         found[:] = low = _galloped(times, ties, low, asked.min() + offset, _FIRST)
         span = _galloped(times, ties, low, asked.max() + offset, _FIRST) - low

@@ -7,54 +7,90 @@ full slab moves to the end of the pool.
 import numpy as np
 
 from fyke.columns.arrays import Ints
-from fyke.runtime.batch.kernels.jit import Grid, IntsOut, kernel, part
+from fyke.runtime.batch.kernels.jit import SPAN, Grid, IntsOut, count_below, kernel, part, prefetch
+
+_AHEAD = 16
+
+
+@part
+def _room(size: int) -> int:
+    room = size - 1
+    for bits in (1, 2, 4, 8, 16, 32):
+        room |= room >> bits
+    return room + 1
 
 
 @kernel
 def add_rows(
-    slabs: Grid, pool: IntsOut, used: int, codes: Ints, base: int, first: int
-) -> tuple[int, int]:
-    """Adds the row `base + n` under `codes[n]`, from n = `first` on, unless that is negative.
+    slabs: Grid, counts: IntsOut, pool: IntsOut, used: int, codes: Ints, base: int
+) -> tuple[Ints, int]:
+    """Adds the row `base + n` under `codes[n]`, unless that is negative. No slab moves twice.
 
-    Stops early if the pool is full. Gives the next n, and how much of the pool is used.
+    `counts` has a 0 for each code, before and after. Gives the pool, which may be a larger one, and
+    how much of it is used.
     """
-    for each in range(first, len(codes)):
-        code = codes[each]
-        if code < 0:
-            continue
-        start, size = slabs[code, 0], slabs[code, 1]
-        if size & (size - 1) == 0 and size != 1:
-            room = max(2, 2 * size)
-            if used + room > len(pool):
-                return each, used
+    touched, count = np.empty(len(codes) + 1, np.uint64), 0
+    for code in codes:
+        if code >= 0:
+            touched[np.uint64(count)] = code
+            count += counts[code] == 0
+            counts[code] += 1
+    needed = used
+    for own in touched[:count]:
+        room = _room(slabs[own, 1] + counts[own])
+        needed += room if room > _room(slabs[own, 1]) else 0
+    if needed + SPAN > len(pool):
+        larger = np.zeros(max(needed + SPAN, 2 * len(pool)), np.int64)
+        for at in range(used):
+            larger[at] = pool[at]
+        pool = larger
+    for own in touched[:count]:
+        start, size = slabs[own, 0], slabs[own, 1]
+        room, counts[own] = _room(size + counts[own]), 0
+        if room > _room(size):
             for offset in range(size):
-                pool[used + offset] = pool[start + offset]
-            start = slabs[code, 0] = used
+                pool[np.uint64(used + offset)] = pool[np.uint64(start + offset)]
+            slabs[own, 0] = used
             used += room
-        pool[start + size] = base + each
-        slabs[code, 1] = size + 1
-    return len(codes), used
+    for each in range(len(codes)):
+        code = codes[each]
+        if code >= 0:
+            pool[np.uint64(slabs[code, 0] + slabs[code, 1])] = base + each
+            slabs[code, 1] += 1
+    return pool, used
 
 
 @part
 def _first_from(pool: Ints, start: int, size: int, row: int) -> int:
-    """A binary search with no branch to mispredict."""
-    while size > 1:
+    """A binary search with no branch to mispredict, which ends by counting."""
+    while size > SPAN:
         half = size >> 1
-        start += half if pool[start + half - 1] < row else 0
+        start += half if pool[np.uint64(start + half - 1)] < row else 0
         size -= half
-    return start + (1 if size and pool[start] < row else 0)
+    if start + SPAN <= len(pool):
+        return start + count_below(pool, start, size, row)
+    while size and pool[start] < row:
+        start, size = start + 1, size - 1
+    return start
 
 
 @kernel
 def find_ranges(slabs: Grid, pool: Ints, codes: Ints, lows: Ints, highs: Ints) -> tuple[Ints, Ints]:
     """For each code, the part of the pool that has its rows from `lows` to just before `highs`."""
     firsts, stops = np.zeros(len(codes), np.int64), np.zeros(len(codes), np.int64)
-    for each, code in enumerate(codes):
-        if code >= 0 and lows[each] < highs[each]:
-            start, size = slabs[code, 0], slabs[code, 1]
-            firsts[each] = _first_from(pool, start, size, lows[each])
-            stops[each] = _first_from(pool, start, size, highs[each])
+    for each in range(len(codes) if len(slabs) else 0):
+        code, asked = (
+            np.uint64(max(codes[each], 0)),
+            (codes[each] >= 0) & (lows[each] < highs[each]),
+        )
+        firsts[each], stops[each] = slabs[code, 0] * asked, slabs[code, 1] * asked
+    for each in range(len(codes)):
+        soon = firsts[np.uint64(min(each + _AHEAD, len(codes) - 1))]
+        for offset in (0, SPAN // 2, SPAN - 1):
+            prefetch(pool, soon + offset)
+        start, size = firsts[each], stops[each]
+        firsts[each] = _first_from(pool, start, size, lows[each])
+        stops[each] = _first_from(pool, start, size, highs[each])
     return firsts, stops
 
 

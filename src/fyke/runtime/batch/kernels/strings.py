@@ -3,12 +3,33 @@
 import numpy as np
 
 from fyke.columns.arrays import Ints, Mask
-from fyke.runtime.batch.kernels.jit import Bytes, BytesOut, IntsOut, copy_bytes, kernel, load_word
+from fyke.runtime.batch.kernels.jit import (
+    Bytes,
+    BytesOut,
+    IntsOut,
+    copy_bytes,
+    kernel,
+    load_word,
+    part,
+)
 
 ANYWHERE, AT_START, AT_END = range(3)
 _NULL = ord("n")
 _QUADS = (np.arange(10_000)[:, None] // [1000, 100, 10, 1] % 10 + ord("0")).astype(np.uint8).ravel()
 """The four digits of each number below 10,000."""
+
+
+@part
+def _copy(out: BytesOut, to: int, data: Bytes, at: int, size: int) -> None:
+    """A short string takes a few moves that overlap, and no call."""
+    if 4 <= size <= 16:
+        for offset in (0, min(4, size - 4), min(8, size - 4), size - 4):
+            copy_bytes(out, to + offset, data, at + offset, 4)
+    elif 16 < size <= 32:
+        copy_bytes(out, to, data, at, 16)
+        copy_bytes(out, to + size - 16, data, at + size - 16, 16)
+    else:
+        copy_bytes(out, to, data, at, size)
 
 
 @kernel
@@ -27,23 +48,18 @@ def append(
 
     Where a row is not valid, writes only the tag of null, or with no tag nothing.
     """
+    heads = counts.view(np.uint8)
     for row in range(len(cursors)):
-        at = cursors[row]
+        at, start, size = cursors[row], offsets[row], offsets[row + 1] - offsets[row]
         present = not len(valid) or valid[row]
         if tag:
-            out[at] = tag if present else _NULL
+            out[np.uint64(at)] = tag if present else _NULL
             at += 1
         if present:
             if len(counts):
-                for byte in range(4):
-                    out[at + byte] = counts[row] >> 8 * byte
+                copy_bytes(out, at, heads, 8 * row, 4)
                 at += 4
-            size = offsets[row + 1] - offsets[row]
-            if 8 <= size <= 16:
-                copy_bytes(out, at, data, offsets[row], 8)  # Two moves, with no call.
-                copy_bytes(out, at + size - 8, data, offsets[row] + size - 8, 8)
-            else:
-                copy_bytes(out, at, data, offsets[row], size)
+            _copy(out, at, data, start, size)
             at += size
         cursors[row] = at
 
@@ -53,7 +69,7 @@ def occurs(offsets: Ints, data: Bytes, part_offsets: Ints, parts: Bytes, where: 
     """Whether each string has its row's part in it. In UTF-8 this holds of code points too."""
     found = np.zeros(len(offsets) - 1, np.bool_)
     for row in range(len(found)):
-        part, size = part_offsets[row], part_offsets[row + 1] - part_offsets[row]
+        start, size = part_offsets[row], part_offsets[row + 1] - part_offsets[row]
         first, last = offsets[row], offsets[row + 1] - size
         if first > last:
             continue
@@ -61,7 +77,7 @@ def occurs(offsets: Ints, data: Bytes, part_offsets: Ints, parts: Bytes, where: 
             last if where == AT_END else first, first + 1 if where == AT_START else last + 1
         ):
             same = 0
-            while same < size and data[at + same] == parts[part + same]:
+            while same < size and data[at + same] == parts[start + same]:
                 same += 1
             if same == size:
                 found[row] = True
@@ -86,25 +102,33 @@ def numbered(offsets: Ints, labels: Bytes, which: Ints, numbers: Ints) -> tuple[
         for at in range(ends[row + 1], ends[row] + size, -4):
             copy_bytes(out, at, _QUADS, 4 * int(np.int64(left % quad)), 4)
             left //= quad
-        copy_bytes(out, 4 + ends[row], labels, offsets[label], size)
+        for at in range(size if size < 4 else 0):
+            out[np.uint64(4 + ends[row] + at)] = labels[np.uint64(offsets[label] + at)]
+        if size >= 4:
+            _copy(out, 4 + ends[row], labels, offsets[label], size)
     return ends, out[4:]
 
 
 @kernel
 def pick(offsets: Ints, data: Bytes, rows: Ints) -> tuple[Ints, Bytes]:
-    ends = np.zeros(len(rows) + 1, np.int64)
-    for at, row in enumerate(rows):
+    ends, starts, end = np.empty(len(rows) + 1, np.int64), np.empty(len(rows), np.int64), 0
+    ends[0] = 0
+    for at in range(len(rows)):
+        row = rows[at]
         if not 0 <= row < len(offsets) - 1:
             raise IndexError("no such row")
-        ends[at + 1] = ends[at] + offsets[row + 1] - offsets[row]
-    out = np.empty(ends[-1] + 16, np.uint8)
-    for at, row in enumerate(rows):
-        start, size = offsets[row], ends[at + 1] - ends[at]
-        if size <= 16 and start + 16 <= len(data):
+        starts[at] = offsets[row]
+        ends[at + 1] = end = end + offsets[row + 1] - offsets[row]
+    out = np.empty(end + 32, np.uint8)
+    for at in range(len(rows)):
+        start, size = starts[at], ends[at + 1] - ends[at]
+        if size <= 32 and start + 32 <= len(data):
             copy_bytes(out, ends[at], data, start, 16)  # One move, with no call.
+            if size > 16:
+                copy_bytes(out, ends[at] + 16, data, start + 16, 16)
         else:
             copy_bytes(out, ends[at], data, start, size)
-    return ends, out[: ends[-1]]
+    return ends, out[:end]
 
 
 @kernel
