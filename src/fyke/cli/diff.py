@@ -1,6 +1,5 @@
 """`fyke diff`: what a change of rules, or of a network, would do on past data."""
 
-import json
 from argparse import Namespace
 from functools import partial
 from typing import TYPE_CHECKING, BinaryIO
@@ -9,6 +8,7 @@ from fyke.cli import topologies
 from fyke.cli.paths import source_of
 from fyke.cli.rules import options_in, rules_of
 from fyke.cli.run import inputs_in
+from fyke.cli.streams import write_answer
 from fyke.model.errors import UsageError
 from fyke.session.loading import NETWORK_FILE
 from fyke.session.ruleset import plan_of
@@ -21,8 +21,7 @@ def diff(given: Namespace, stdout: BinaryIO) -> int:
     sides = [Namespace(**vars(given) | {"rules": files}) for files in given.sides]
     has_network = any(each.lower().endswith(NETWORK_FILE) for own in given.sides for each in own)
     answer = _of_networks(given, sides) if has_network else _of_rules(given, sides)
-    text = json.dumps(answer.to_dict(), indent=2) if given.format == "json" else str(answer)
-    stdout.write(f"{text}\n".encode())
+    write_answer(stdout, answer.to_dict() if given.format == "json" else str(answer))
     return 3 if any(answer.rejected) or any(any(each.errors) for each in answer.rules) else 0
 
 

@@ -11,9 +11,9 @@ from fyke.analysis.drawing.graph import Graph
 from fyke.analysis.plan import rules_in
 from fyke.analysis.review import Review, event_types
 from fyke.cli import topologies
-from fyke.cli.review import _write, rates_in, shown
+from fyke.cli.review import rates_in, shown
 from fyke.cli.rules import options_in
-from fyke.cli.streams import counted, say
+from fyke.cli.streams import counted, say, write_answer
 from fyke.io.rdf.background import loaded
 from fyke.model.errors import RuleError, UsageError, suggestion
 from fyke.session.networks.topology import Agent, Channel, Part, Producer, masked
@@ -32,7 +32,7 @@ def check(given: Namespace, stdout: BinaryIO) -> int:
         wiring, own = _wired(given)
     except RuleError as error:
         if given.format == "json":
-            _write(stdout, {"ok": False, "errors": [e.to_dict() for e in findings_in(error)]})
+            write_answer(stdout, {"ok": False, "errors": [e.to_dict() for e in findings_in(error)]})
         raise
     rates, types = rates_in(given), {name: event_types(e.network) for name, e in own.items()}
     known = sorted({each for names in types.values() for each in names})
@@ -45,14 +45,16 @@ def check(given: Namespace, stdout: BinaryIO) -> int:
     warnings = [Finding("unread", each.message, None, each.span) for each in wiring.warnings()]
     if given.format == "json":
         answer = {"ok": True, "warnings": [each.to_dict() for each in warnings]}
-        _write(stdout, answer | {"rule_sets": {n: each.to_dict() for n, each in reviews.items()}})
+        write_answer(
+            stdout, answer | {"rule_sets": {n: each.to_dict() for n, each in reviews.items()}}
+        )
         return 0
     warnings += (each for review in reviews.values() for each in review.warnings)
     for warning in warnings:
         say(f"warning: {warning}")
     lines = [f"rule set {n}\n{indent(each.conclusion(), '  ')}" for n, each in reviews.items()]
     sizes = f"{counted(len(reviews), 'rule set')}, {counted(len(warnings), 'warning')}"
-    _write(stdout, "\n".join([*lines, f"ok: {sizes}"]))
+    write_answer(stdout, "\n".join([*lines, f"ok: {sizes}"]))
     return 0
 
 
@@ -71,17 +73,17 @@ def plan(given: Namespace, stdout: BinaryIO) -> int:
     }
     graph = _graph(wiring)
     if given.only:
-        _write(stdout, shown(plans.popitem()[1], given.format))
+        write_answer(stdout, shown(plans.popitem()[1], given.format))
     elif given.format == "json":
         answers = {name: each.to_dict() for name, each in plans.items()}
-        _write(stdout, {"network": wiring.topology.to_dict(), "rule_sets": answers})
+        write_answer(stdout, {"network": wiring.topology.to_dict(), "rule_sets": answers})
     elif given.format == "text":
         parts = (f"{b.label}\n{indent(chr(10).join(b.lines), '  ')}" for b in graph.boxes.values())
         texts = (f"\nthe plan of {name}\n{indent(str(each), '  ')}" for name, each in plans.items())
-        _write(stdout, "\n".join([*parts, *texts]))
+        write_answer(stdout, "\n".join([*parts, *texts]))
     else:
         dot = dot_of({"Network": graph})
-        _write(stdout, svg_of(dot) if given.format == "svg" else dot)
+        write_answer(stdout, svg_of(dot) if given.format == "svg" else dot)
     return 0
 
 

@@ -1,13 +1,12 @@
 """`fyke check` and `fyke plan`: what can be said of rules without running them."""
 
-import json
 from argparse import Namespace
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from fyke.cli.paths import source_of
 from fyke.cli.rules import options_in, rules_of
-from fyke.cli.streams import safe_lines, say
+from fyke.cli.streams import say, write_answer
 from fyke.ingress import Source
 from fyke.io.rdf.background import loaded
 from fyke.model.errors import RuleError, UsageError
@@ -27,23 +26,23 @@ def check(given: Namespace, stdout: BinaryIO) -> int:
         network, _ = _planned(given)
     except RuleError as error:
         if given.format == "json":
-            _write(stdout, {"ok": False, "errors": [e.to_dict() for e in findings_in(error)]})
+            write_answer(stdout, {"ok": False, "errors": [e.to_dict() for e in findings_in(error)]})
         raise
     review = Review(network, rates_in(given))
     if given.format == "json":
-        _write(stdout, review.to_dict())
+        write_answer(stdout, review.to_dict())
         return 0
     for warning in review.warnings:
         say(f"warning: {warning}")
-    _write(stdout, review.conclusion())
+    write_answer(stdout, review.conclusion())
     return 0
 
 
 def plan(given: Namespace, stdout: BinaryIO) -> int:
     if given.runtime == "spark":
-        _write(stdout, _on_spark(given))
+        write_answer(stdout, _on_spark(given))
     else:
-        _write(
+        write_answer(
             stdout, shown(network_plan(*_planned(given), given.runtime, given.only), given.format)
         )
     return 0
@@ -79,8 +78,3 @@ def _planned(given: Namespace) -> tuple[Network, list[Source]]:
     types = plan_of(rules, horizon).program.types
     facts = loaded([source_of(word, types) for word in given.facts])
     return plan_of(rules, horizon, facts).network, facts
-
-
-def _write(stdout: BinaryIO, answer: str | Mapping[str, Any]) -> None:
-    text = safe_lines(answer) if isinstance(answer, str) else json.dumps(answer, indent=2)
-    stdout.write(f"{text}\n".encode())

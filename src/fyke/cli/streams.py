@@ -1,10 +1,11 @@
 """Standard output is for results alone. All else goes to standard error, with no control codes."""
 
+import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout, suppress
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from fyke.io.writers.terminal import printable
 
@@ -20,6 +21,11 @@ def reserved_stdout() -> Iterator[BinaryIO]:
             if sys.__stdout__:
                 sys.__stdout__.flush()
             os.dup2(results.fileno(), 1)
+
+
+def write_answer(stdout: BinaryIO, answer: str | Mapping[str, Any]) -> None:
+    text = safe_lines(answer) if isinstance(answer, str) else json.dumps(answer, indent=2)
+    stdout.write(f"{text}\n".encode())
 
 
 def say(message: str) -> None:

@@ -1,12 +1,14 @@
 """`fyke verify`: of some rule files, or of each rule set of a network."""
 
-import json
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
+from fyke.cli.progress import ProgressBar
 from fyke.cli.rules import options_in, rules_of
-from fyke.cli.streams import safe_lines
+from fyke.cli.streams import write_answer
+from fyke.ingress import Progress
 from fyke.model.bounds import Bounds
 from fyke.model.errors import UsageError
 from fyke.session.engine import check_bound
@@ -33,21 +35,37 @@ def verify(given: Namespace, stdout: BinaryIO) -> int:
     for network in networks.values():
         check_bound(network.program)
     if given.pnml:
-        Path(given.pnml).write_text(pnml_of(networks.values()), encoding="utf-8")
+        _save(given.pnml, pnml_of(networks.values()))
 
-    found = {name: verifying.verify(each, bounds) for name, each in networks.items()}
+    bar = ProgressBar()
+    try:
+        found = {
+            name: verifying.verify(each, bounds, partial(_show, bar, name))
+            for name, each in networks.items()
+        }
+    finally:
+        bar.hide()
     verdicts = {each.verdict for each in found.values()} or {"verified"}
     verdict = next(each for each in _STATUS if each in verdicts)
     if given.format == "json":
         parts = {name: each.to_dict() for name, each in found.items()}
-        text = json.dumps(
-            {"verdict": verdict, "rule_sets": parts} if topology else parts[""], indent=2
-        )
+        write_answer(stdout, {"verdict": verdict, "rule_sets": parts} if topology else parts[""])
     elif topology:
-        text = "\n\n".join(
-            [*(f"Rule set {n}\n{each}" for n, each in found.items()), f"in all: {verdict}"]
-        )
+        texts = (f"Rule set {name}\n{each}" for name, each in found.items())
+        write_answer(stdout, "\n\n".join([*texts, f"in all: {verdict}"]))
     else:
-        text = str(found[""])
-    stdout.write(f"{safe_lines(text)}\n".encode())
+        write_answer(stdout, str(found[""]))
     return _STATUS[verdict]
+
+
+def _save(path: str, pnml: str) -> None:
+    """A failure is bad usage, since the status of an OSError would say that something differed."""
+    try:
+        Path(path).write_text(pnml, encoding="utf-8")
+    except OSError as error:
+        raise UsageError(f"--pnml {path} cannot be written: {error.strerror}") from None
+
+
+def _show(bar: ProgressBar, rule_set: str, stage: str, done: int, total: int) -> None:
+    unit = "pairs" if stage == "nets" else "inputs"
+    bar.update(Progress(f"{rule_set} {stage}".strip(), done, total, unit))

@@ -9,9 +9,13 @@ from xml.etree import ElementTree
 import pytest
 
 import fyke
+from fyke.analysis import verify as verifying
 from fyke.cli.parser import parse
 from fyke.cli.verify import verify
+from fyke.model.bounds import Bounds
 from fyke.network import dress
+from fyke.session.ruleset import plan_of
+from tests.analysis.inspecting.texts import load, python
 from tests.analysis.verify import bank
 from tests.analysis.verify.examples import FOLDER, loaded
 from tests.cli import command
@@ -160,3 +164,36 @@ def test_rules_that_always_loop_are_not_fully_explored(tmp_path):
 
 def test_no_rules_are_verified_with_nothing_fired():
     assert fyke.RuleSet().verify(samples=1).runtimes.fired == ()
+
+
+def test_the_last_line_names_a_rule_that_never_fired(tmp_path):
+    dead = python("a: A", "r.where(a.n > 5, a.n < 3)", 'r.emit("Out")')
+    alone = load(tmp_path, "py", dead).verify(depth=3, samples=1)
+    assert alone.verdict == "not fully explored"
+    assert "no match in either" in str(alone)
+    both = load(tmp_path, "py", dead + python("b: B", 'r.emit("Out")', name="two"))
+    assert str(both.verify(depth=3, samples=1)).endswith("but not one, which never fired")
+
+
+DISTINCT = 'r.where(r.window(b, last="1m", at=a).distinct(b.key) > 5)'
+HAVING = "SELECT ?k { STREAM :s [RANGE 1m] { ?e :key ?k } } GROUP BY ?k HAVING (COUNT(?e) >= 12)"
+
+
+@pytest.mark.parametrize(
+    ("ending", "text"), [("py", python("a: A, b: B", DISTINCT, 'r.emit("Out")')), ("rq", HAVING)]
+)
+def test_inputs_reach_a_threshold_on_many_different_values(tmp_path, ending, text):
+    assert load(tmp_path, ending, text).verify(depth=2, samples=2).runtimes.fired == ("one",)
+
+
+def test_a_pnml_file_that_cannot_be_written_is_no_difference(tmp_path):
+    with pytest.raises(fyke.UsageError, match="cannot be written"):
+        run(bank.__file__, "--pnml", tmp_path / "absent" / "nets.pnml")
+
+
+def test_progress_is_told_of_both_halves_and_stays_within_its_total():
+    told = []
+    verifying.verify(plan_of(bank.rules).network, Bounds(3, samples=3), lambda *e: told.append(e))
+    assert [done for stage, done, _ in told if stage == "runtimes"][:3] == [0, 1, 2]
+    assert told[0][:2] == ("nets", 0)
+    assert all(done < total for _, done, total in told)

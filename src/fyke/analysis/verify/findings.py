@@ -1,9 +1,14 @@
 """What each half of a verification covered, and what it found."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
 UNSTEADY = "two runs differ, so the rules read chance, the time or other state"
+
+Stage = Literal["nets", "runtimes"]
+OnProgress = Callable[[Stage, int, int], object]
+"""Is told how many pairs of nets, or inputs, are done, and how many there can be."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +63,7 @@ class Finding:
 
 @dataclass(frozen=True, slots=True)
 class Difference:
-    stage: Literal["nets", "runtimes"]
+    stage: Stage
     what: str
     lines: tuple[str, ...]
     trace: Trace

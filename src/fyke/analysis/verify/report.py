@@ -53,9 +53,15 @@ class Verification:
         lines = [*self._of_nets(), *self._of_runtimes()]
         if gaps := list(self._not_covered()):
             lines += ["Not covered", *(f"  {each}" for each in gaps)]
-        reasons = "; ".join(self._unexplored())
-        ending = f"not fully explored: {reasons}" if reasons else "verified, up to these bounds"
-        return "\n".join([*lines, ending])
+        return "\n".join([*lines, self._ending()])
+
+    def _ending(self) -> str:
+        """It is often all that is read, so it names the rules of which nothing was seen."""
+        if reasons := "; ".join(self._unexplored()):
+            return f"not fully explored: {reasons}"
+        silent = self.runtimes.never_fired if self.runtimes else ()
+        exception = f", but not {_listed(silent)}, which never fired" if silent else ""
+        return f"verified, up to these bounds{exception}"
 
     def _unexplored(self) -> Iterator[str]:
         if names := [name for each in self.nets if not each.complete for name in each.rules]:
@@ -63,6 +69,8 @@ class Verification:
                 f"the nets of {_listed(names)} have more than {self.bounds.max_states:,} states; "
                 "raise --max-states, or lower --depth"
             )
+        if self.runtimes and not self.runtimes.fired:
+            yield "no rule fired on any generated input, so there was nothing to compare"
         for each in self.runtimes.comparisons if self.runtimes else ():
             if each.shortened and not each.results:
                 yield f"the rules looped, or cost too much, before {each.judge} had any result"
@@ -75,7 +83,8 @@ class Verification:
             f"on up to {self.bounds.depth} steps"
         )
         for each in sorted(self.nets, key=lambda each: each.complete)[:_MOST_LISTED]:
-            outcome = "the same matches in the same order" if each.complete else "stopped short"
+            same = "the same matches in the same order" if each.matches else "no match in either"
+            outcome = same if each.complete else "stopped short"
             sizes = _counts(input=each.inputs, state=each.states, match=each.matches)
             yield f"  {_listed(each.rules)}: {outcome} ({sizes})"
         if (more := len(self.nets) - _MOST_LISTED) > 0:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from random import Random
 
 from fyke.analysis.verify.feeds import Feed, some_feeds
-from fyke.analysis.verify.findings import Difference, Finding, Runs
+from fyke.analysis.verify.findings import Difference, Finding, OnProgress, Runs
 from fyke.analysis.verify.inputs.aims import Aims
 from fyke.analysis.verify.inputs.streams import Input
 from fyke.analysis.verify.judges import Afresh, trials_of
@@ -26,11 +26,14 @@ _MORE = 4
 """For each sample, how many inputs may be added for rules that have yet to fire."""
 
 
-def check_runs(network: Network, bounds: Bounds) -> tuple[Runs, Difference | None]:
+def check_runs(
+    network: Network, bounds: Bounds, on_progress: OnProgress
+) -> tuple[Runs, Difference | None]:
     """It stops at the first difference."""
     rng, trials = Random(bounds.seed), list(trials_of(network))
     inputs, count, longest, difference = _Inputs(network, rng), 0, 0, None
     for given in inputs.some(bounds.samples):
+        on_progress("runtimes", count, inputs.most(bounds.samples, count))
         count, longest, feeds = count + 1, max(longest, len(given.steps)), some_feeds(rng)
         for trial in trials:
             if not difference and (found := trial.look(given, feeds)):
@@ -57,6 +60,11 @@ class _Inputs:
         self._network, self._rng = network, rng
         self._aims = Aims(network.program, network.revise_within)
         self.names, self.fired = self._aims.names, set[str]()
+
+    def most(self, samples: int, done: int) -> int:
+        """How many there can be in all. It falls as rules fire."""
+        silent = sum(name not in self.fired for name in self.names)
+        return min(max(samples, done + 1) + silent, (1 + _MORE) * samples)
 
     def some(self, samples: int) -> Iterator[Input]:
         rng, tries = self._rng, Counter[str]()

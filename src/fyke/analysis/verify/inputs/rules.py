@@ -144,6 +144,10 @@ class _Stage:
                     window.link.conditions, {var: members[-1], window.link.previous: member}
                 )
             members.append(member)
+        for aggregate in aggregates_in(*rule.conditions):
+            if aggregate.window == window.pattern.var and aggregate.function == "distinct":
+                fields = (each.name for each in walk(aggregate) if isinstance(each, Attr))
+                scene.apart += ((members, name) for name in fields if not self._drafter.slip())
         if window.duration is not None and members:
             scene.require(Gap(Edge(anchor, "end"), Edge(members[-1], "end"), window.duration))
         own = Window(Pattern(names[var], window.pattern.type), (), anchor)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from fyke.analysis.verify.binding import Binding, binding
 from fyke.analysis.verify.inputs.drafts import Draft, Drafter
 from fyke.analysis.verify.inputs.times import not_after, settle
-from fyke.analysis.verify.inputs.values import near, ordinary
+from fyke.analysis.verify.inputs.values import near, numbered, ordinary
 from fyke.model import expressions as e
 from fyke.model.errors import EvaluationError
 from fyke.model.expressions import Apply, Attr, Edge, Expr, Gap
@@ -33,6 +33,8 @@ class Scene:
         """With the variables of their members."""
         self.parts: dict[str, list[str]] = {}
         """The variables of the facts that rules are to derive, each with those of its causes."""
+        self.apart: list[tuple[list[str], str]] = []
+        """Variables that are each to have a value of their own in a field."""
         self._gaps: list[Gap] = []
         self._wishes: list[Gap] = []
         self._tests: list[Expr] = []
@@ -74,6 +76,10 @@ class Scene:
         for (var, name), cells in self._equal.items():
             if (var, name) == cells[0]:
                 self._set(var, name, self.drafts[var].values.get(name) or self._any(var, name))
+        for owners, name in self.apart:
+            first = self._any(owners[0], name) if owners else None
+            for number, var in enumerate(owners):
+                self._set(var, name, numbered(first, number))
         self._search()
         return [draft for var, draft in self.drafts.items() if var not in self.parts]
 

@@ -53,6 +53,13 @@ def near(value: Value, rng: Random) -> Value:
     return value
 
 
+def numbered(value: Value, number: int) -> Value:
+    """Another for each number, if it is a text or a number itself."""
+    if isinstance(value, str):
+        return f"{value}{number}"
+    return value + number if type(value) in (int, float, Decimal) else value
+
+
 def fitted(value: Value, kind: Type, present: Value, rng: Random) -> Value:
     """As a value of the type, or in some part of the `present` one. Raises EvaluationError."""
     if isinstance(kind, t.ListOf) and not isinstance(value, list | None):

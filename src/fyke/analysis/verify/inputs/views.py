@@ -16,8 +16,10 @@ from fyke.runtime.reference.views import value_of
 _ROOM = 24
 """Past so many atoms, no view is unfolded that has a base."""
 _TRIES = 60
-_THINGS = [terms.iri(f"http://example.org/{name}") for name in "abcde"]
-_LITERALS = [terms.literal(text, f"{terms.XSD}integer") for text in ("1", "2", "100")] + ['"a"']
+_FEW = 4
+_SITE, _INTEGER = "http://example.org/", f"{terms.XSD}integer"
+_THINGS = [terms.iri(_SITE + name) for name in "abcde"]
+_LITERALS = [terms.literal(text, _INTEGER) for text in ("1", "2", "100")] + ['"a"']
 
 _Place = tuple[bool, v.Term]
 """Whether some triples are in packets; and their stream, or else their graph."""
@@ -41,6 +43,8 @@ class _Unfolding:
         self._triples: dict[_Place, list[Sequence[v.Term]]] = defaultdict(list)
         self._formulas: list[tuple[v.Variable | None, v.Formula]] = []
         """Those of `Let`s, with their variables, and of tests."""
+        self._apart: set[v.Term] = set()
+        """The variables of a large group's members, which each get a value of their own."""
         self._atoms = 0
 
     def fresh(self) -> v.Variable:
@@ -106,10 +110,15 @@ class _Unfolding:
             case v.Derived() if self._atoms < 4 * _ROOM and depth < 20:
                 self._derived(view, row, depth)
             case v.Grouped(_, source, keys):
-                for _ in range(rng.randint(1, 4)):
+                atoms, size = self._atoms, self._size(name)
+                for _ in range(size):
                     member = [self.fresh() for _ in range(v.width_of(source, self._views))]
                     for at, key in enumerate(keys):
                         self._unify(member[key], row[at])
+                    if size > _FEW:
+                        self._atoms = atoms  # Or the later members would not be unfolded.
+                        self._apart.update(map(self._root, member))
+                        self._apart -= set(map(self._root, row))
                     self._want(source, member, depth)
             case v.Sliced(_, source, _, offset):
                 for other in (
@@ -117,6 +126,18 @@ class _Unfolding:
                     *([self.fresh() for _ in row] for _ in range(min(offset + 1, 4))),
                 ):
                     self._want(source, other, depth)
+
+    def _size(self, group: str) -> int:
+        """A few members; or, once in a scene, about a number that is named where it is read."""
+        derived = (each for each in self._views.values() if isinstance(each, v.Derived))
+        ways = (e for own in derived for e in own.derivations)
+        parts = (p for e in ways if any(a.view == group for a in e.atoms) for p in e.body)
+        constants = (c for p in parts if not isinstance(p, v.Atom) for c in _constants(p.formula))
+        texts = {terms.literal_parts(c).text for c in constants if terms.is_literal(c)}
+        sizes = [n for n in range(_FEW, self._drafter.crowd + 1) if str(n) in texts]
+        if sizes and not self._apart and self._rng.random() < 0.7:
+            return self._rng.choice(sizes) + self._rng.randrange(2)
+        return self._rng.randint(1, _FEW)
 
     def _derived(self, view: v.Derived, row: Sequence[v.Term], depth: int) -> None:
         """Recursion ends by preferring the derivations that do not read their own view."""
@@ -151,6 +172,9 @@ class _Unfolding:
         free = [each for each in everything if each not in self._same]
 
         def draw(variable: v.Variable) -> v.Term:
+            if variable in self._apart:
+                is_thing, number = variable in things, variable.name
+                return terms.iri(_SITE + number) if is_thing else terms.literal(number, _INTEGER)
             return rng.choice(_THINGS if variable in things or rng.random() < 0.2 else literals)
 
         values: dict[v.Term, v.Term] = {each: draw(each) for each in free}

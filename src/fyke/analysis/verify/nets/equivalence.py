@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from random import Random
 
-from fyke.analysis.verify.findings import UNSTEADY, Difference, Exploration, Finding
+from fyke.analysis.verify.findings import UNSTEADY, Difference, Exploration, Finding, OnProgress
 from fyke.analysis.verify.inputs.drafts import Drafter
 from fyke.analysis.verify.inputs.palette import Palette
 from fyke.analysis.verify.inputs.rules import scene_of_rule
@@ -26,11 +26,12 @@ _TRIES = 12
 
 
 def check_nets(
-    network: Network, palette: Palette, bounds: Bounds
+    network: Network, palette: Palette, bounds: Bounds, on_progress: OnProgress
 ) -> tuple[list[Exploration], Difference | None]:
     """It stops at the first difference."""
-    explored = []
-    for piece, *alike in alike_pieces(network):
+    explored, groups = list[Exploration](), list(alike_pieces(network))
+    for piece, *alike in groups:
+        on_progress("nets", len(explored), len(groups))
         pair = _Pair(piece, palette, bounds)
         difference = pair.check()
         others = tuple(name for each in alike for name in each.names)
