@@ -42,7 +42,8 @@ class Review:
             lines += (f"  {name} ({span}:{span.column})" for name, span in unbound)
         if self.bounds:
             stated = self._rates.stated.items()
-            rates = ", ".join(f"{rate} of {name or 'each type'}" for name, rate in stated)
+            rest = "each other type" if any(name for name, _ in stated) else "each type"
+            rates = ", ".join(f"{rate} of {name or rest}" for name, rate in stated)
             lines.append(f"state, in facts, at up to {rates}:")
             alike: dict[str, list[str]] = {}
             for name, each in self.bounds.items():

@@ -14,6 +14,20 @@ _IRI = re.compile(r"<([^<>\"]*[/#:])([\w.-]*)>$")
 _KINDS = {"packets": "COUNT", "triples": "TRIPLES"}
 
 
+class _Shortened(str):
+    short = ""
+
+    def __repr__(self) -> str:
+        return self.short
+
+
+def shortened(term: str, short: str) -> str:
+    """The term in full, which people see as `short` wherever values are shown."""
+    shown = _Shortened(term)
+    shown.short = short
+    return shown
+
+
 class Wording:
     """Uses the prefixes that these files and texts declare."""
 

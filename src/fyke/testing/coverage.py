@@ -15,7 +15,8 @@ from fyke.analysis.explain.replay import Replay
 from fyke.analysis.explain.revisions import until
 from fyke.analysis.explain.silence import silenced
 from fyke.analysis.explain.where import Where
-from fyke.analysis.explain.words import counted, file_of
+from fyke.analysis.explain.words import file_of
+from fyke.analysis.phrases import counted
 from fyke.analysis.views import is_users
 from fyke.io.writers.terminal import printable
 from fyke.model.errors import Span

@@ -8,7 +8,8 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
-from fyke.analysis.explain.words import counted, file_of
+from fyke.analysis.explain.words import file_of
+from fyke.analysis.phrases import counted
 from fyke.ingress import Reject, Source
 from fyke.model.changes import Output, PendingCall
 from fyke.model.errors import FykeError, UsageError

@@ -175,3 +175,15 @@ def test_a_replay_neither_prints_nor_changes_the_users_objects(tmp_path, capsys)
         assert session.why("o").data == {"total": 2}
         assert session.why_not("r").fired == 2
     assert (log, tuple(capsys.readouterr())) == ([1, 1], ("", ""))
+
+
+def test_the_partner_with_the_key_is_nearer_than_a_stranger_that_passes_all_else(opened):
+    session = opened(
+        f'rule big when Hold($i : id) Order(id == $i, total > 50, state == "paid") {OUT}',
+        ("Order", {"id": 2, "total": 99, "state": "paid"}),
+        order(1),
+        ("Hold", {"id": 1}),
+    )
+    miss = session.why_not("big", **{"Hold.id": 1}).misses[0]
+    assert [each.id for each in miss.facts] == ["f3", "f2"]
+    assert [each.condition.text for each in (miss, *miss.also)] == ["total > 50", 'state == "paid"']

@@ -10,6 +10,7 @@ import fyke
 from fyke.cli.commands import execute
 from tests.analysis.explain import cards
 from tests.analysis.explain.cards import pay
+from tests.analysis.inspecting.texts import load, python
 
 CARDS = Path(cards.__file__)
 
@@ -324,3 +325,63 @@ def test_the_command_gives_json_with_the_lines_of_the_input(tmp_path, monkeypatc
     assert ask("--not", "quiet", "--drain")["fired"] == 1
     assert execute(["why", "--not", "quite", str(CARDS), "-i", "Payment=in.csv"]) == 2
     assert "did you mean 'quiet'" in capfd.readouterr().err
+
+
+def of_python(tmp_path, *rules):
+    return load(tmp_path, "py", "".join(rules)).session()
+
+
+def test_a_condition_that_raises_is_blamed_with_its_values(tmp_path):
+    session = of_python(tmp_path, python("a: A", "r.where(10 / a.n > 2)", 'r.emit("Out")'))
+    session.insert("A", {"ts": 1, "key": "k", "n": 0})
+    (miss,) = session.why_not("one").misses
+    assert (miss.kind, miss.condition.values) == ("error", {"a.n": 0})
+    assert "division by zero" in miss.text
+
+
+def test_a_match_behind_a_rule_that_halts_never_had_its_turn(tmp_path):
+    first = python("p: P", "r.halt()", name="first")
+    session = of_python(tmp_path, first, python("p: P", 'r.emit("Out")'))
+    session.insert("P", {"@id": "p1", "key": "k", "n": 1})
+    answer = session.why_not("one")
+    assert (answer.fired, [each.kind for each in answer.misses]) == (0, ["agenda"])
+    assert "first can halt" in answer.misses[0].text
+
+
+def test_a_match_in_a_group_with_no_focus_never_had_its_turn(tmp_path):
+    rule = python("p: P", 'r.emit("Out")').replace("rules.rule", 'rules.rule(group="late")')
+    session = of_python(tmp_path, rule)
+    session.insert("P", {"key": "k", "n": 1})
+    (miss,) = session.why_not("one").misses
+    assert miss.kind == "agenda" and "late" in miss.text
+
+
+def test_one_lack_is_told_once_and_counted(tmp_path):
+    joined = 'r.sequence(a, b, within="5s")', "r.where(a.key == b.key)", 'r.emit("Out")'
+    session = of_python(tmp_path, python("a: A, b: B", *joined))
+    for ts, key in enumerate("kkkj"):
+        session.insert("B", {"ts": ts, "key": key, "n": 1})
+    assert [(each.text, each.similar) for each in session.why_not("one").misses] == [
+        ("no A with key = 'j' came", 0),
+        ("no A with key = 'k' came", 2),
+    ]
+
+
+def test_a_hint_at_a_slip_is_of_a_fact_that_fits_otherwise(tmp_path):
+    joined = 'r.sequence(a, b, within="5s")', "r.where(a.key == b.key, a.n == b.n)", 'r.emit("O")'
+    session = of_python(tmp_path, python("a: A, b: B", *joined))
+    session.insert("A", {"ts": 0, "key": "Key", "n": 1})
+    session.insert("B", {"ts": 1, "key": "key", "n": 1})
+    session.insert("B", {"ts": 1, "key": "key", "n": 2})
+    first, second = (session.why_not("one", **{"b.n": n}).misses[0].text for n in (1, 2))
+    assert first.endswith("came (one has key = 'Key')") and second.endswith("came")
+
+
+def test_a_negated_goal_holds_and_an_interval_from_midnight_has_both_times(tmp_path):
+    text = "out(X) <- (a(X) seq b(X)).60 where not(friend(X)).\nfriend(ann)."
+    session = loaded(tmp_path, "r.event", text).session()
+    session.insert("a", {"@time": "2026-03-01T00:00:00Z", "arg1": "bo"})
+    session.insert("b", {"@time": "2026-03-01T00:00:10Z", "arg1": "bo"})
+    tree = session.why(newest(session, "out"))
+    assert tree.text.startswith("out('bo') from 2026-03-01 00:00:00 to 00:00:10")
+    assert tree.because[-1].text == "not(friend(X)) holds, since the goal has no answer"

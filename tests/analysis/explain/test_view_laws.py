@@ -137,7 +137,7 @@ def holds(condition):
 def test_a_blamed_filter_is_false_by_pyoxigraph():
     judged = Counter()
 
-    @for_all(lively_case, 40)
+    @for_all(lively_case, 80)
     def check(case):
         session, _, added = run_whole(case)
         answer = session.why_not("q")

@@ -21,6 +21,7 @@ NEVER = [
     ("py", python("a: A, b: B", JOINED, 'r.sequence(b, a, within="5s")', OUT), "never fire"),
     ("drl", f"rule one when P(n > 5, n < 3) {INSERT}", "cannot both hold"),
     ("drl", f"rule one when P(n > 5 && < 3) {PRINT}", "cannot both hold"),
+    ("drl", f"rule one when P(n in (1, 2), n > 5) {PRINT}", "`P.n > 5` cannot both hold"),
     ("drl", f"rule one when P(n == 1) not P(n == 1) {INSERT}", "must be absent"),
     ("drl", f'rule one agenda-group "late" when P() {INSERT}', "focus"),
     ("event", "one(X) <- a(X) where (X > 5, X < 3).", "cannot both hold"),
@@ -91,6 +92,8 @@ SOUND = [
     ("drl", 'rule one when P($n : n) not P(n == 7) then insert(new P("k", 7)); end'),
     ("drl", f"rule one when P($n : n) not P(n < $n) Q() {PRINT}"),
     ("drl", f"rule one when P(n > 5 || n < 3) {PRINT}"),
+    ("drl", f"rule one when P(n in (1, 7), n > 5) {PRINT}"),
+    ("drl", f"rule one when P(n not in (1, 2), n > 5) {PRINT}"),
     ("drl", 'rule one when Link(src == "a", $d : dst) then insert(new Link($d, "z")); end'),
     ("drl", f"rule one when P(n > 1) {PRINT} rule two when P(n > 1) {PRINT.replace('x', 'y')}"),
     ("event", "one(X) <- (a(X) seq b(X)).5.\ntwo(X) <- (a(X) seq b(X)).5."),
@@ -146,6 +149,7 @@ def test_the_examples_get_only_the_warnings_that_are_true():
     found = [
         (path.parent.name, each.rule, each.kind)
         for path in sorted([*EXAMPLES.glob("*/rules.*"), *EXAMPLES.glob("cqels/*.rq")])
+        if path.suffix != ".toml"
         for each in fyke.load(path).check().warnings
     ]
     assert found == [("cards", "out_of_character", "growth"), ("fire", "call_brigade", "growth")]

@@ -48,7 +48,8 @@ def _of_conditions(rule: Rule) -> str:
     needed = [()] + [q.conditions for q in rule.quantifiers if not q.negated and q.conditions]
     for conditions in needed:
         if culprits := contradiction([*rule.conditions, *conditions, *given]):
-            return _clash_phrase([each for each in culprits if each not in given])
+            unnamed = {e.var: e.type for e in rule.all_patterns() if e.var.startswith("#")}
+            return _clash_phrase([rename(each, unnamed) for each in culprits if each not in given])
     if pattern := _required_and_forbidden(rule):
         return f"the {pattern.type} that it needs is one that must be absent; narrow the negation"
     return ""

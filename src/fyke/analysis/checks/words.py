@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import reduce
 from itertools import count
 from typing import TypeAlias
 
@@ -80,6 +81,9 @@ class Scope:
             return [self.opaque(words, of=var)]
         tests, left = list[Expr](), list[str]()
         for part in split(words, "&&"):
+            if listing := self._listing(part, var):
+                tests.append(listing)
+                continue
             part = left + part if part[0] in _COMPARED else part  # As in `age > 1 && < 5`.
             at = next((n for n, word in enumerate(part) if word in _COMPARED), 0)
             left, name = part[:at], _COMPARED.get(part[at], "")
@@ -113,6 +117,17 @@ class Scope:
         masked = ("$" if word in self._bound and before != "." else word for before, word in pairs)
         whole = [FactId(of)] if of else []
         return Opaque(bool, (Const(" ".join(masked), STRING), *mentioned, *more, *whole), BOOL)
+
+    def _listing(self, words: Words, var: str) -> Expr | None:
+        """`n in (1, 2)`, as the equalities of which one must hold."""
+        if words[1:3] != ["in", "("] or len(items := inside(words, 2)) != len(words) - 4:
+            return None
+        left, tests = self._operand(words[:1], var), list[Expr]()
+        for right in (self._operand(each, var) for each in split(items, ",")):
+            if not (left and isinstance(right, Const)):
+                return None
+            tests.append(Apply("eq", (left, right), BOOL))
+        return reduce(lambda a, b: Apply("or", (a, b), BOOL), tests) if tests else None
 
     def _operand(self, words: Words, var: str) -> Expr | None:
         if number := _NUMBER.fullmatch(text := "".join(words)):

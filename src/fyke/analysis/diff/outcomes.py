@@ -24,6 +24,8 @@ class Result:
     rule: str
     """In a network, `RULE_SET.RULE`."""
     is_withdrawn: bool = False
+    is_solution: bool = False
+    """Of a query, so that its values may be terms."""
 
     @property
     def data(self) -> dict[str, Value]:
@@ -67,6 +69,9 @@ class Outcome:
         for name, meaning in (*signature.rules.items(), *signature.outlets.items()):
             self.meanings[prefix + name] = meaning
             self.firings[prefix + name] = firings.get(name, 0)
+        queries = {prefix + name for name in signature.outlets}
+        for each in (*self.results, *self.inherited.values()):
+            each.is_solution |= each.rule in queries
 
     def take(self, output: Output, prefix: str = "") -> None:
         for row in output.rows():

@@ -5,8 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fyke.analysis.diff.outcomes import Result
-from fyke.analysis.explain.words import counted, fact_text, id_text, interval_text, value_text
+from fyke.analysis.explain.views.spelling import bare
+from fyke.analysis.explain.words import fact_text, id_text, interval_text, value_text
+from fyke.analysis.phrases import counted
+from fyke.analysis.triples import shortened
 from fyke.io.writers.terminal import printable
+from fyke.model.types import Value
 from fyke.model.values import value_key
 
 _SIGNS = {"added": "+", "removed": "-", "changed": "~"}
@@ -155,7 +159,7 @@ def _fields(before: Result, after: Result) -> list[str]:
 
 
 def _moves(before: Result, after: Result) -> Iterator[str]:
-    old, new = before.data, after.data
+    old, new = _readable(before), after.data
     for name in _fields(before, after):
         if name not in old:
             yield f"{name} is new"
@@ -167,6 +171,16 @@ def _moves(before: Result, after: Result) -> Iterator[str]:
         yield "it is now withdrawn later" if after.is_withdrawn else "it is no longer withdrawn"
 
 
+def _readable(result: Result) -> dict[str, Value]:
+    """Terms are shown as Turtle has them, and not as Python's strings."""
+    return {
+        name: shortened(value, bare(value) or value)
+        if result.is_solution and isinstance(value, str) and value.startswith(('"', "<", "_:"))
+        else value
+        for name, value in result.data.items()
+    }
+
+
 def _when(result: Result) -> str:
     start, end = result.row.start, result.row.end
     return "" if start is None or end is None else f" {interval_text(start, end)}"
@@ -174,7 +188,7 @@ def _when(result: Result) -> str:
 
 def _text(result: Result, brief: bool) -> str:
     row = result.row
-    text = fact_text(row.type.name, result.data) + _when(result)
+    text = fact_text(row.type.name, _readable(result)) + _when(result)
     causes = [*map(id_text, row.causes[:_MOST_CAUSES]), *["..."] * bool(row.causes[_MOST_CAUSES:])]
     if causes and not brief:
         text += f", of {', '.join(causes)}"

@@ -5,7 +5,8 @@ from dataclasses import replace
 from itertools import groupby
 
 from fyke.analysis.explain.answers import Condition, Miss, Reason, WhyNot
-from fyke.analysis.explain.words import counted, id_text, value_text, values_text
+from fyke.analysis.explain.words import id_text, value_text, values_text
+from fyke.analysis.phrases import counted
 from fyke.io.writers.terminal import printable
 
 _DEEPEST = 10
@@ -48,12 +49,14 @@ def misses_text(answer: WhyNot) -> str:
 
 
 def _tree(reason: Reason, depth: int, is_root: bool = False) -> Iterator[str]:
-    yield _heading(reason)
     if not depth and reason.because:
         below = counted(sum(each.id is not None for each in reason.walk()) - 1, "fact")
         ask = f"; ask why {id_text(reason.id)}" if reason.kind == "result" and reason.id else ""
-        yield f"└─ ... rests on {below} more{ask}" if ask else "└─ ..."
+        yield _heading(reason) + " ..." * (not ask)
+        if ask:
+            yield f"└─ ... rests on {below} more{ask}"
         return
+    yield _heading(reason)
     details = [*_fate(reason), *([reason.note] if reason.note and not is_root else [])]
     if rule := reason.rule:
         name = f"{rule.name} of {rule.rule_set}" if rule.rule_set else rule.name

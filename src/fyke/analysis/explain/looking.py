@@ -7,11 +7,10 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, TypeVar
 
 from fyke.analysis.explain.answers import Condition
-from fyke.analysis.explain.words import file_of, time_text
+from fyke.analysis.explain.words import file_of
 from fyke.model.changes import Fault
 from fyke.model.errors import RunError, Span
 from fyke.model.rehearsal import rehearsal
-from fyke.model.times import DAWN
 from fyke.model.types import Value
 from fyke.runtime.rete import ReteRuntime
 
@@ -61,8 +60,3 @@ def shortlist(
 def condition_at(span: Span, text: str, values: Mapping[str, Value]) -> Condition:
     code = linecache.getline(span.file, span.line).strip()
     return Condition(" ".join(text.split()), file_of(span), span.line, code, values)
-
-
-def at(clock: int) -> str:
-    """To end a phrase with. Until something has set the clock, it is empty."""
-    return "" if clock == DAWN else f" at {time_text(clock)}"

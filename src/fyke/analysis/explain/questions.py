@@ -6,14 +6,15 @@ from dataclasses import replace
 from heapq import nlargest
 from itertools import chain
 
-from fyke.analysis.explain.answers import Reason, RulePlace, WhyNot
+from fyke.analysis.explain.answers import Miss, Reason, RulePlace, WhyNot
 from fyke.analysis.explain.recording import Recording
 from fyke.analysis.explain.replay import Replay, started
 from fyke.analysis.explain.revisions import is_revision, until
 from fyke.analysis.explain.silence import silenced
 from fyke.analysis.explain.trees import Tree, shown_row
 from fyke.analysis.explain.where import Where
-from fyke.analysis.explain.words import counted, id_text, listed, time_text
+from fyke.analysis.explain.words import id_text, listed, time_text
+from fyke.analysis.phrases import counted
 from fyke.model.errors import RunError, UsageError, suggestion
 from fyke.model.garbage import CollectorPause
 from fyke.model.rehearsal import rehearsal
@@ -59,7 +60,31 @@ def why_not(recording: Recording, rule: str, where: Mapping[str, object]) -> Why
     notes = [*(each.note for each in answers), *_rejected(recording), *replay.notes]
     results = tuple(result for each in answers for result in each.results)
     fired = sum(each.fired for each in answers)
-    return WhyNot(rule, answers[0].where, fired, tuple(misses), results, _joined(notes))
+    return WhyNot(rule, answers[0].where, fired, _told_once(misses), results, _joined(notes))
+
+
+def _told_once(misses: Iterable[Miss]) -> tuple[Miss, ...]:
+    """One that says what a nearer one says, of a lack or of some of its facts, is only counted."""
+    kept: list[Miss] = []
+    for miss in misses:
+        for at, other in enumerate(kept):
+            if _wording(other) == _wording(miss) and (
+                miss.kind == "missing" or _shown(other) & _shown(miss)
+            ):
+                kept[at] = replace(other, similar=other.similar + miss.similar + 1)
+                break
+        else:
+            kept.append(miss)
+    return tuple(kept)
+
+
+def _wording(miss: Miss) -> list[tuple[str | None, str, int | None]]:
+    parts = (*miss.walk(), *miss.also)
+    return [(e.rule, e.text, e.condition.line if e.condition else None) for e in parts]
+
+
+def _shown(miss: Miss) -> set[str]:
+    return {each.id for fact in miss.facts for each in fact.walk() if each.id}
 
 
 @contextmanager

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from fyke.analysis.explain.words import counted, time_text
+from fyke.analysis.explain.words import time_text
+from fyke.analysis.phrases import counted
 from fyke.ingress import Reject, Steps
 from fyke.model.rehearsal import Originals
 from fyke.model.rules import Program

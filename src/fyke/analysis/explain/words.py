@@ -69,7 +69,9 @@ def interval_text(start: int, end: int) -> str:
         return f"at {time_text(end)}"
     first, last = time_text(start), time_text(end)
     day = first.partition(" ")[0]
-    return f"from {first} to {last.removeprefix(f'{day} ')}"
+    if not last.startswith(f"{day} "):
+        return f"from {first} to {last}"
+    return f"from {first}{' 00:00:00' * (first == day)} to {last.removeprefix(f'{day} ')}"
 
 
 def fact_text(kind: FactType | str, data: Mapping[str, Value]) -> str:
@@ -94,10 +96,6 @@ def id_text(id: str) -> str:
 
 def file_of(span: Span) -> str:
     return span.file.removeprefix(os.getcwd() + os.sep)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(items: Iterable[str], word: str = "and") -> str:

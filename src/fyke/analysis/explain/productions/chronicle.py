@@ -5,9 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from fyke.analysis.explain.answers import Reason, SourcePlace
-from fyke.analysis.explain.looking import at
 from fyke.analysis.explain.trees import shown
-from fyke.analysis.explain.words import value_text
+from fyke.analysis.explain.words import at_text, value_text
 from fyke.model.objects import ObjectType
 from fyke.model.productions import Match, Production
 from fyke.model.steps import Fact
@@ -100,7 +99,7 @@ class Chronicle(Listener):
         self.version_of(handle)
 
     def leaves(self, handle: Handle) -> None:
-        expires, firer, when = handle.kind.expires, self.state.agenda.firer, at(self.clock)
+        expires, firer, when = handle.kind.expires, self.state.agenda.firer, at_text(self.clock)
         if handle.supports is not None and not (handle.supports and firer):
             fate = f"withdrawn{when}, when it lost its support"
         elif firer:

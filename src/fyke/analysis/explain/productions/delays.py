@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from fyke.analysis.explain.looking import at
 from fyke.analysis.explain.productions.blame import Blamed
-from fyke.analysis.explain.words import time_text
+from fyke.analysis.explain.words import at_text, time_text
 from fyke.model.productions import Production, Salience
 from fyke.model.rules import MAIN
 from fyke.runtime.rete.agenda import Seat
@@ -38,9 +37,9 @@ def barred(production: Production, firer: Seat | None, now: int) -> Delay | None
     if production.timer or production.deadlines:
         return None
     if start is not None and now < start:
-        return "date", f"it matched{at(now)}, before its date-effective, {time_text(start)}"
+        return "date", f"it matched{at_text(now)}, before its date-effective, {time_text(start)}"
     if end is not None and now >= end:
-        return "date", f"it matched{at(now)}, after its date-expires, {time_text(end)}"
+        return "date", f"it matched{at_text(now)}, after its date-expires, {time_text(end)}"
     return None
 
 
@@ -50,17 +49,17 @@ def cancelled(production: Production, held: Held, firer: Seat | None) -> Delay:
         deed = f"fired first in activation group {group!r}{_saliences(production, firer)}"
     else:
         deed = f"cleared agenda group {production.controls.group!r}"
-    return "cancelled", f"it matched{at(held.since)}, but rule {name} {deed}"
+    return "cancelled", f"it matched{at_text(held.since)}, but rule {name} {deed}"
 
 
 def ended(production: Production, held: Held, firer: Seat | None, now: int) -> Delay | None:
     """None if input ended it, or it was waiting to see just that."""
-    opening = f"it matched{at(held.since)}, but"
+    opening = f"it matched{at_text(held.since)}, but"
     if not held.had_focus:
         group = production.controls.group
         return "agenda", f"{opening} agenda group {group!r} had no focus until the match ended"
     if production.timer:
-        return "timer", f"{opening} the match ended{at(now)}, before its timer was due"
+        return "timer", f"{opening} the match ended{at_text(now)}, before its timer was due"
     if production.deadlines or not firer:
         return None
     first = f"rule {firer.name} fired first{_saliences(production, firer)}"
@@ -71,7 +70,7 @@ def ended(production: Production, held: Held, firer: Seat | None, now: int) -> D
 
 def waiting(rule: Rule, held: Held, is_halted: bool, is_partial: bool) -> Delay:
     """For a match that is still there at the end."""
-    opening = f"it matched{at(held.since)}, but"
+    opening = f"it matched{at_text(held.since)}, but"
     for token, instant, is_deadline in rule.schedule.waiting() if rule.schedule else ():
         if tuple(token.handles()) == held.picks:
             what = "in case the absent event comes" if is_deadline else "for its timer"

@@ -10,14 +10,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from fyke.analysis.explain.answers import Condition, Miss, Reason, RulePlace, SourcePlace, WhyNot
-from fyke.analysis.explain.looking import at, condition_at, replayed
+from fyke.analysis.explain.looking import condition_at, replayed
 from fyke.analysis.explain.productions.chronicle import Chronicle, Firing, Version
 from fyke.analysis.explain.productions.grounds import Ground, Grounds, conditions_of
 from fyke.analysis.explain.productions.misses import Misses
 from fyke.analysis.explain.productions.wishes import patterns_of
 from fyke.analysis.explain.trees import Tree
 from fyke.analysis.explain.where import Where
-from fyke.analysis.explain.words import file_of
+from fyke.analysis.explain.words import at_text, file_of
 from fyke.model.productions import Production
 from fyke.model.rules import Program
 from fyke.model.steps import Fact
@@ -99,7 +99,7 @@ class Explainer:
         if version.before and version.before not in firing.joined:
             because.append(self._fact(version.before, "before", tree))
         if production.timer:
-            text = f"{' '.join(production.timer.text.split())} was due{at(firing.clock)}"
+            text = f"{' '.join(production.timer.text.split())} was due{at_text(firing.clock)}"
             because.append(Reason("tick", text))
         return replace(
             shown,

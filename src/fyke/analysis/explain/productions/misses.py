@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from fyke.analysis.explain.answers import Miss, Reason, WhyNot
-from fyke.analysis.explain.looking import SHOWN, at, condition_at, replayed, shortlist
+from fyke.analysis.explain.looking import SHOWN, condition_at, replayed, shortlist
 from fyke.analysis.explain.productions.chronicle import Chronicle, Firing, Version
 from fyke.analysis.explain.productions.grounds import whole
 from fyke.analysis.explain.productions.watch import Near, Watch
 from fyke.analysis.explain.productions.wishes import Wishes, patterns_of
 from fyke.analysis.explain.where import Where
-from fyke.analysis.explain.words import id_text, listed, values_text
+from fyke.analysis.explain.words import at_text, id_text, listed, values_text
 from fyke.model.changes import Fault
 from fyke.model.productions import Production
 from fyke.model.steps import Fact
@@ -59,7 +59,9 @@ class Misses:
 
     def _outsiders(self) -> list[tuple[Fact, str]]:
         late = [(fact, "rejected as late") for fact, _ in self._replay.late]
-        return late + [(fact, f"retracted{at(clock)}") for fact, clock in self._replay.retracted]
+        return late + [
+            (fact, f"retracted{at_text(clock)}") for fact, clock in self._replay.retracted
+        ]
 
     def _seeds(self, branch: Production) -> set[int]:
         patterns, met_by = patterns_of(branch), self._wishes.met_by
@@ -135,7 +137,8 @@ class Misses:
             shown = self._show(version)
             return replace(shown, text=shown.text + version.history(), withdrawn=version.fate)
         names = [f"{each.kind.name} {id_text(each.fact.id)}" for each in firing.joined]
-        text = f"a firing{at(firing.clock)} on {listed(names or ['no fact'])}, which added no fact"
+        facts = listed(names or ["no fact"])
+        text = f"a firing{at_text(firing.clock)} on {facts}, which added no fact"
         return Reason("firing", text, because=tuple(map(self._show, firing.joined)))
 
 

@@ -92,7 +92,8 @@ class Search:
         beam = [Trial(row)]
         for position, element in enumerate(elements):
             further = [each for each in beam if each.is_over]
-            untried = _MISSING * sum(isinstance(each, p.Match) for each in elements[position + 1 :])
+            later = elements[position + 1 :]
+            untried = sum(_MISSING if isinstance(each, p.Match) else 2 for each in later)
             for trial in (each for each in beam if not each.is_over):
                 further += (
                     each._replace(cost=each.cost + untried)
@@ -113,7 +114,9 @@ class Search:
         if not isinstance(element, p.Match):
             return self._computed(element, trial)
         if handles := [pin] if pin else self._candidates(element, trial, pins):
-            return [self._joined(element, trial, each) for each in handles]
+            trials = [self._joined(element, trial, each) for each in handles]
+            # However little else is wrong with a stranger, it is not the partner that was meant.
+            return [each for each in trials if not each.is_over] or trials
         return [_failed(trial, [Fault("missing", element, trial.row)], _MISSING, is_over=True)]
 
     def _candidates(self, match: p.Match, trial: Trial, pins: Iterable[Handle]) -> list[Handle]:

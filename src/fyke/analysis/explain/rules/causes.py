@@ -12,15 +12,8 @@ from fyke.analysis.explain.rules.reading import Reading
 from fyke.analysis.explain.rules.scenes import Scene
 from fyke.analysis.explain.rules.wording import values_of
 from fyke.analysis.explain.trees import Tree
-from fyke.analysis.explain.words import (
-    counted,
-    fact_text,
-    file_of,
-    interval_text,
-    time_text,
-    values_text,
-)
-from fyke.analysis.phrases import facts_phrase
+from fyke.analysis.explain.words import fact_text, file_of, interval_text, time_text, values_text
+from fyke.analysis.phrases import counted, facts_phrase
 from fyke.model import expressions as e
 from fyke.model.queries import Goal
 from fyke.model.rules import Quantifier
@@ -136,7 +129,8 @@ def _others(reading: Reading, scene: Scene, tree: Tree) -> Iterator[Reason]:
     for goal in reading.rule.goals:
         condition = goal_condition(reading, goal, scene)
         if goal.negated:
-            yield Reason("absent", f"{condition.text}: it has no answer", conditions=(condition,))
+            text = f"{condition.text} holds, since the goal has no answer"
+            yield Reason("absent", text, conditions=(condition,))
         elif proof := reading.goals.proof(goal.query, scene.bound[goal.var].values, scene.moment):
             proved = _proved(proof, tree, set())
             if _is_helper(proved):

@@ -98,12 +98,15 @@ class Teller:
         return Miss(outcome, text, condition=condition, because=because)
 
     def _hints(self, facts: Sequence[Known], fields: Mapping[str, Value]) -> Iterator[str]:
-        """A key that differs in type, in case or by a slip is the usual reason."""
+        """If all else fits, a key that differs in type, case or spelling is the usual reason."""
         for name, value in fields.items():
             if value is None:
                 yield " (null equals nothing)"
                 continue
-            values = {value_key(v): v for v in (each.data[name] for each in reversed(facts))}
+            others = [(n, value_key(v)) for n, v in fields.items() if n != name]
+            rows = (each.data for each in reversed(facts))
+            alike = (e[name] for e in rows if all(value_key(e[n]) == key for n, key in others))
+            values = {value_key(each): each for each in alike}
             if value_key(value) not in values:
                 own = {_loosely(each): each for each in islice(values.values(), _MOST_LIKENED)}
                 cutoff = 0.8 if isinstance(value, str) else 1

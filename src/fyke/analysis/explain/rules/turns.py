@@ -10,6 +10,7 @@ from fyke.analysis.explain.rules.lookups import order_of
 from fyke.analysis.explain.rules.reading import Reading
 from fyke.analysis.explain.rules.scenes import Scene, reader
 from fyke.analysis.explain.words import at_text, listed, time_text
+from fyke.analysis.productions import controls_phrases
 from fyke.model.dependencies import can_halt, control
 from fyke.model.errors import EvaluationError
 from fyke.model.times import format_duration
@@ -95,6 +96,8 @@ class Turns:
         if _ids(joined) in self._by_ids and not control(reading.rule):
             return []
         if why := control(reading.rule):
+            if own := controls_phrases(reading.rule.controls):
+                why = f"has {listed(own)}"
             text = f"all conditions hold, but it never had its turn: the rule {why}"
         elif halting := can_halt(reading.program):
             text = f"all conditions hold, but it never had its turn: {listed(halting)} can halt"

@@ -5,12 +5,11 @@ from dataclasses import replace
 from itertools import islice
 
 from fyke.analysis.explain.answers import Miss
-from fyke.analysis.explain.looking import at
 from fyke.analysis.explain.views.annals import Annals, Arrival
 from fyke.analysis.explain.views.matching import filled, unified, value_of
 from fyke.analysis.explain.views.search import Fault, Search, Trial
 from fyke.analysis.explain.views.support import Setting, Support, Way, anything, trees
-from fyke.analysis.explain.words import id_text, time_text, values_text
+from fyke.analysis.explain.words import at_text, id_text, time_text, values_text
 from fyke.analysis.views import is_users
 from fyke.model import views as v
 from fyke.model.terms import OWL, RDF, RDFS
@@ -89,16 +88,16 @@ class Blame:
         if window and arrival.stream != window.stream:
             return "stream", f"{name} came on {stream}, not on {wording.term(window.stream)}"
         if arrival.removed is not None:
-            return "gone", f"{name} had been removed{at(arrival.removed)}"
+            return "gone", f"{name} had been removed{at_text(arrival.removed)}"
         if not window:
             return "stream", f"{name} came on {stream}, which the query sees only in its windows"
         extent, shown = window.extent, wording.window(window)
         if extent.step and (closes := -(-arrival.time // extent.step) * extent.step) >= clock:
             return "waiting", f"still waiting until {time_text(closes)}, when {shown} closes"
         if extent.kind != "time" or extent.step:
-            return "window", f"{name} was not in {shown} any more{at(clock)}"
+            return "window", f"{name} was not in {shown} any more{at_text(clock)}"
         age = format_duration(clock - arrival.time)
-        return "window", f"{name} had left {shown}: it was {age} old{at(clock)}"
+        return "window", f"{name} had left {shown}: it was {age} old{at_text(clock)}"
 
     def _within(self, name: str, terms: Sequence[Term], miss: Miss) -> Miss:
         """For a part of a query that has no such row."""

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from fyke.analysis.explain.answers import Miss, Reason, RulePlace, WhyNot
-from fyke.analysis.explain.looking import at, replayed
+from fyke.analysis.explain.looking import replayed
 from fyke.analysis.explain.trees import Tree, shown_row
 from fyke.analysis.explain.views.annals import Annals
 from fyke.analysis.explain.views.misses import Misses, Target
@@ -16,7 +16,7 @@ from fyke.analysis.explain.views.phrases import Phrases
 from fyke.analysis.explain.views.shapes import Shapes
 from fyke.analysis.explain.views.support import Setting, Support, Way, anything, trees
 from fyke.analysis.explain.where import Where
-from fyke.analysis.explain.words import file_of, id_text
+from fyke.analysis.explain.words import at_text, file_of, id_text
 from fyke.analysis.views import is_users
 from fyke.model import views as v
 from fyke.model.changes import ChangeRow
@@ -134,8 +134,8 @@ class Explainer:
         if [name for name, _ in pairs] == ["subject", "predicate", "object"]:
             text = phrases.terms(row.values)
         verb = ", which ended" * (outlet.writes == "withdrawn")
-        fate = None if record.withdrawn is None else f"withdrawn{at(record.withdrawn)}"
-        text = f"{row.rule}({text}){verb}{at(record.clock)}  [{id_text(row.id)}]"
+        fate = None if record.withdrawn is None else f"withdrawn{at_text(record.withdrawn)}"
+        text = f"{row.rule}({text}){verb}{at_text(record.clock)}  [{id_text(row.id)}]"
         return replace(shown_row(row), text=text, withdrawn=fate)
 
     def _explained(self, record: _Record) -> Reason:
@@ -194,8 +194,8 @@ class Explainer:
         arrival, support = arrivals[-1], Support(self._setting, self._annals)
         triples = triples_of(arrival.fact.values[1])
         own = tuple(support.triple(each, arrival.fact, id, arrival.time) for each in triples)
-        fate = None if arrival.removed is None else f"removed{at(arrival.removed)}"
-        text = f"packet {id_text(id)}{at(arrival.time)}, from input"
+        fate = None if arrival.removed is None else f"removed{at_text(arrival.removed)}"
+        text = f"packet {id_text(id)}{at_text(arrival.time)}, from input"
         return Reason("fact", text, id=id, type=v.PACKET.name, withdrawn=fate, because=own)
 
 

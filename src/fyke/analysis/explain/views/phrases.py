@@ -9,7 +9,7 @@ from fyke.analysis.explain.views.matching import Binding, filled, unified
 from fyke.analysis.explain.views.shapes import Shapes
 from fyke.analysis.explain.views.spelling import aggregates_in, bare, call_at, expression_at
 from fyke.analysis.explain.words import file_of
-from fyke.analysis.triples import Wording
+from fyke.analysis.triples import Wording, shortened
 from fyke.analysis.views import is_users, own_rules
 from fyke.model import views as v
 from fyke.model.errors import Span
@@ -17,15 +17,6 @@ from fyke.model.types import Value
 from fyke.model.views import Atom, Cell, Derivation, Part, Term, Variable
 
 _KEYWORDS = {"matched": "OPTIONAL", "minus": "MINUS", "exists": "EXISTS"}
-
-
-class _Shown(str):
-    """A term in full, which people see shortened."""
-
-    short = ""
-
-    def __repr__(self) -> str:
-        return self.short
 
 
 def name_of(variable: Variable) -> str:
@@ -50,11 +41,7 @@ class Phrases:
         return " ".join(map(self.term, terms))
 
     def value(self, cell: Cell) -> Value:
-        if not isinstance(cell, str):
-            return cell
-        shown = _Shown(cell)
-        shown.short = self.term(cell)
-        return shown
+        return shortened(cell, self.term(cell)) if isinstance(cell, str) else cell
 
     def values(self, variables: Iterable[Variable], binding: Binding) -> dict[str, Value]:
         own = (each for each in variables if name_of(each) and each in binding)

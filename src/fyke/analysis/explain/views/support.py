@@ -6,13 +6,14 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from fyke.analysis.explain.answers import Condition, Reason, SourcePlace
-from fyke.analysis.explain.looking import MOST_MEMBERS, at
+from fyke.analysis.explain.looking import MOST_MEMBERS
 from fyke.analysis.explain.views.annals import Annals
 from fyke.analysis.explain.views.matching import Matcher, filled
 from fyke.analysis.explain.views.phrases import Phrases
 from fyke.analysis.explain.views.proofs import Claim, Inference, Proofs
 from fyke.analysis.explain.views.shapes import Shapes
-from fyke.analysis.explain.words import counted, id_text, values_text
+from fyke.analysis.explain.words import at_text, id_text, values_text
+from fyke.analysis.phrases import counted
 from fyke.analysis.views import is_users
 from fyke.model import views as v
 from fyke.model.steps import Fact
@@ -62,7 +63,7 @@ class Support:
     def triple(self, row: Row, packet: Fact | None, id: str | None, time: int) -> Reason:
         """Of a packet. `packet` is None for one that is older than the past."""
         place = self._setting.place_of(packet) if packet else None
-        marks = [f"packet {id_text(id or '')}{at(time)}"]
+        marks = [f"packet {id_text(id or '')}{at_text(time)}"]
         if place and not f"{place[0]}:{place[1]}".endswith(id or ""):
             marks.append(f"{place[0]}:{place[1]}")
         instant, source = None if time == DAWN else to_datetime(time), place and SourcePlace(*place)
@@ -172,7 +173,7 @@ class Support:
         packet = self._holder(view, row)
         if packet.id is None:
             made = self._setting.result_of(packet.stream, row, packet.time)
-            return made or self._plain("triple", row, f"  [made by a query{at(packet.time)}]")
+            return made or self._plain("triple", row, f"  [made by a query{at_text(packet.time)}]")
         own = (e.fact for e in self._annals.by_id.get(packet.id, ()) if e.time == packet.time)
         return self.triple(row, next(own, None), packet.id, packet.time)
 
