@@ -2,14 +2,16 @@
 
 Alpha nodes that differ only in their constants form a *group*. Its constants are a small table,
 which is searched by hashing the equalities and bisecting one threshold. So a thousand such nodes
-cost about as much as one.
+cost about as much as one. Many that differ in a pattern, or in a list of choices, are probed.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from itertools import chain
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fyke.columns.arrays import Ints
 from fyke.model import types as t
@@ -22,11 +24,15 @@ from fyke.runtime.batch.evaluation import evaluate, evaluate_key, sift
 from fyke.runtime.batch.facts import Columns, Facts
 from fyke.runtime.batch.index import Ranges
 from fyke.runtime.batch.kernels.sifting import EQUAL, GREATER, LESS, keep_passing
-from fyke.runtime.batch.kernels.slabs import find_ranges
+from fyke.runtime.batch.kernels.slabs import expand, find_ranges
 from fyke.runtime.batch.keys import KeyTable, dense_codes, keys_of
+from fyke.runtime.batch.sums import running_count
 from fyke.runtime.batch.tokens import Tokens, tokens_of
+from fyke.runtime.probes import Finder, Probe, probe_of
 
 _GROUP_FROM = 4
+_PROBED_FROM = 32
+"""A probe is Python for each distinct value, which costs about as much as so many nodes."""
 _HASHED = 3
 _BISECTED = {*FLAT, t.ANY}
 _NODE = "@node"
@@ -69,16 +75,13 @@ class Hits(NamedTuple):
 
 class AlphaIndex:
     def __init__(self, alphas: Mapping[int, _Tests]) -> None:
-        by_shape: dict[tuple[_Tests, tuple[Comparison, ...]], dict[int, list[Const]]]
-        by_shape = defaultdict(dict)
-        for id, tests in alphas.items():
-            lifted = [pair for test in tests if (pair := _lifted(test))]
-            lifted.sort(key=lambda pair: (pair[0].function, repr(pair[0].subject)))
-            shape = tuple(t for t in tests if not _lifted(t)), tuple(c for c, _ in lifted)
-            by_shape[shape][id] = [constant for _, constant in lifted]
         self.groups = [
-            Group(*shape, nodes) for shape, nodes in by_shape.items() if len(nodes) >= _GROUP_FROM
+            Group(*shape, nodes)
+            for shape, nodes in _by_shape(alphas).items()
+            if len(nodes) >= _GROUP_FROM
         ]
+        grouped = {id for group in self.groups for id in group.ids}
+        self.groups += _probed({id: tests for id, tests in alphas.items() if id not in grouped})
         grouped = {id for group in self.groups for id in group.ids}
         self._singles = {id: tests for id, tests in alphas.items() if id not in grouped}
 
@@ -92,6 +95,36 @@ class AlphaIndex:
                     passed[tests[: count + 1]] = tokens.facts[SELF]
             if passed[tests]:
                 yield id, passed[tests]
+
+
+def _by_shape(
+    alphas: Mapping[int, _Tests],
+) -> dict[tuple[_Tests, tuple[Comparison, ...]], dict[int, list[Const]]]:
+    by_shape: dict[tuple[_Tests, tuple[Comparison, ...]], dict[int, list[Const]]]
+    by_shape = defaultdict(dict)
+    for id, tests in alphas.items():
+        lifted = [pair for test in tests if (pair := _lifted(test))]
+        lifted.sort(key=lambda pair: (pair[0].function, repr(pair[0].subject)))
+        shape = tuple(t for t in tests if not _lifted(t)), tuple(c for c, _ in lifted)
+        by_shape[shape][id] = [constant for _, constant in lifted]
+    return by_shape
+
+
+def _probed(alphas: Mapping[int, _Tests]) -> Iterator["Group"]:
+    """Each node is probed by the test that fewest others have."""
+    counts = Counter(chain.from_iterable(alphas.values()))
+    rests: dict[Probe, dict[int, _Tests]] = defaultdict(dict)
+    sought: dict[int, Hashable] = {}
+    for id, tests in alphas.items():
+        for test in sorted(tests, key=counts.__getitem__):
+            if found := probe_of(test):
+                probe, sought[id] = found
+                rests[probe][id] = tuple(each for each in tests if each != test)
+                break
+    for probe, own in rests.items():
+        for shape, nodes in _by_shape(own).items():
+            if len(nodes) >= _PROBED_FROM:
+                yield Group(*shape, nodes, (probe, [sought[id] for id in nodes]))
 
 
 def _lifted(test: Expr) -> tuple[Comparison, Const] | None:
@@ -111,15 +144,20 @@ def _lifted(test: Expr) -> tuple[Comparison, Const] | None:
 
 class Group:
     def __init__(
-        self, shared: _Tests, comparisons: Sequence[Comparison], nodes: Mapping[int, list[Const]]
+        self,
+        shared: _Tests,
+        comparisons: Sequence[Comparison],
+        nodes: Mapping[int, list[Const]],
+        probed: tuple[Probe, list[Hashable]] | None = None,
     ) -> None:
+        """If they are `probed`, each node for what it seeks, that takes the place of hashing."""
         self.ids = list(nodes)
         constants = [[each[n].value for each in nodes.values()] for n in range(len(comparisons))]
         columns = [
             column_from(v, c.subject.type) for v, c in zip(constants, comparisons, strict=True)
         ]
         self._constants = Columns({str(n): column for n, column in enumerate(columns)})
-        equal = [n for n, each in enumerate(comparisons) if each.function == "eq"]
+        equal = [n for n, each in enumerate(comparisons) if each.function == "eq" and not probed]
         equal = _telling(
             equal, [(c, each.subject.type) for c, each in zip(columns, comparisons, strict=True)]
         )
@@ -154,6 +192,9 @@ class Group:
         if equal:
             parts = [(columns[n], comparisons[n].subject.type) for n in equal]
             buckets = self._table.codes(keys_of(parts), add=True)
+        self._probe = probed and (probed[0].subject, probed[0].finder(probed[1]))
+        if probed:
+            buckets = np.arange(len(nodes))
         is_int = len(equal) == 1 and self._key[0].type is t.INT
         self._dense = dense_codes(columns[equal[0]].values, buckets) if is_int else None
         self._threshold = None if bisected is None else comparisons[bisected]
@@ -168,12 +209,26 @@ class Group:
         sizes = np.bincount(buckets)
         self._slabs = np.column_stack([np.cumsum(sizes) - sizes, sizes])
 
+        self._ceilings: tuple[NDArray[Any], Ints] | None = None
+        """Where nodes ask for a band: their upper ends, and in order the highest rank so far."""
+        if self._threshold and self._threshold.function[0] == "g" and not rough:
+            for n in ordered:
+                if comparisons[n].function[0] == "l" and comparisons[n][1] == self._threshold[1]:
+                    ends, ranks = np.unique(columns[n].values, return_inverse=True)
+                    highest = (buckets * (len(ends) + 1) + ranks)[self._order]
+                    self._ceilings = ends, np.maximum.accumulate(highest)
+
     def hits(self, facts: Facts) -> Hits:
         tokens, rows = sift(self._first, tokens_of(SELF, facts))
         if not len(tokens):
             return Hits(NO_INTS, NO_INTS)
         buckets = np.zeros(len(tokens), np.int64)
-        if self._key:
+        if self._probe:
+            hit, buckets = _found(*self._probe, tokens)
+            if not len(hit):
+                return Hits(NO_INTS, NO_INTS)
+            tokens, rows = tokens.take(hit), hit if rows is None else rows[hit]
+        elif self._key:
             if self._dense:
                 buckets = self._dense.codes(evaluate(self._key[0], tokens))
             else:
@@ -184,6 +239,13 @@ class Group:
                 tokens, buckets = tokens.take(hit), buckets[hit]
                 rows = hit if rows is None else rows[hit]
         slabs = find_ranges(self._slabs, self._ranks, buckets, *self._passing_ranks(tokens))
+        if self._ceilings and self._threshold:
+            ends, highest = self._ceilings
+            ranks = np.searchsorted(ends, evaluate(self._threshold.subject, tokens).values)
+            slabs = (
+                np.clip(np.searchsorted(highest, buckets * (len(ends) + 1) + ranks), *slabs),
+                slabs[1],
+            )
         found = []
         for _, owners, nodes in Ranges(self._order, *slabs).pairs():
             if self._in_place:
@@ -205,6 +267,16 @@ class Group:
             self._limits, evaluate(subject, tokens).values, _THRESHOLDS[function]
         )
         return (lows, cuts) if function[0] == "g" else (cuts, highs)
+
+
+def _found(subject: Expr, find: Finder, tokens: Tokens) -> tuple[Ints, Ints]:
+    """Pairs of a token and a test that it passes. Each distinct value is probed once."""
+    values = evaluate(subject, tokens).to_arrow(subject.type).dictionary_encode("encode")
+    found = list(map(find, values.dictionary.to_pylist()))
+    ends = running_count(np.fromiter(map(len, found), np.int64, len(found)))
+    codes = values.indices.to_numpy()
+    owners, places = expand(ends[codes], ends[codes + 1])
+    return owners, np.fromiter(chain.from_iterable(found), np.int64, ends[-1])[places]
 
 
 def _passing_in_place(

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import accumulate
 from typing import TypeAlias
 
 from fyke.model import types as t
@@ -11,6 +12,7 @@ from fyke.model.steps import Fact
 from fyke.model.types import FactType, Value
 from fyke.model.values import is_missing, value_key
 from fyke.network.nodes import SELF, AlphaNode
+from fyke.runtime.probes import Probe, choices_of, probe_of
 from fyke.runtime.rete.entries import Sink
 from fyke.runtime.rete.scope import Access, Scope
 from fyke.runtime.rete.source import Source
@@ -50,6 +52,8 @@ def selector(kind: FactType, alphas: Sequence[Alpha]) -> Selector:
     groups = [
         f"{source.bind(table.get)}({scope.key([expr])}, ())" for expr, table in tables.items()
     ]
+    probed, rest = _probed(rest) if len(rest) > _FEW else ({}, rest)
+    groups += [f"{source.bind(find)}({scope.value(p.subject)})" for p, find in probed.items()]
     ladders, rest = _sorted(rest) if len(rest) > _FEW else ({}, rest)
     groups += [
         f"{source.bind(ladder.reached)}({scope.value(expr)})"
@@ -96,21 +100,64 @@ def _hashed(alphas: Sequence[Alpha]) -> tuple[dict[Expr, dict[Hashable, list[Alp
     return tables, rest
 
 
+def _probed(
+    alphas: Sequence[Alpha],
+) -> tuple[dict[Probe, Callable[[Value], list[Alpha]]], list[Alpha]]:
+    """Files each node under a pattern that it seeks, where many of one text differ."""
+    filed: dict[Probe, dict[Hashable, list[Alpha]]] = defaultdict(lambda: defaultdict(list))
+    rest = []
+    for alpha in alphas:
+        if found := next(filter(None, map(probe_of, alpha.tests)), None):
+            filed[found[0]][found[1]].append(alpha)
+        else:
+            rest.append(alpha)
+
+    def reaching(probe: Probe) -> Callable[[Value], list[Alpha]]:
+        find, nodes = probe.finder(list(filed[probe])), list(filed[probe].values())
+        return lambda value: [alpha for position in find(value) for alpha in nodes[position]]
+
+    many = {probe: reaching(probe) for probe, own in filed.items() if len(own) > _FEW}
+    few = (own.values() for probe, own in filed.items() if probe not in many)
+    return many, rest + [alpha for lists in few for own in lists for alpha in own]
+
+
 class _Ladder:
     """Nodes that need one value to be above their thresholds, or all to be below."""
 
-    def __init__(self, rungs: list[tuple[Value, Alpha]], above: bool) -> None:
+    def __init__(self, expr: Expr, rungs: list[tuple[Value, Alpha]], above: bool) -> None:
         rungs.sort(key=lambda rung: rung[0])
         self._thresholds = [threshold for threshold, _ in rungs]
         self._alphas = [alpha for _, alpha in rungs]
         self._above = above
+        others = [_threshold(alpha, expr, not above) for alpha in self._alphas]
+        self._furthest: list[Value] = []
+        """If each node has a threshold on the other side too: the widest of it and those before."""
+        if None not in others:
+            widest = accumulate(others, max) if above else accumulate(reversed(others), min)
+            self._furthest = list(widest)[:: 1 if above else -1]
 
     def reached(self, value: Value) -> Sequence[Alpha]:
         if is_missing(value):
             return ()
         if self._above:
-            return self._alphas[: bisect_right(self._thresholds, value)]
-        return self._alphas[bisect_left(self._thresholds, value) :]
+            first = bisect_left(self._furthest, value)
+            return self._alphas[first : bisect_right(self._thresholds, value)]
+        stop = bisect_right(self._furthest, value) if self._furthest else None
+        return self._alphas[bisect_left(self._thresholds, value) : stop]
+
+
+def _thresholds(alpha: Alpha) -> Iterator[tuple[Expr, bool, Value]]:
+    """Each with its expression, and whether that must be above it."""
+    for test in alpha.tests:
+        match test:
+            case Apply("lt" | "le" | "gt" | "ge" as function, (expr, Const(value))) if (
+                expr.type is not t.ANY and not is_missing(value)
+            ):
+                yield expr, function in ("gt", "ge"), value
+
+
+def _threshold(alpha: Alpha, expr: Expr, above: bool) -> Value:
+    return next((each[2] for each in _thresholds(alpha) if each[:2] == (expr, above)), None)
 
 
 def _sorted(alphas: Sequence[Alpha]) -> tuple[dict[tuple[Expr, bool], _Ladder], list[Alpha]]:
@@ -118,16 +165,11 @@ def _sorted(alphas: Sequence[Alpha]) -> tuple[dict[tuple[Expr, bool], _Ladder], 
     rungs: dict[tuple[Expr, bool], list[tuple[Value, Alpha]]] = defaultdict(list)
     rest = []
     for alpha in alphas:
-        for test in alpha.tests:
-            match test:
-                case Apply("lt" | "le" | "gt" | "ge" as function, (expr, Const(value))) if (
-                    expr.type is not t.ANY and not is_missing(value)
-                ):
-                    rungs[expr, function in ("gt", "ge")].append((value, alpha))
-                    break
+        if first := next(_thresholds(alpha), None):
+            rungs[first[:2]].append((first[2], alpha))
         else:
             rest.append(alpha)
-    return {name: _Ladder(own, above=name[1]) for name, own in rungs.items()}, rest
+    return {name: _Ladder(name[0], own, name[1]) for name, own in rungs.items()}, rest
 
 
 def _equalities(tests: Sequence[Expr]) -> Iterator[tuple[Expr, set[Hashable]]]:
@@ -138,6 +180,8 @@ def _equalities(tests: Sequence[Expr]) -> Iterator[tuple[Expr, set[Hashable]]]:
                 yield expr, _keys([value], expr.type)
             case Apply("one_of", (expr, Const(values))):
                 yield expr, _keys(values, expr.type)
+            case Apply("or") if choices := choices_of(test):
+                yield choices[0], set(choices[1])
 
 
 def _keys(values: Sequence[Value], kind: t.Type) -> set[Hashable]:

@@ -1,6 +1,6 @@
 """A tree of rows of integers, which finds those that are nowhere above a given row.
 
-The tree is a heap: node 1 is the root, and each node has the least value below it, column by column.
+The tree is a heap: node 1 is the root, and each node has each column's least value below it.
 The last `len(tree) // 2` nodes each stand for `LEAF` rows.
 """
 
