@@ -87,3 +87,25 @@ def test_rows_that_fall_behind_stop_early():
     with patch.object(racing, "thread_time", lambda: float(len(taken))):
         assert not racing.keeps_up(taken.extend, history, cost=0.01)
     assert len(taken) < 100
+
+
+@pytest.mark.parametrize(("rows", "chosen"), [(0.001, "rete"), (1, "batch")])
+def test_a_small_input_goes_to_columns_if_a_sample_of_a_join_with_no_key_is_slow(rows, chosen):
+    scanning = fyke.RuleSet()
+    scanning.event(time="ts")(Tick)
+
+    @scanning.rule
+    def double(r: Rule, a: Tick, b: Tick):
+        r.sequence(a, b, within="9s")
+        r.where(a.price == 3, a.price + 6 < b.price)
+        r.emit("Double", since=a.ts)
+
+    given = {Tick: ticks(0, 900)}
+    with (
+        patch.object(racing, "_SAMPLE", 128),
+        patch.object(runtimes, "_LARGE_INPUT", 5_000),
+        clocks(0, rows)[1],
+    ):
+        results = scanning.run(given)
+    assert results.summary.runtime == chosen
+    assert list(results) == list(scanning.run(given, runtime="rete")) != []

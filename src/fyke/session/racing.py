@@ -1,6 +1,7 @@
-"""Finds out whether rows would beat columns on the input so far, where columns are slow on it.
+"""Times the runtimes on the input itself, where its size alone may choose the wrong one.
 
-Thousands of joining rules, or a selection on one hot key, are such cases, and no plan tells of them.
+Columns are slow on thousands of joining rules, or a selection on one hot key. Rows are slow, even
+on a small input, where each event is tried against many.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -11,10 +12,14 @@ from fyke.ingress import Steps
 from fyke.model.changes import Output
 from fyke.model.errors import RunError
 from fyke.model.steps import Step
+from fyke.model.times import DAWN
+from fyke.network.nodes import JoinNode, Lookup, Network, QuantifierNode, TerminalNode, WindowNode
 
 _SLOW = 6e-6
 """Seconds for a record. Rows seldom take less, so columns that do are left alone."""
-_SLICE = 64
+_LOADING = 1.5
+"""About the seconds that it takes to load Numba and the kernels."""
+_SLICE, _SAMPLE = 64, 2_048
 _HEAD_START = 1 / 4
 """The share of the time that rows may be behind by, since they write each rule's code at first."""
 
@@ -60,6 +65,32 @@ def keeps_up(apply: Callable[[Steps], Output], history: Sequence[Steps], cost: f
         if thread_time() - start >= cost * min(done + _HEAD_START * total, total):
             return False
     return True
+
+
+def may_scan(network: Network) -> bool:
+    """Whether rows may try each event against many: by a goal, or by a lookup with no key."""
+    lookups: list[Lookup] = []
+    for node in network.nodes:
+        if isinstance(node, JoinNode):
+            lookups.append(node.lookup)
+        elif isinstance(node, TerminalNode):
+            if node.rule.goals:
+                return True
+            lookups += (e.lookup for e in node.stages if isinstance(e, WindowNode | QuantifierNode))
+    return any(each.tests and not each.index_key for each in lookups)
+
+
+def is_worth_sampling(steps: Steps) -> bool:
+    """Whether they have events, and so many that a sample is a small part."""
+    if len(steps) < 4 * _SAMPLE:
+        return False
+    return bool((steps[-1].clock if isinstance(steps, Sequence) else steps.clock[-1]) > DAWN)
+
+
+def repays_loading(apply: Callable[[Steps], Output], steps: Steps, records: int) -> bool:
+    """Whether so many records, by a sample of these, would take longer than loading columns."""
+    sample = list(islice(_slices([steps]), _SAMPLE // _SLICE))
+    return not keeps_up(apply, sample, _LOADING / records)
 
 
 def _slices(history: Sequence[Steps]) -> Iterator[list[Step]]:

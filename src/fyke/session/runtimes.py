@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +19,7 @@ from fyke.runtime.protocol import Answers, Pending, Resumable
 from fyke.runtime.queries import Queries
 from fyke.runtime.sizes import Sizes
 from fyke.session.options import BATCH_SIZE, Options
-from fyke.session.racing import Pace, keeps_up
+from fyke.session.racing import Pace, is_worth_sampling, keeps_up, may_scan, repays_loading
 
 if TYPE_CHECKING:
     from fyke.runtime.meter import Meter
@@ -65,7 +66,9 @@ class ChosenRuntime:
         )
         # A replay would run the consequences of productions twice, or change views' tables twice.
         can_replay = not (program.productions or program.views)
-        may_move = free and suits_columns and expected is None and can_replay
+        may_move = free and suits_columns and can_replay
+        self._may_sample = may_move and may_scan(network)
+        may_move = may_move and (expected is None or (self._may_sample and expected < _LARGE_INPUT))
         self._records, self._earlier_firings = 0, Counter[str]()
         self.on_columns = suits_columns and (
             options.runtime == "batch" or (free and (expected or 0) >= _LARGE_INPUT)
@@ -143,7 +146,7 @@ class ChosenRuntime:
             goes_on = is_early and self._records <= _WATCHED and not self._pace.is_slow
             if self._pace.is_slow:
                 self._race(history)
-        elif self._records < _LARGE_INPUT and is_early:
+        elif self._records < _LARGE_INPUT and is_early and not self._is_slow(steps, history):
             goes_on = True
         elif len(steps) >= _LARGE_BATCH:
             self._current.close()
@@ -158,10 +161,24 @@ class ChosenRuntime:
         else:
             self._history = self._snapshot = None
 
-    def _race(self, history: list[Steps]) -> None:
+    def _is_slow(self, steps: Steps, history: list[Steps]) -> bool:
+        """Of rows, by a sample of the first large delivery, on a runtime that is thrown away."""
+        if not (self._may_sample and is_worth_sampling(steps)):
+            return False
+        self._may_sample = False
+        with closing(self._rival()) as rival:
+            for earlier in history:
+                rival.apply(earlier)
+            return repays_loading(rival.apply, steps, max(self._expected or 0, len(steps)))
+
+    def _rival(self) -> Resumable:
         rival = self._made(on_columns=False)
         if self._snapshot:
             rival.restore(self._snapshot)
+        return rival
+
+    def _race(self, history: list[Steps]) -> None:
+        rival = self._rival()
         if keeps_up(rival.apply, history, self._pace.cost):
             self.on_columns, self._apply = False, rival.apply
             self._current, rival = rival, self._current
