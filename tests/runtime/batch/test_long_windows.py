@@ -68,3 +68,18 @@ def test_members_are_read_a_few_times_only():
         outcome(lambda past: past.price, True, "1d", "batch", odd=[None])
     read = sum(len(call.args[1] or ()) for call in aggregated.call_args_list)
     assert read < len(FUNCTIONS) * 1_500  # Each batch's whole windows would be 20 times that.
+
+
+def test_lists_that_do_not_fit_in_memory_name_their_rule():
+    rules = fyke.RuleSet()
+    rules.event(time="ts")(Sale)
+
+    @rules.rule
+    def hoard(r: Rule, sale: Sale, past: Sale):
+        r.emit("All", counts=r.window(past, last="1d", at=sale).collect(past.count))
+
+    with (
+        patch("fyke.runtime.batch.aggregates.expand", side_effect=MemoryError),
+        pytest.raises(fyke.RunError, match=r"rule hoard is out of memory .* 1,500 matches collect"),
+    ):
+        rules.run(list(sales(ODD)), runtime="batch")

@@ -12,7 +12,7 @@ from fyke.model.expressions import Aggregate, Expr, rename
 from fyke.network.nodes import SELF
 from fyke.runtime.batch import sums
 from fyke.runtime.batch.column import FLAT, Column, float_ranks, raised, taken_or_null
-from fyke.runtime.batch.evaluation import evaluate, evaluate_key
+from fyke.runtime.batch.evaluation import evaluate
 from fyke.runtime.batch.index import Ranges
 from fyke.runtime.batch.kernels import limbs
 from fyke.runtime.batch.kernels.jit import Grid
@@ -58,7 +58,7 @@ class _Figures:
             return
         if self._key:
             index = memory.index(self._key)
-            earlier = index.ranges(index.table.codes(evaluate_key(self._key, news)[0]), 0, rows)
+            earlier = index.ranges(index.codes[rows], 0, rows)
             some, previous = np.flatnonzero(earlier.sizes() > 0), np.zeros_like(rows)
             previous[some] = earlier.rows(earlier.stops[some] - 1) + 1
         first, self._size = self._size + 1, len(memory)

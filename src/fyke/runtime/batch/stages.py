@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from fyke.columns.arrays import Ints
+from fyke.model.errors import RunError
 from fyke.model.expressions import Expr, aggregates_in, variables
 from fyke.model.rules import Rule
 from fyke.network.dress import TerminalDCluster
@@ -65,7 +66,15 @@ class Stages:
 
     def for_firing(self, matches: Tokens, memories: Mapping[int, Memory]) -> Tokens:
         """With all that the consequences read of the windows, whose variables bind the oldest."""
-        known = {each: matches.aggregate(each) for each in self._fired_with}
+        try:
+            known = {each: matches.aggregate(each) for each in self._fired_with}
+        except MemoryError:
+            if all(each.function != "collect" for each in self._fired_with):
+                raise
+            raise RunError(
+                f"rule {self._cluster.node.rule.name} is out of memory for the lists that "
+                f"{len(matches):,} matches collect; shorten its window, or use a smaller batch size"
+            ) from None
         for stage in self._cluster.node.stages:
             if isinstance(stage, WindowNode):
                 var, state = stage.lookup.var, self._cluster.states[stage.lookup.memory]
