@@ -20,7 +20,9 @@ from benchmarks import (
     spark,
     sql,
     streams,
+    threads,
 )
+from benchmarks.cliffs import rows as cliffs
 from benchmarks.cqels import rows as cqels
 from benchmarks.report import Row, Settings, rate
 from benchmarks.rulebases import RuleBase
@@ -68,15 +70,6 @@ def production(base: RuleBase, settings: Settings, floor: float) -> Row:
     return Row(ours.matches, *times, theirs.cost / ours.cost, floor=floor)
 
 
-def threads(workload: Workload, settings: Settings) -> Row:
-    tables = streams.whole(workload.source, settings.events)
-    rules = fyke.load(workload.python_rules)
-    trials = {"two": engine.trial(rules, tables, threads=2), "one": engine.trial(rules, tables)}
-    two, one = compare(trials, settings.runs)
-    rates = rate("two", two, settings.events), rate("one", one, settings.events)
-    return Row(one.matches, *rates, one.cost / two.cost)
-
-
 def growth(workload: Workload, settings: Settings) -> Row:
     # The warm-up matters here too: compiling a kernel would raise the peak of the usual run.
     [usual] = compare({"fyke": memory.trial(workload, settings.events)}, settings.runs)
@@ -103,6 +96,7 @@ ROWS: dict[str, Callable[[Settings], Row]] = {
     "two-step": complex_events.two_step,
     "two-step/shared": complex_events.one_shared_memory,
     **cqels.ROWS,
+    **cliffs.ROWS,
     "durable/file": durability.from_a_file,
     "durable/kafka": durability.from_kafka,
     "http": serving.over_http,
@@ -113,7 +107,7 @@ ROWS: dict[str, Callable[[Settings], Row]] = {
     "spark/sona": spark.executors,
     "spark/response": spark.response,
     **{f"memory/{name}": partial(growth, workload) for name, workload in WORKLOADS.items()},
-    "threads": partial(threads, WORKLOADS["velocity"]),
+    **threads.ROWS,
 }
 
 
