@@ -25,11 +25,14 @@ def readings(rng: np.random.Generator) -> Iterator[Tables]:
         yield {"Reading": pa.table({"slot": np.arange(BATCH), **columns})}
 
 
-def payments(rng: np.random.Generator) -> Iterator[Tables]:
+def payments(rng: np.random.Generator, exponent: float = 0) -> Iterator[Tables]:
+    """With an `exponent`, the cards have a Zipf distribution."""
     cards = pa.array([f"card-{number}" for number in range(CARDS)])
+    weights = np.arange(1.0, CARDS + 1) ** -exponent
+    shares = weights / weights.sum() if exponent else None
     while True:
         columns = {
-            "card": cards.take(rng.integers(CARDS, size=BATCH)),
+            "card": cards.take(rng.choice(CARDS, BATCH, p=shares)),
             # A tenth are under 2 and a tenth over 500.
             "amount": np.interp(rng.random(BATCH), [0, 0.1, 0.9, 1], [0, 2, 500, 2000]),
         }

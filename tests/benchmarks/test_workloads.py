@@ -1,13 +1,15 @@
 """All engines find, on each benchmark stream, what SQL finds."""
 
+from collections import Counter
 from dataclasses import replace
 from functools import cache
 
 import pytest
 
 import fyke
-from benchmarks import drools, engine, flink, inserts, memory, sql, streams
+from benchmarks import drools, engine, flink, inserts, memory, sql, streams, threads
 from benchmarks.command import main
+from benchmarks.report import Settings
 from benchmarks.rows import IN_DRL
 from benchmarks.trials import BenchmarkError
 from benchmarks.workloads import RESULT, WORKLOADS
@@ -107,3 +109,15 @@ def test_the_command_reports_both_sides_and_its_status_follows_the_verdict(java,
 def test_a_row_without_matches_fails_the_command(capsys):
     assert main(["absence", "--fyke-only", "--events", "1000"]) == 1
     assert "FAILED: nothing matched" in capsys.readouterr().out
+
+
+def test_skewed_cards_give_the_matches_of_sql_under_either_assignment():
+    size = 30_000
+    payments = streams.whole(threads.ZIPF, size)
+    cards = Counter(payments["Payment"]["card"].to_pylist())
+    assert cards["card-0"] / cards["card-3"] == pytest.approx(4, rel=0.15)
+    with sql.holding(payments) as database:
+        matches = len(sql.answer(database, WORKLOADS["velocity"]))
+    row = threads.ROWS["threads/zipf"](Settings(size, 0, 0, 0, runs=1, fyke_only=True))
+    assert row.matches == matches
+    assert row.notes[0].startswith("fixed assignment")
