@@ -91,6 +91,27 @@ def test_held_events_matches_and_edits_survive_kill_9(serve):
     assert [each["text"] for each in server.http.get("/rules").json()["files"]] == [FRAUD]
 
 
+def test_the_store_explains_a_result_from_before_a_restart(serve):
+    words = "fraud.drl", "--state", "state", "--store", "events.db", "--max-delay", "0s"
+    server = serve(*words)
+    server.post(payment("c", 1), payment("c", 600))
+    [alert] = server.lines()
+    server.kill()
+    why = serve(*words).http.get(f"/why/{alert['@id'][:8]}").json()
+    assert [each["data"]["amount"] for each in why["because"]] == [1, 600]
+    assert "replay of the store" in why["note"]
+
+
+def test_a_reader_that_takes_nothing_does_not_spoil_a_stop(serve):
+    server = serve("fraud.drl", "--max-delay", "0s")
+    with server.http.stream("GET", "/results", headers={"Accept": "text/event-stream"}):
+        server.post(*(payment("x" * 50_000, 2000) for _ in range(300)))
+        assert server.stop() == 0
+    assert [each.split()[0] for each in server.said.strip().splitlines()] == [
+        *("serving", "stopped", "read", "results")
+    ]
+
+
 def test_with_no_state_a_signal_matches_what_is_held(serve, tmp_path):
     server = serve("fraud.drl", "--max-delay", "1h", "-o", "out.jsonl")
     server.post(payment("held", 2000))

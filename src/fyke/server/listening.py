@@ -1,5 +1,7 @@
 """The socket, and uvicorn on a thread of its own. Signals stay with the engine's thread."""
 
+import asyncio
+import logging
 import socket
 import threading
 
@@ -10,6 +12,7 @@ from fyke.model.errors import UsageError
 from fyke.server.gate import is_loopback
 
 _GRACE = 2
+_CUT_OFF = ("ASGI callable returned without completing", "Cancel %s running task")
 
 
 class Listener:
@@ -56,6 +59,7 @@ class Listener:
             timeout_graceful_shutdown=_GRACE,
         )
         server = uvicorn.Server(config)
+        logging.getLogger("uvicorn.error").addFilter(_is_a_fault)
         thread = threading.Thread(target=server.run, args=([self._socket],), daemon=True)
         self._running = server, thread
         thread.start()
@@ -66,3 +70,9 @@ class Listener:
             server.should_exit = True
             thread.join(2 * _GRACE)
         self._socket.close()
+
+
+def _is_a_fault(record: logging.LogRecord) -> bool:
+    """It is none to cut off a client that has stalled, or fallen behind, or outstays a stop."""
+    is_cancelled = record.exc_info and record.exc_info[0] is asyncio.CancelledError
+    return not (is_cancelled or str(record.msg).startswith(_CUT_OFF))

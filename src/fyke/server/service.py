@@ -15,6 +15,7 @@ from fyke.server.uploads import Uploads
 from fyke.server.workers import Worker
 from fyke.session.engine import Engine
 from fyke.session.networks.topology import Topology
+from fyke.session.options import Options
 from fyke.session.ruleset import Plan, RuleSet
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ class Run(Protocol):
     engine: "Engine | NetworkEngine"
     engines: Mapping[str, Engine]
     topology: Topology
+    options: Options
 
     def load(self, name: str, paths: Sequence[str] | None = None) -> tuple[RuleSet, Plan]: ...
 
@@ -49,6 +51,9 @@ class Service:
         """How many replies with results or rejects are being sent."""
         self.figures: Figures | None = None
         """The last that were taken."""
+
+    def store_of(self, name: str) -> str | None:
+        return next((e.store for e in self.run.topology.rule_sets if e.name == name), None)
 
     def check_rule_set(self, name: str | None) -> None:
         if name is not None and name not in self.run.engines:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from fastapi import APIRouter, Request, Response
 from starlette.responses import PlainTextResponse
 
-from fyke.io.writers.row_text import json_text
+from fyke.io.writers.row_text import json_text, quoted
 from fyke.model import types as t
 from fyke.model.errors import EvaluationError, RunError, UsageError, suggestion
 from fyke.model.rules import Program
@@ -17,6 +17,7 @@ from fyke.server.gate import needs
 from fyke.server.problems import Refusal
 from fyke.server.replies import OF_BODIES, problems, reply, takes
 from fyke.server.schemas import Answers, Explanation, QueryView
+from fyke.server.selection import Selection
 from fyke.server.service import Served, Service
 from fyke.session.engine import Engine
 from fyke.session.queries import answer
@@ -42,15 +43,8 @@ async def why(
     format: _Format = "json",
 ) -> Response:
     """The rules and facts behind a result. The start of its id will do."""
-    from fyke.analysis.explain import questions
-    from fyke.session.networks import explaining
-
     pasts = await _pasts(service, rule_set)
-    if len(pasts) == 1:
-        ask = partial(questions.why, next(iter(pasts.values())), id)
-    else:
-        ask = partial(explaining.why, service.run.topology, pasts, id)
-    return await _explained(service, request, ask, format, 404)
+    return await _explained(service, request, partial(_why, service, pasts, id), format, 404)
 
 
 @router.get("/why-not/{rule:path}", **_EXPLAINS)
@@ -106,6 +100,39 @@ async def ask_query_with_values(
     if not isinstance(values, dict):
         raise Refusal(400, 'the body is no JSON object; send the values as {"card": "c7"}')
     return await _answers(service, query, values)
+
+
+def _why(service: Service, pasts: "Mapping[str, Recording]", id: str) -> "Reason":
+    from fyke.analysis.explain import questions
+    from fyke.session.networks import explaining
+
+    try:
+        if len(pasts) == 1:
+            found = questions.why(next(iter(pasts.values())), id)
+        else:
+            found = explaining.why(service.run.topology, pasts, id)
+    except UsageError:
+        if stored := _why_in_store(service, id):
+            return stored
+        raise
+    # A result from before the past, which rules still hold, is known there without its causes.
+    return found if found.because else _why_in_store(service, found.id or id) or found
+
+
+def _why_in_store(service: Service, id: str) -> "Reason | None":
+    """Only for a result that readers can still get, or any typo would cost a whole replay."""
+    from fyke.server.archive import why_in_store
+
+    mark = f'"@id": {quoted(id)[:-1]}'
+    lines = Selection("@type", contains=mark).last(service.desk.results.view(0), 0, 3).lines
+    known = {(each.rule_set, json.loads(each.text)["@id"]) for each in lines}
+    if len(known) == 1:
+        [(name, whole)] = known
+        if store := service.store_of(name):
+            with suppress(UsageError, RunError):
+                rules = service.book.running[name].rules
+                return why_in_store(rules, store, whole, service.run.options)
+    return None
 
 
 async def _pasts(service: Service, rule_set: str | None) -> "Mapping[str, Recording]":

@@ -61,7 +61,7 @@ async def diff_rules(
     from fyke.session import comparing
 
     name, old, new, plan, _ = await _proposed(service, request, await _draft_in(service, request))
-    store = next(each.store for each in service.run.topology.rule_sets if each.name == name)
+    store = service.store_of(name)
     if basis == "store" and not store:
         raise Refusal(422, "the rule set has no store; ask for basis=past, or give --store")
     await service.desk.catch_up()
