@@ -157,3 +157,10 @@ def test_a_generated_job_outlives_a_reject_too_long_for_kafka(
     assert json.dumps(long["record"]).startswith(cut["record"]) and len(cut["record"]) > 1_000
     message = f"{long['message']} (the record is cut short)"
     assert cut == long | {"message": message, "record": cut["record"]}
+
+
+def test_a_cluster_needs_a_shared_state(kafka, spark, monkeypatch, capfd):
+    monkeypatch.setattr(spark.sparkContext, "master", "yarn")
+    source = f"Payment={kafka.url(kafka.topic())}?until=end"
+    assert main(["run", RULES, "-i", source, "--runtime", "spark"]) == 2
+    assert "a folder that all machines share" in capfd.readouterr().err
