@@ -10,7 +10,7 @@ from pathlib import Path
 from time import monotonic, perf_counter, sleep
 
 PER_REQUEST = 1_000
-_PATIENCE = 120
+_PATIENCE = 600
 
 
 def main(port: int, events: Path, results: Path) -> None:

@@ -18,6 +18,9 @@ from benchmarks.servers import free_port
 from benchmarks.trials import BenchmarkError, Run, Trial, compare
 from fyke.cli import main
 
+_COMPILING = "10m"
+"""The warm-up may have to wait while the kernels compile."""
+
 
 def over_http(settings: Settings) -> Row:
     table = payments(settings.events)
@@ -53,7 +56,7 @@ def _served(events: Path) -> Trial:
             Thread(target=stop).start()
             words = ["serve", str(FRAUD.python_rules), "--port", port, "-o", str(out)]
             try:
-                status = main([*words, "--runtime", "batch"])
+                status = main([*words, "--runtime", "batch", "--max-wait", _COMPILING])
             finally:
                 has_ended.set()
                 client.kill()

@@ -190,3 +190,11 @@ def test_xml_reads_no_file(server, folder):
     )
     assert reply.status_code < 500
     assert "hunter2" not in f"{reply.text}{server.lines()}{server.lines('/rejects')}"
+
+
+def test_etalis_terms_on_the_same_line_of_two_posts_are_two_events(serve, tmp_path):
+    (tmp_path / "rules.event").write_text("b(X) <- a(X).")
+    server = serve("rules.event", "--max-delay", "0s")
+    for value in (1, 2):
+        assert server.http.post("/events", content=f"event(a({value}), [5, 5]).").status_code == 200
+    assert [each["arg1"] for each in server.lines()] == [1, 2]

@@ -5,6 +5,7 @@ since `curl -d` calls everything a form.
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from hashlib import blake2b
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from fyke.io.formats import open_stream
 from fyke.io.json_document import JsonDocumentReader
 from fyke.io.jsonl import JsonLinesReader, json_decoder
 from fyke.io.jsonl_columns import Parser
+from fyke.io.prolog import StreamReader
 from fyke.io.records import Piece, Reader, Wanted
 from fyke.io.streams import CHUNK, Stream
 from fyke.io.text import Block, blocks_of, text_chunks
@@ -85,7 +87,10 @@ class Body:
             stream = _Bytes(data, ".json")
             reader = JsonDocumentReader(stream, text_chunks(stream.chunks()), wanted)
         else:
-            reader = open_stream(_Bytes(data, ".csv" * ("csv" in self.media)), wanted, MOST_RECORDS)
+            stream = _Bytes(data, ".csv" * ("csv" in self.media))
+            reader = open_stream(stream, wanted, MOST_RECORDS)
+            if isinstance(reader, StreamReader):  # Its ids are this name and a line.
+                stream.name = blake2b(data, digest_size=8).hexdigest()
         return reader, reader.pieces(False)
 
     def _is_lines(self, first: bytes) -> bool:
