@@ -3,7 +3,7 @@
 A limit on state has every step measured, and so keeps a session on the general path.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
 from datetime import UTC, datetime, timedelta, timezone
 from enum import Enum
 from random import Random
@@ -109,6 +109,34 @@ def test_a_time_is_held_in_utc(zone, straight):
     assert {each.data["at"].tzinfo for each in results} == {UTC}
     assert [each.reason for each in results.rejects] == ["invalid"]
     assert len(straight) == 2
+
+
+@pytest.mark.parametrize(
+    ("kind", "times"),
+    [
+        (float, [1.0000005, 2.5, 2.5, 3, 1e300, float("nan"), 4.25]),
+        (str, [f"2026-01-0{day}T00:00:00Z" for day in (1, 2, 2, 3, 0, 4)]),
+    ],
+)
+@pytest.mark.parametrize("ids", [(str, ["a", "b", "", "é"]), (int, [0, 7, True, -1])])
+def test_other_times_and_own_ids_give_the_same(kind, times, ids, straight):
+    rules, Note = fyke.RuleSet(), make_dataclass("Note", [("at", kind), ("ref", ids[0])])
+    rules.event(time="at", id="ref")(Note)
+
+    @rules.rule
+    def echo(r: Rule, note: Note) -> None:
+        r.emit("Echo", ref=note.ref)
+
+    rows = [{"at": at, "ref": ref} for at in [*times, times[1]] for ref in ids[1]]
+    expected = rules.run({"Note": rows}, runtime="rete", max_delay="0s")
+    with rules.session(runtime="rete") as session:
+        for row in rows:
+            session.insert(Note(**row))
+        results, stats = session.poll(), session.stats()
+    assert [(c.data, c.end) for c in results] == [(c.data, c.end) for c in expected]
+    assert [r.reason for r in results.rejects] == [r.reason for r in expected.rejects]
+    assert stats.redelivered == expected.summary.redelivered > 3
+    assert len(straight) > 6
 
 
 def test_a_closed_session_takes_none(straight):

@@ -76,7 +76,7 @@ class Arrivals:
         elif time < self.floor or mark == AMENDS:
             if changes and decoder.setting.revise_late and not self._is_too_old(time, decoder):
                 if mark == IDENTIFIED:
-                    self._remember(position, position, changes[-1])
+                    self.remember(position, position, changes[-1])
                 return self.floor
             self._turn_away(changes, position, record, decoder, self.newest, self._advanced)
             return None
@@ -88,7 +88,7 @@ class Arrivals:
             elif time - self.delay > self.floor:
                 self.floor = time - self.delay
             if mark >= IDENTIFIED:
-                self._remember(position, position, changes[-1])
+                self.remember(position, position, changes[-1])
         return time
 
     def catch_up(self, clock: int) -> None:
@@ -197,9 +197,9 @@ class Arrivals:
 
     def _remember_run(self, run: "Run") -> None:
         if self.delay is not None and any(i.ids.given is not None for i in run.batch.inserts):
-            self._remember(int(run.position[0]), int(run.position[-1]), run)
+            self.remember(int(run.position[0]), int(run.position[-1]), run)
 
-    def _remember(self, first: int, last: int, events: "Fact | Retraction | Run") -> None:
+    def remember(self, first: int, last: int, events: "Fact | Retraction | Run") -> None:
         """Ids are not looked at until some event is late, and in most streams none is."""
         self._recent.append((last, events))
         while self._recent[0][0] < first - REMEMBERED:

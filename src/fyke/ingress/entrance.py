@@ -307,7 +307,8 @@ class Ingress:
         self.counts.read += 1
         self._position = position = self._position + 1
         if shortcut and (fact := shortcut(record, position)):
-            self._take((fact.end, (fact,), ORDINARY), position, record, self._decoder)
+            mark = IDENTIFIED if type_name in self._identified else ORDINARY
+            self._take((fact.end, (fact,), mark), position, record, self._decoder)
             return fact.id
         if item := self._decoder.decode(record, position, type_name):
             self._take(item, position, record, self._decoder)
@@ -335,10 +336,15 @@ class Ingress:
         event: Any = shortcut(record, position)
         if event is None or (time := event.end) < arrivals.newest:
             return None
+        if (seen := sequencer.seen) and time != sequencer.clock:
+            seen.clear()
+        if event.type in self._identified:
+            if (name := (event.type, event.id)) in seen:
+                return None
+            seen.add(name)
+            arrivals.remember(position, position, event)
         self.counts.read += 1
         self._position = position
-        if sequencer.seen and time != sequencer.clock:
-            sequencer.seen.clear()
         arrivals.newest = arrivals.floor = sequencer.clock = time
         return event  # type: ignore[no-any-return]
 
@@ -360,22 +366,22 @@ class Ingress:
         self._position += 1
         self._take((event.start, (event,), mark), self._position, record, self._decoder)
 
-    def step_of(self, event: Fact) -> list[Step] | None:
-        """As `insert_event` and `release`, if nothing can hold it up; else it does nothing."""
-        arrivals, sequencer, time = self._arrivals, self._sequencer, event.start
+    def stamp(self, id: str | None, time: int | None) -> tuple[str, int] | None:
+        """The id and the time of an event whose step the caller makes, in the place of
+        `insert_event` and `release`. If anything could hold it up, this does nothing."""
+        arrivals, sequencer = self._arrivals, self._sequencer
         if time is None:
             time = arrivals.newest
-        elif event.id:
+        elif id:
             return None
         if not self._is_direct or time < arrivals.newest or time == DAWN:
             return None
         self.counts.read += 1
         self._position += 1
-        event.id, event.start, event.end = event.id or f"{SESSION}:{self._position}", time, time
         if time != sequencer.clock:
             arrivals.newest = arrivals.floor = sequencer.clock = time
             sequencer.seen.clear()
-        return [tuple.__new__(Step, (time, (event,)))]
+        return id or f"{SESSION}:{self._position}", time
 
     def insert_table(self, source: Source) -> Iterator[Steps]:
         """Takes the rows as if one by one, while it is iterated, and gives what they release."""
@@ -480,6 +486,8 @@ class Ingress:
         self._feed = Feed(self._decoder, 0, self._arrivals, self._sequencer, Pace.SESSION)
         self._is_watched = self._feed.present.is_needed or self._catalogue.reads_rejects
         self._shortcuts: dict[str, Shortcut | None] = {}
+        types = self._catalogue.types
+        self._identified = {name for name, kind in types.items() if kind.id and kind.is_event}
         self._is_direct = self._holds_nothing_up()
 
     def _holds_nothing_up(self) -> bool:

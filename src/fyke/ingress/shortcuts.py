@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 from zoneinfo import ZoneInfo
 
 from fyke.ingress.forms import Form
+from fyke.ingress.instants import read_instant
 from fyke.ingress.rejects import Invalid
 from fyke.languages.python.classes import plain
 from fyke.model import types as t
@@ -30,13 +31,13 @@ _IS_HELD: dict[t.Type, str] = {
 
 
 def shortcut_of(form: Form, prefix: str, of_objects: bool = False) -> Shortcut | None:
-    """`form` is for the type's own field names. An id is `prefix` and the position.
+    """`form` is for the type's own field names. It takes dicts, or else objects with those.
 
-    It takes dicts, or else objects that have the fields as attributes.
+    Unless the type has an id field, an id is `prefix` and the position.
     """
     kind, timing = form.kind, form.kind.timing
     if (
-        kind.id
+        (form.id is not None and kind.fields[form.id].type not in (t.STRING, t.INT))
         or kind.open
         or kind.entry
         or form.exact
@@ -77,9 +78,19 @@ def shortcut_of(form: Form, prefix: str, of_objects: bool = False) -> Shortcut |
             body += [
                 f"if not {EARLIEST} <= (end := {time} * {timing.unit}) <= {LATEST}: return None"
             ]
+        elif time_type is t.FLOAT:
+            body += [
+                f"if not {EARLIEST} < (end := {time} * {timing.unit}) < {LATEST}: return None",
+                "end = round(end)",
+            ]
         else:
-            return None
-    body += [f"return Fact(name, f'{{prefix}}{{position}}', ({values}), end, end)"]
+            names |= {"read_instant": read_instant, "context": form.contexts[form.edges[0]]}
+            body += [f"end = read_instant({time}, context, position)"]
+    id = "f'{prefix}{position}'"
+    if form.id is not None:
+        body += [f"if v{form.id} is None or v{form.id} == '': return None"]
+        id = f"str(v{form.id})"
+    body += [f"return Fact(name, {id}, ({values}), end, end)"]
     lines = ["def shortcut(record, position):", " try:", *(f"  {line}" for line in body)]
     lines += [" except (KeyError, AttributeError, OverflowError, Invalid): return None"]
     exec("\n".join(lines), names)
