@@ -258,7 +258,7 @@ def test_threads():
 def test_nothing_piles_up(monkeypatch):
     monkeypatch.setattr(nodes, "_KEPT", 64)
     monkeypatch.setattr(ids, "_MOST_KEPT", 64)
-    session = Session()
+    session = Session(history=20)
     session.register(PREFIX + "SELECT ?s { STREAM :s [COUNT 2] { ?s :p ?o } }")
 
     def blocks_after(numbers):

@@ -7,6 +7,7 @@ from rdflib import RDF, Namespace
 from fyke.rdf import Session
 from fyke.runtime.rete.views import Knowledge
 from fyke.runtime.rete.views.sleep import Sleep
+from fyke.session.packets import _GATHERED
 from tests.rdf.runs import PREFIX
 
 E = Namespace("http://e/")
@@ -53,3 +54,17 @@ def test_a_session_shows_the_same_as_one_that_takes_each_packet_at_once(tmp_path
     assert lazy == [story(seed, tmp_path / f"eager{seed}") for seed in range(4)]
     assert max(runs) > 50
     assert min(map(len, lazy)) > 100
+
+
+def test_a_packet_that_waited_is_explained_and_an_old_one_is_let_go():
+    changes = []
+    with Session(STARS, history=300) as session:
+        session.register(PREFIX + MEETING).subscribe(changes.append)
+        for time in range(3_000):
+            session.add([(E.p1, E.at, E.r1)], stream=E.s, time=time)
+        guest = session.add([(E.guest, E.at, E.r2)], stream=E.s, time=3_000)
+        session.add([(E.star, E.at, E.r2)], stream=E.s, time=3_001)
+        [met] = (each for each in changes if each.data["other"] == E.guest)
+        assert guest in str(session.why(met.id))
+        eras = session._session._recording().eras
+        assert 300 <= sum(len(each) for era in eras for each in era.steps) <= 300 + 2 * _GATHERED

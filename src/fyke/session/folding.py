@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from fyke.ingress import Steps
 from fyke.model.dependencies import derived_types
+from fyke.model.packets import PacketRun
 from fyke.model.rules import Program
 from fyke.model.steps import Fact, Retraction, Step
 from fyke.model.times import DAWN
@@ -24,6 +25,7 @@ class Fold:
         """`below` is how many facts a snapshot has, which these steps may take away."""
         self._program, self._limit, self._below = program, limit, below
         self._changed = derived_types(program) if program.productions else frozenset()
+        self._transient = program.views.transient if program.views else frozenset()
         self._tables: list[Batch] = []
         """Facts that stay in their columns. They count as `below`."""
         self._live: dict[str, dict[str, tuple[int, Fact]]] = {}
@@ -40,6 +42,8 @@ class Fold:
     def take(self, steps: Steps) -> None:
         if not isinstance(steps, Sequence):
             self._take_columns(steps)
+        elif type(steps) is PacketRun and {each[2] for each in steps.arrivals} <= self._transient:
+            self.has_lost, self.clock = True, steps[-1].clock
         elif steps:
             self._take_rows(steps)
         self._forget()
@@ -83,12 +87,11 @@ class Fold:
                 self._packets.setdefault(id, []).append(Step(time, (fact,)))
 
     def _take_rows(self, steps: Iterable[Step]) -> None:
-        transient = self._program.views.transient if self._program.views else ()
         for clock, changes in steps:
             for change in changes:
                 if change.end is not None:
                     is_packet = isinstance(change, Fact) and change.type == PACKET.name
-                    if is_packet and change.values[0] not in transient:  # type: ignore[union-attr]
+                    if is_packet and change.values[0] not in self._transient:  # type: ignore[union-attr]
                         self._packets.setdefault(change.id, []).append(Step(clock, (change,)))
                     else:
                         self.has_lost = True

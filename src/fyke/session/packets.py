@@ -11,6 +11,7 @@ from fyke.ingress.triples import blank_prefix
 from fyke.io.rdf.parsing import as_text, localised
 from fyke.model.changes import ChangeRow, Output
 from fyke.model.errors import UsageError
+from fyke.model.packets import Arrival, PacketRun, step_for
 from fyke.model.rejects import Reject
 from fyke.model.steps import Fact
 from fyke.model.times import EPOCH, MICROSECOND
@@ -38,6 +39,7 @@ class PacketSession(Session):
         self.rejects: deque[Reject] = deque(maxlen=UNPOLLED)
         self._is_stale = False
         """Whether `_check_open` has more to do than to check."""
+        self._idle: list[Arrival] = []
         super().__init__(*arguments)
 
     def add(
@@ -61,24 +63,30 @@ class PacketSession(Session):
                     raise UsageError(f"time: {error}") from None
             if may_have_blanks:
                 terms = localised(terms, blank_prefix(ingress.next_id()), sorted)
-            fact = Fact(PACKET.name, id or "", (stream, terms), time, time or 0)
-            if steps := ingress.step_of(fact):
-                wakers, gathered = self._sleep.wakers, self._gathered
-                if wakers is not None and len(gathered) < _GATHERED and wakers.isdisjoint(terms):
-                    gathered += steps
-                    return fact.id
-                if gathered:
-                    steps, self._gathered = gathered + steps, []
-                self._in_step = True
-                output, failure = self._engine.apply(steps)
-                self._in_step = False
-                if output.changes or output.calls or failure:
-                    self._keep(output, failure)
-                    self._listeners.deliver()
-            else:
+            if not (stamp := ingress.stamp(id, time)):
+                fact = Fact(PACKET.name, id or "", (stream, terms), time, time or 0)
                 ingress.insert_event(fact, _Record(fact))
                 self._take(ingress.release())
-        return fact.id
+                return fact.id
+            id, time = stamp
+            wakers, idle = self._sleep.wakers, self._idle
+            if wakers is not None and len(idle) < _GATHERED and wakers.isdisjoint(terms):
+                idle.append((id, time, stream, terms))
+                return id
+            if idle:
+                self._catch_up()
+            self._in_step = True
+            output, failure = self._engine.apply([step_for((id, time, stream, terms))])
+            self._in_step = False
+            if output.changes or output.calls or failure:
+                self._keep(output, failure)
+                self._listeners.deliver()
+            return id
+
+    def _catch_up(self) -> None:
+        if idle := self._idle:
+            self._idle = []
+            self._apply(PacketRun(idle))
 
     def _learn(self, *arguments: Any) -> None:
         super()._learn(*arguments)

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from fyke.ingress import Reject, Steps
 from fyke.ingress.places import IN_COLUMNS, Places
 from fyke.model.dependencies import writes
+from fyke.model.packets import PacketRun
 from fyke.model.rehearsal import Earlier, Originals, originals_of
 from fyke.model.rules import Emit, Program
 from fyke.model.steps import Fact, Step
@@ -87,6 +88,9 @@ class Past:
             self._make_room()
             if not isinstance(steps, Sequence):
                 self._keep(steps, 1 + len(steps) // IN_COLUMNS)
+                return
+            if type(steps) is PacketRun:
+                self._keep(steps, len(steps))
                 return
         self._open += map(self._with_copies, steps) if self._mutable else steps
 

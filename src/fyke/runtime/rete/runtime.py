@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from fyke.model.changes import Output
 from fyke.model.errors import UsageError, suggestion
 from fyke.model.garbage import CollectorPause
+from fyke.model.packets import PacketRun
 from fyke.model.steps import Fact, Step
 from fyke.model.types import Value
 from fyke.model.views import GRAPH, PACKET
@@ -250,7 +251,8 @@ class ReteRuntime:
         self._context.match_limit.made.clear()
         with CollectorPause():
             try:
-                stepper.take(enumerate(steps if isinstance(steps, _LISTED) else steps.steps()))
+                if type(steps) is not PacketRun or not stepper.sleep_through(steps.arrivals):
+                    stepper.take(enumerate(steps if isinstance(steps, _LISTED) else steps.steps()))
             except FiringLimitError as error:
                 self._abandon(error)
                 raise

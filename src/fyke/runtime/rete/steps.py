@@ -9,6 +9,7 @@ from heapq import heappop
 
 from fyke.model.changes import Output
 from fyke.model.garbage import CollectorPause
+from fyke.model.packets import Arrival
 from fyke.model.steps import Fact, Retraction, Step
 from fyke.model.times import DAWN
 from fyke.runtime.protocol import FiringLimitError
@@ -35,6 +36,10 @@ class Stepper:
         self._round = OWN_ROUND
         self._derived: deque[Round] = deque()
         """With a trace, the round of each event in the queue."""
+
+    def sleep_through(self, arrivals: list[Arrival]) -> bool:
+        """Takes these packets all at once, if it can tell that they give no output."""
+        return False
 
     def take(self, steps: Iterable[tuple[int, Step]]) -> None:
         """Each step comes with its index."""

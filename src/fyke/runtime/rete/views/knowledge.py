@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from heapq import heappop
 from itertools import groupby
 from operator import attrgetter
-from typing import Any
 
-from fyke.model.steps import Fact, Retraction, Step
+from fyke.model.packets import Arrival
+from fyke.model.steps import Fact, Retraction
 from fyke.model.times import DAWN
 from fyke.model.views import GRAPH, PACKET, Views
 from fyke.network.nodes import Component
@@ -65,24 +65,20 @@ class Knowledge:
         self._packets.admit((Packet(id, clock, stream, distinct_triples(terms)),))
         self._causes.append(id)
 
-    def sleep_through(self, steps: Sequence[Step]) -> bool:
-        """Each brings one packet, with no waker. False, with nothing done, if one might be a
-        redelivery."""
+    def sleep_through(self, arrivals: Sequence[Arrival]) -> bool:
+        """None has a waker. False, with nothing done, if one might be a redelivery."""
         assert self.circuit
-        facts: list[Any] = [each[1][0] for each in steps]
-        if not self._packets.are_new([each.id for each in facts]):
+        ids, times, streams, terms = zip(*arrivals, strict=True)
+        if not self._packets.are_new(ids):
             return False
-        streams = [each.values[0] for each in facts]
+        first = 0
         if streams.count(streams[0]) == len(streams):
-            first = self._packets.first_needed(streams[0], steps)
-            steps, facts = steps[first:], facts[first:]
-        packets = [
-            Packet(fact.id, step[0], fact.values[0], distinct_triples(fact.values[1]))
-            for step, fact in zip(steps, facts, strict=True)
-        ]
+            first = self._packets.first_needed(streams[0], times, terms)
+        triples = map(distinct_triples, terms[first:])
+        packets = map(Packet, ids[first:], times[first:], streams[first:], triples)
         for _, run in groupby(packets, attrgetter("stream")):
             self._packets.admit(list(run))
-        self._memory.clock = clock = steps[-1].clock
+        self._memory.clock = clock = times[-1]
         heap = self._timers.heap
         while heap and heap[0][0] < clock:
             heappop(heap)[3](clock - 1, 0)

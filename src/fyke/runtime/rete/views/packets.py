@@ -1,11 +1,10 @@
 """The live packets, and which views hold each. A packet ends when it is removed, or none does."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass
-from typing import Protocol, cast
+from typing import Protocol
 
-from fyke.model.steps import Fact, Step
 from fyke.model.views import Row
 from fyke.runtime.snapshots.knowledge import HeldPacket
 
@@ -25,11 +24,6 @@ def distinct_triples(terms: Sequence[str]) -> Sequence[Row]:
     return tuple(dict.fromkeys(triples_of(terms)))
 
 
-def packet_in(step: Step) -> Fact:
-    """For a step that brings one packet, and nothing else."""
-    return cast(Fact, step.changes[0])
-
-
 @dataclass(slots=True, eq=False)
 class Packet:
     id: str | None
@@ -47,8 +41,8 @@ class Holder(Protocol):
     def admit(self, packets: Sequence[Packet]) -> None:
         """Takes packets of one stream that have just come."""
 
-    def first_needed(self, steps: Sequence[Step]) -> int:
-        """Of steps that each bring a packet of one stream: all before it will have passed."""
+    def first_needed(self, times: Sequence[int], terms: Sequence[Sized]) -> int:
+        """Of packets that are about to come on one stream: all before it will have passed."""
 
     def expel(self, packet: Packet) -> None:
         """Lets go of a packet that has been removed, if it has it."""
@@ -91,10 +85,11 @@ class Packets:
             holder.admit(packets)
         self.release(packets)
 
-    def first_needed(self, stream: str | None, steps: Sequence[Step]) -> int:
+    def first_needed(self, stream: str | None, times: Sequence[int], terms: Sequence[Sized]) -> int:
         if stream not in self._transient:
             return 0
-        return min((each.first_needed(steps) for each in self._holders("", stream)), default=0)
+        holders = self._holders("", stream)
+        return min((each.first_needed(times, terms) for each in holders), default=0)
 
     def has(self, id: str, time: int) -> bool:
         """Whether one with that id and time is live. None that is has a later time."""

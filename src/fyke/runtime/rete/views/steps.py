@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable
 from heapq import heappop
+from itertools import chain
+from operator import itemgetter
 
+from fyke.model.packets import Arrival, step_for
 from fyke.model.steps import Fact, Step
 from fyke.model.times import DAWN
 from fyke.model.views import PACKET
@@ -32,7 +35,7 @@ class ViewStepper(Stepper):
             sleep.end()
             super().take(steps)
             return
-        idle: list[Step] = []
+        idle: list[Arrival] = []
         for number, step in steps:
             if (wakers := sleep.wakers) is not None:
                 changes = step[1]
@@ -42,9 +45,9 @@ class ViewStepper(Stepper):
                     and fact.type == _PACKET
                     and wakers.isdisjoint(fact.values[1])
                 ):
-                    idle.append(step)
+                    idle.append((fact.id, step[0], *fact.values))
                     continue
-                self._sleep_through(idle)
+                self._take_idle(idle)
                 if changes:
                     sleep.end()
             self._take(number, step)
@@ -53,18 +56,25 @@ class ViewStepper(Stepper):
                 if sleep.until_try <= 0:
                     self._try_to_sleep()
         if idle:
-            self._sleep_through(idle)
+            self._take_idle(idle)
+
+    def sleep_through(self, arrivals: list[Arrival]) -> bool:
+        wakers, terms = self.sleep.wakers, chain.from_iterable(map(itemgetter(3), arrivals))
+        if self.trace is not None or wakers is None or not wakers.isdisjoint(terms):
+            return False
+        self._take_idle(arrivals.copy())
+        return True
 
     def _try_to_sleep(self) -> None:
         if self._may_sleep and self._memory.clock != DAWN and self._knowledge.circuit:
             self.sleep.try_for(self._knowledge.circuit)
 
-    def _sleep_through(self, steps: list[Step]) -> None:
-        self.sleep.steps += len(steps)
-        if len(steps) < _RUN or not self._knowledge.sleep_through(steps):
-            for step in steps:
-                self._take(0, step)
-        steps.clear()
+    def _take_idle(self, arrivals: list[Arrival]) -> None:
+        self.sleep.steps += len(arrivals)
+        if len(arrivals) < _RUN or not self._knowledge.sleep_through(arrivals):
+            for each in arrivals:
+                self._take(0, step_for(each))
+        arrivals.clear()
 
     def _take(self, number: int, step: Step) -> None:
         knowledge, memory, heap = self._knowledge, self._memory, self._heap

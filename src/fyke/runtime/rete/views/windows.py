@@ -2,15 +2,13 @@
 
 from bisect import bisect_left
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Sized
 from itertools import takewhile
-from operator import itemgetter
 
-from fyke.model.steps import Step
 from fyke.model.views import Extent
 from fyke.runtime.rete.timers import Timers
 from fyke.runtime.rete.views.nodes import CountedSet
-from fyke.runtime.rete.views.packets import Packet, Packets, packet_in
+from fyke.runtime.rete.views.packets import Packet, Packets
 from fyke.runtime.rete.views.relations import Relation
 
 
@@ -23,7 +21,7 @@ class Inlet(CountedSet):
     def expel(self, packet: Packet) -> None:
         self._count((packet,), -1)
 
-    def first_needed(self, steps: Sequence[Step]) -> int:
+    def first_needed(self, times: Sequence[int], terms: Sequence[Sized]) -> int:
         return 0
 
     def resume(self, packets: Iterable[Packet], clock: int) -> None:
@@ -101,10 +99,10 @@ class Newest(Window):
         if passed := list(takewhile(self._has_passed, self._members)):
             self._let_go(passed)
 
-    def first_needed(self, steps: Sequence[Step]) -> int:
+    def first_needed(self, times: Sequence[int], terms: Sequence[Sized]) -> int:
         left = self._extent.size
-        for at in range(len(steps) - 1, 0, -1):
-            left -= self._extent.kind == "packets" or bool(packet_in(steps[at]).values[1])
+        for at in range(len(terms) - 1, 0, -1):
+            left -= self._extent.kind == "packets" or bool(terms[at])
             if left <= 0:
                 return at
         return 0
@@ -128,8 +126,8 @@ class Sliding(Window):
             self._timer_is_set = True
             self._timers.when_past(packets[0].time + self._extent.size, self._ring)
 
-    def first_needed(self, steps: Sequence[Step]) -> int:
-        return bisect_left(steps, steps[-1].clock - self._extent.size, key=itemgetter(0))
+    def first_needed(self, times: Sequence[int], terms: Sequence[Sized]) -> int:
+        return bisect_left(times, times[-1] - self._extent.size)
 
     def resume(self, packets: Iterable[Packet], clock: int) -> None:
         super().resume((each for each in packets if each.time + self._extent.size >= clock), clock)
