@@ -76,7 +76,7 @@ class Index:
         self._slabs = np.zeros((0, 2), np.int64)
         self._pool: Ints = np.zeros(0, np.int64)
         self._used = 0
-        self._codes = self._counts = np.zeros(0, np.int64)
+        self._codes = np.zeros(0, np.int64)
 
     @property
     def codes(self) -> Ints:
@@ -97,11 +97,7 @@ class Index:
             self._codes = extended(self.codes, max(size, 2 * first))
         self._codes[first:size], self.size = codes, size
         self._slabs = with_room(self._slabs, self.table.count)
-        if len(self._counts) < len(self._slabs):
-            self._counts = np.zeros(len(self._slabs), np.int64)
-        self._pool, self._used = slabs.add_rows(
-            self._slabs, self._counts, self._pool, self._used, codes, first
-        )
+        self._pool, self._used = slabs.add_rows(self._slabs, self._pool, self._used, codes, first)
 
     def only(self, rows: Ints) -> "Index":
         """An index of these ascending rows, numbered anew. It may have yet to catch up.

@@ -33,9 +33,7 @@ _HIGHS = ~0x7F7F7F7F7F7F7F7F
 _SHORT, _LONG = 15, -1
 _MASKS = np.array([divmod((1 << 8 * size) - 1, 1 << 64) for size in range(_SHORT + 1)], np.uint64)
 """For each size of a short key, its bytes in the second word and in the first."""
-_TOGETHER = 64
-_CACHED = 1 << 13
-"""A table of so many groups is likely to be in the cache."""
+_TOGETHER, _AHEAD = 256, 12
 
 
 @part
@@ -98,6 +96,12 @@ def _same(heap: Bytes, start: int, data: Bytes, at: int, size: int) -> bool:
 
 
 @part
+def _fetch(tags: Ints, held: HalvesOut, group: int) -> None:
+    prefetch(tags, group)
+    prefetch(held, 4 * group)
+
+
+@part
 def _put(tags: IntsOut, held: HalvesOut, group: int, hash: int, code: int) -> None:
     """The group has a free slot."""
     slot = lowest_bit(~tags[np.uint64(group)] & _HIGHS) >> 3
@@ -115,7 +119,7 @@ def find_codes(
     Stops early if `entries` or the heap is full. Gives the next row, the new count of keys, and how
     much of the heap is used.
     """
-    words, last = np.empty((3, _TOGETHER), np.int64), len(tags) - 1
+    words, last = np.zeros((3, _TOGETHER + _AHEAD), np.int64), len(tags) - 1
     for first in range(0, len(codes), _TOGETHER):
         found, bounds = codes[first : first + _TOGETHER], offsets[first:]
         for row in range(len(found)):
@@ -123,10 +127,10 @@ def find_codes(
             words[0, row], words[1, row] = _words(data, bounds[row], size, seed)
         for row in range(len(found)):
             words[2, row] = _hash(words[0, row], words[1, row], seed)
-        for row in range(len(found) if last >= _CACHED else 0):
-            prefetch(tags, words[2, row] & last)
-            prefetch(held, 4 * (words[2, row] & last))
+        for row in range(_AHEAD):
+            _fetch(tags, held, words[2, row] & last)
         for row in range(len(found)):
+            _fetch(tags, held, words[2, row + _AHEAD] & last)
             if len(valid) and not valid[first + row]:
                 found[row] = -1
                 continue
@@ -169,8 +173,7 @@ def rehash(tags: IntsOut, held: HalvesOut, entries: Grid, seed: int) -> None:
         some = entries[first : first + _TOGETHER]
         for row in range(len(some)):
             hashes[row] = _hash(some[row, 0], max(some[row, 1], _LONG), seed)
-            prefetch(tags, hashes[row] & last)
-            prefetch(held, 4 * (hashes[row] & last))
+            _fetch(tags, held, hashes[row] & last)
         for row in range(len(some)):
             group = hashes[row] & last
             while tags[group] < 0:

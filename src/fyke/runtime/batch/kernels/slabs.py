@@ -10,43 +10,44 @@ from fyke.columns.arrays import Ints
 from fyke.runtime.batch.kernels.jit import SPAN, Grid, IntsOut, count_below, kernel, part, prefetch
 
 _AHEAD = 16
+_LOW = (1 << 32) - 1
 
 
 @part
 def _room(size: int) -> int:
     room = size - 1
-    for bits in (1, 2, 4, 8, 16, 32):
-        room |= room >> bits
-    return room + 1
+    room |= room >> 1
+    room |= room >> 2
+    room |= room >> 4
+    room |= room >> 8
+    return (room | room >> 16) + 1
 
 
 @kernel
-def add_rows(
-    slabs: Grid, counts: IntsOut, pool: IntsOut, used: int, codes: Ints, base: int
-) -> tuple[Ints, int]:
+def add_rows(slabs: Grid, pool: IntsOut, used: int, codes: Ints, base: int) -> tuple[Ints, int]:
     """Adds the row `base + n` under `codes[n]`, unless that is negative. No slab moves twice.
 
-    `counts` has a 0 for each code, before and after. Gives the pool, which may be a larger one, and
-    how much of it is used.
+    Gives the pool, which may be a larger one, and how much of it is used.
     """
     touched, count = np.empty(len(codes) + 1, np.uint64), 0
-    for code in codes:
+    for code in codes:  # For now, the high half of a size counts the rows to come.
         if code >= 0:
             touched[np.uint64(count)] = code
-            count += counts[code] == 0
-            counts[code] += 1
-    needed = used
+            count += slabs[code, 1] <= _LOW
+            slabs[code, 1] += _LOW + 1
+    needed = used + SPAN
     for own in touched[:count]:
-        room = _room(slabs[own, 1] + counts[own])
-        needed += room if room > _room(slabs[own, 1]) else 0
-    if needed + SPAN > len(pool):
-        larger = np.zeros(max(needed + SPAN, 2 * len(pool)), np.int64)
+        size = slabs[own, 1] & _LOW
+        room = _room(size + (slabs[own, 1] >> 32))
+        needed += room if room > _room(size) else 0
+    if needed > len(pool):
+        larger = np.zeros(max(needed, 2 * len(pool)), np.int64)
         for at in range(used):
             larger[at] = pool[at]
         pool = larger
     for own in touched[:count]:
-        start, size = slabs[own, 0], slabs[own, 1]
-        room, counts[own] = _room(size + counts[own]), 0
+        start, size = slabs[own, 0], slabs[own, 1] & _LOW
+        room, slabs[own, 1] = _room(size + (slabs[own, 1] >> 32)), size
         if room > _room(size):
             for offset in range(size):
                 pool[np.uint64(used + offset)] = pool[np.uint64(start + offset)]
