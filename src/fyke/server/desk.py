@@ -218,12 +218,7 @@ STOPPING = Health(status="stopping", detail="the server is stopping; try again o
 
 def reject_line(reject: Reject) -> bytes:
     """A huge record is cut short, or one would push all the others out."""
-    [line] = reject_lines([reject._asdict()])
-    if len(line) > _LONGEST_REJECT:
-        start = line.partition(b', "record": ')[2][:1_000].decode(errors="replace")
-        short = reject._replace(message=reject.message[:1_000], record=f"{start}...")
-        [line] = reject_lines([short._asdict()])
-    return line
+    return reject_lines([reject._asdict()], _LONGEST_REJECT)[0]
 
 
 class _Observer:

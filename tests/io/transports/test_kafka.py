@@ -1,3 +1,4 @@
+import json
 from contextlib import closing
 from urllib.parse import quote
 
@@ -6,6 +7,7 @@ from confluent_kafka import TopicPartition
 from confluent_kafka.admin import AdminClient, NewPartitions
 
 from benchmarks.servers import HOST, PASSWORD, USER, free_port
+from fyke.io.sinks.messages import message_sink
 from fyke.io.transports import kafka_clients, kafka_source, open_receiver, open_sender
 from fyke.model.errors import RunError, UsageError
 from tests.io.transports.receiving import numbered, received, until_idle
@@ -37,6 +39,18 @@ def test_a_partition_that_is_not_asked_for_is_paused_and_loses_nothing(kafka, mo
             receiver.receive(quiet, 100, 0.05)
         assert len(receiver._partitions[busy].waiting) <= 150
         assert until_idle(receiver, busy) == numbered(0, 2_000)
+
+
+def test_a_reject_that_is_too_large_for_a_message_is_sent_with_the_start_of_its_record(kafka):
+    topic, place = kafka.topic(), {"reason": "invalid", "source": "in", "position": 7}
+    with closing(message_sink(kafka.url(topic), True, None)) as sink:
+        sink.write_rejects([{**place, "message": "no ts", "record": {"card": "é" * 2_000_000}}])
+        sink.complete()
+    with receiver_of(kafka.url(topic)) as receiver:
+        [(_, message)] = received(receiver, f"{topic}-0", 1)
+    found = json.loads(message)
+    assert found.pop("record").startswith('{"card": "')
+    assert found == {**place, "message": "no ts (the record is cut short)"}
 
 
 def test_start_and_until_bound_what_is_read(kafka):

@@ -11,6 +11,9 @@ from fyke.io.writers import Changes
 from fyke.io.writers.jsonl import JsonLinesWriter
 from fyke.model.types import FactType
 
+_LONGEST_REJECT = 900_000
+"""Kafka takes a megabyte by default. A reject that it refused would end the run at each start."""
+
 
 def message_sink(url: str, ordered: bool, resumption: Resumption | None) -> Sink:
     sender = open_sender(url, resumption and resumption.name)
@@ -37,7 +40,7 @@ class MessageSink:
         self._send(lines.getvalue().splitlines())
 
     def write_rejects(self, rejects: Sequence[Mapping[str, object]]) -> None:
-        self._send(reject_lines(rejects))
+        self._send(reject_lines(rejects, _LONGEST_REJECT))
 
     def flush(self) -> None:
         self._sender.flush()

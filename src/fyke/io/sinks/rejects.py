@@ -8,11 +8,19 @@ from fyke.model.changes import ChangeRow
 from fyke.model.rejects import REJECT
 
 _TEXTS = ("reason", "message", "source")
+_START = 1_000
 AS_RESULT = replace(REJECT, timing=None, declared=False)
 
 
-def reject_lines(rejects: Sequence[Mapping[str, object]]) -> list[bytes]:
-    return [_utf8(loose_json(each)) for each in rejects]
+def reject_lines(rejects: Sequence[Mapping[str, object]], most: int | None = None) -> list[bytes]:
+    """A reject of more than `most` bytes has only the start of its message and its record."""
+    lines = [_utf8(loose_json(each)) for each in rejects]
+    for at, each in enumerate(rejects):
+        if most is not None and len(lines[at]) > most:
+            message = f"{str(each['message'])[:_START]} (the record is cut short)"
+            start = loose_json(each["record"])[:_START]
+            lines[at] = _utf8(loose_json({**each, "message": message, "record": start}))
+    return lines
 
 
 def reject_rows(rejects: Sequence[Mapping[str, object]]) -> list[ChangeRow]:
