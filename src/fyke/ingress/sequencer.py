@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from fyke.ingress.runs import Run
 
 Steps: TypeAlias = "Sequence[Step] | Batch"
+_FEW = 32
+"""Smaller batches are given out as rows. Cutting columns so fine costs more than matching does."""
 
 Rank: TypeAlias = tuple[int, int, int]
 """A place in stream order: the clock, the number of the source, and the position in it."""
@@ -125,6 +127,9 @@ class Sequencer:
                 break
         if sources and self.setting.on_release:
             self.setting.on_release(sources)
+        return self._parts(steps)
+
+    def _parts(self, steps: list[Step]) -> Sequence[Steps]:
         if len(steps) <= self.batch_size:
             return (steps,) if steps else ()
         return [steps[at : at + self.batch_size] for at in range(0, len(steps), self.batch_size)]
@@ -175,6 +180,8 @@ class Sequencer:
             from fyke.ingress.column_revisions import resolved
 
             batch = resolved(batch, arrivals(), self.revisions)
+        if self.batch_size < _FEW:
+            return self._parts(list(batch.steps()))
         return whole_steps(batch, self.batch_size)
 
     def _first_deliveries(
