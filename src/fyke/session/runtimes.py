@@ -45,6 +45,9 @@ class ChosenRuntime:
     depends on the steps alone, so a replay brings the other runtime to the same state.
     """
 
+    _current: Resumable
+    _apply: Callable[[Steps], Output]
+
     def __init__(
         self,
         network: Network,
@@ -205,7 +208,7 @@ class ChosenRuntime:
     def _start(self, runtime: Resumable) -> None:
         options, snapshot = self._options, self._snapshot
         self._current = runtime
-        self._apply: Callable[[Steps], Output] = runtime.apply
+        self._apply = runtime.apply
         self.meter: Meter | None = None
         if options.profile or options.max_state:
             from fyke.session.watching import watch

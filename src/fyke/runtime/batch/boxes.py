@@ -66,9 +66,10 @@ def candidates(lookup: Lookup, memory: Memory, tokens: Tokens, ranges: Ranges) -
         return ranges.pairs()
     if kept.tree is None:
         rows = _rows(limits, memory, ranges, expand(firsts, stops)[1])
-        rows = rows[_order(limits, rows, kept.size or pairs // len(tokens))]
+        rows = rows[_order(limits, rows, kept.size or -(-pairs // len(tokens)))]
         kept.tree = least_below(rows), rows
-    return _found(*kept.tree, bounds, ranges)
+    tree, rows = kept.tree
+    return _found(tree, rows, bounds, ranges)
 
 
 def _sides(limits: Sequence[Limit], tokens: Tokens, own: bool) -> Iterator[Ints]:
