@@ -122,7 +122,7 @@ async def _applied(service: Service, request: Request, draft: Draft, tag: str | 
     version = draft.version or (tag.removeprefix("W/").strip('"') if tag and tag != "*" else None)
     proposal = await _proposed(service, request, draft)
     engine = service.run.engines[proposal.rule_set]
-    if engine.past and await aside(partial(drafts.may_loop, service, proposal)):
+    if engine.past is not None and await aside(partial(drafts.may_loop, service, proposal)):
         # It takes no worker's turn: if it never ends, a better draft must still get through.
         await aside(partial(drafts.try_out, proposal, await service.desk.call(engine.recording)))
         await check_caller(request)
