@@ -4,13 +4,14 @@ from argparse import Namespace
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from importlib.util import find_spec
-from typing import BinaryIO
+from typing import BinaryIO, TypeAlias, cast
 
 from fyke.cli.parser import parse
 from fyke.cli.streams import reserved_stdout, say
 from fyke.model.errors import FykeError, RuleError, UsageError
 from fyke.session.loading import NETWORK_FILE
 
+_Command: TypeAlias = Callable[[Namespace, BinaryIO], int]
 _PLACES = {
     "check": ("review", "check"),
     "plan": ("review", "plan"),
@@ -40,7 +41,7 @@ def execute(arguments: Sequence[str] | None) -> int:
         return 1
 
 
-def _command(given: Namespace) -> Callable[[Namespace, BinaryIO], int]:
+def _command(given: Namespace) -> _Command:
     is_network = any(each.lower().endswith(NETWORK_FILE) for each in vars(given).get("rules", ()))
     if is_network and given.command in ("check", "plan"):
         from fyke.cli import network_review
@@ -50,6 +51,4 @@ def _command(given: Namespace) -> Callable[[Namespace, BinaryIO], int]:
     if not all(map(find_spec, needed)):
         raise UsageError("serving needs more packages; run `pip install 'fyke[server]'`")
     module, name = _PLACES.get(given.command, (given.command, given.command))
-    command: Callable[[Namespace, BinaryIO], int]
-    command = getattr(import_module(f"fyke.cli.{module}"), name)
-    return command
+    return cast(_Command, getattr(import_module(f"fyke.cli.{module}"), name))

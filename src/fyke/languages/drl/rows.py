@@ -73,7 +73,7 @@ class Rows:
         scope: java.Scope | None = None,
     ) -> None:
         """`test` is the expression that the source was translated from, if there is one."""
-        operands = test and Operands(self.java, ROW, test, scope or self.scope)
+        operands = Operands(self.java, ROW, test, scope or self.scope) if test else None
         self.add(Check(self.code(source, node), operands))
 
     def bind(self, name: str, kind: java.JavaType, source: str) -> None:

@@ -45,7 +45,7 @@ class ViewStepper(Stepper):
                     and fact.type == _PACKET
                     and wakers.isdisjoint(fact.values[1])
                 ):
-                    idle.append((fact.id, step[0], *fact.values))
+                    idle.append((fact.id, step[0], fact.values[0], fact.values[1]))
                     continue
                 self._take_idle(idle)
                 if changes:
