@@ -52,7 +52,7 @@ def _counted(times: Ints, ties: Ints, low: int, time: int, tie: int) -> int:
     if low + SPAN < len(times) and (not low or times[np.uint64(low - 1)] < time):
         low += count_below(times, low, SPAN - 1, time)
         row = np.uint64(low)
-        low += (times[row] == time) & (ties[row] < tie)
+        low += 1 if (times[row] == time) & (ties[row] < tie) else 0
         row = np.uint64(low)
         if (times[row] > time) | ((times[row] == time) & (ties[row] >= tie)):
             return low
