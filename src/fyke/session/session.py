@@ -332,7 +332,8 @@ class Session:
 
     def _stop(self) -> None:
         if not self._closed:
-            self._closed, self._shortcuts = True, {}
+            self._closed = True
+            self._shortcuts.clear()
             try:
                 self._last_stats = self.stats()
             finally:
