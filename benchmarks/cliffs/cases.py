@@ -111,7 +111,7 @@ def outliers(size: int, keys: int, span: int) -> Case:
 def climbs(size: int, keys: int, length: int, select: str | None = None) -> Case:
     """A sequence of one key's readings, from the lowest tenth, then the next, and so on."""
     rules, stream = _rules(), Readings(size, keys)
-    span = 10 * stream.gap_ms * keys * (60 if select else 1)
+    span = 6 * SECOND if select else 10 * stream.gap_ms * keys
 
     def climb(r: Rule, *steps: Reading) -> None:
         r.sequence(*steps, within=timedelta(milliseconds=span))

@@ -68,16 +68,16 @@ _PAIRS: dict[str, _Cases] = {
     "sequences": lambda n, r: _each(partial(cases.sequences, n // 8), "{:,} rules", r, 10),
     "keys": lambda n, _: _each(partial(_all_waiting, 5 * n), "{:,} keys", 5 * n, 100),
     "hot-key": lambda n, _: _each(partial(cases.jumps, n), "keys: {:,}", 1, 1_000),
-    "hot-select": lambda n, _: _each(partial(_selection, n // 8), "keys: {:,}", 1, 100),
-    "window": lambda n, _: _windows(n),
+    "hot-select": lambda n, _: _each(partial(_selection, n // 20), "keys: {:,}", 1, 100),
+    "window": lambda n, _: _windows(n // 2),
     "window-4096": lambda n, _: _windows(n // 2, batch_size=4_096),
     "five-way": lambda n, _: _each(partial(cases.climbs, n // 2, 100), "{}-way", 5, 2),
     "range-table": lambda n, _: _each(partial(cases.in_bands, n // 2), "{:,} ranges", n // 20, 10),
-    "range-join": lambda n, _: _each(partial(cases.near_values, n // 4), "{:,} wait", n // 20, 10),
+    "range-join": lambda n, _: _each(partial(cases.near_values, n // 8), "{:,} wait", n // 20, 10),
     "strings": lambda n, _: {form: cases.texts(n, form) for form in ("strings", "equal")},
     "regex": lambda n, _: {form: cases.texts(n, form) for form in ("regex", "equal")},
     "bad": lambda n, _: _changed(
-        "1% bad", cases.spoiled, "none", cases.as_text(cases.jumps(n // 2, 1_000))
+        "1% bad", cases.spoiled, "none", cases.as_text(cases.jumps(n // 4, 1_000))
     ),
     "disorder": lambda n, _: _changed(
         "shuffled", cases.shuffled, "in order", cases.jumps(n, 1_000)
@@ -90,7 +90,7 @@ _PAIRS: dict[str, _Cases] = {
 _CHOICES: dict[str, Callable[[int, int], Case]] = {
     "join": lambda n, _: cases.jumps(n // 10, 1_000),
     "small": lambda n, _: cases.jumps(n // 10, 1_000).given(batch_size=512),
-    "rules": lambda n, r: cases.sequences(n // 10, max(r // 5, 1)).given(batch_size=4_096),
+    "rules": lambda n, r: cases.sequences(n // 20, max(r // 10, 1)).given(batch_size=2_048),
     "select": lambda n, _: _selection(n // 20, 1).given(batch_size=2_048),
 }
 
