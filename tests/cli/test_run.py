@@ -170,5 +170,5 @@ def test_a_full_disk_fails_the_run():
 def test_a_small_run_imports_nothing_heavy():
     timed = fyke("run", SHOP, "-i", "in.jsonl", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in timed.stderr.splitlines()}
-    assert "fyke.cli.run" in imported
+    assert "fyke.session.pipeline" in imported
     assert not imported & {"numba", "numpy", "pyarrow", "rich"}
