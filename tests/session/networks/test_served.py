@@ -18,7 +18,7 @@ def test_an_edit_in_the_middle_and_a_kill_leave_the_output_of_one_run(tmp_path):
     Path("screen.jsonl").unlink()
 
     header, *rows = Path("readings.csv").read_text().splitlines(keepends=True)
-    words = ["network.toml", "-i", "sensors=http", "--state", "state"]
+    words = ["network.toml", "-i", "sensors=http", "--state", "state", "--max-delay", "0s"]
     text = Path("diagnose.drl").read_text()
 
     def draft(text):
