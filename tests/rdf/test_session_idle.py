@@ -68,3 +68,20 @@ def test_a_packet_that_waited_is_explained_and_an_old_one_is_let_go():
         assert guest in str(session.why(met.id))
         eras = session._session._recording().eras
         assert 300 <= sum(len(each) for era in eras for each in era.steps) <= 300 + 2 * _GATHERED
+
+
+def test_views_that_are_planned_again_in_their_sleep_miss_no_packet():
+    """Packets of `:owns` end one ready join. The next has `:hosts`, which woke nothing before."""
+    known = [(E.ann, E.likes, E.club), (E.bob, E.owns, E.car), (E.pub, E.hosts, E.quiz)]
+    text = """SELECT ?event { ?who :likes ?place . ?who :owns ?thing . ?place :hosts ?event .
+      STREAM :s [ALL] { ?who :at ?room } }"""
+    with Session(known) as session:
+        query = session.register(PREFIX + text)
+        for number in range(300):
+            session.add([(E.bob, E.owns, E[f"thing{number}"])], time=number)
+            assert query.solutions() == []
+        for number in range(8):
+            session.add([(E.club, E.hosts, E[f"event{number}"])], time=300)
+        session.add([(E.ann, E.owns, E.bike)], time=301)
+        session.add([(E.ann, E.at, E.r1)], stream=E.s, time=302)
+        assert len(query.solutions()) == 8

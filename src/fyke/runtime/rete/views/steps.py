@@ -78,7 +78,7 @@ class ViewStepper(Stepper):
 
     def _take(self, number: int, step: Step) -> None:
         knowledge, memory, heap = self._knowledge, self._memory, self._heap
-        clock, changes = step
+        (clock, changes), circuit = step, knowledge.circuit
         if not self._clock_is_read:
             self._reach(clock)
         try:
@@ -100,3 +100,5 @@ class ViewStepper(Stepper):
             # Views write nothing until they have settled, so all the output so far is whole.
             self._begin(memory.clock, number if memory.clock == clock else TIMER_STEP)
             raise
+        if knowledge.circuit is not circuit:  # The wakers were those of other joins.
+            self.sleep.end()
