@@ -64,4 +64,5 @@ nav:
       - checkpoints.md
       - epn.md
       - benchmarks.md
+      - cliffs.md
       - sona.md

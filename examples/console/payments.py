@@ -37,7 +37,7 @@ def story(card: int) -> Story:
     if chance < 0.012:
         return [(0, payment(card, 3, 120)), (rng.uniform(5, 25), payment(card, 80, 400, away=1))]
     if chance < 0.018:
-        confirmation = {"@type": "Confirmation", "card": f"c{card:04}"}
+        confirmation: Record = {"@type": "Confirmation", "card": f"c{card:04}"}
         return [(0, payment(card, 2000, 4000)), (rng.uniform(2, 25), confirmation)]
     if chance < 0.024:
         return [(0, payment(card, 0.5, 1.9)), (rng.uniform(3, 12), payment(card, 2100, 4000))]

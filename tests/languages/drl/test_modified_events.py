@@ -13,7 +13,7 @@ TYPES = """declare Tick @role(event) @timestamp(ts) ts : long  n : int end
 def test_events_that_are_in_no_pattern_are_freed(pattern):
     session = load(
         TYPES + f"rule r when $t : {pattern} then modify($t) {{ setN(2) }} end"
-    ).session()
+    ).session(history=0)
     sizes = []
     for start in (0, 500, 1000):
         for ts in range(start, start + 500):
