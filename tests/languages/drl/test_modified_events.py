@@ -11,9 +11,9 @@ TYPES = """declare Tick @role(event) @timestamp(ts) ts : long  n : int end
 
 @pytest.mark.parametrize("pattern", ["Tick(n == 1)", "Tick(n == 1) over window:time(1s)"])
 def test_events_that_are_in_no_pattern_are_freed(pattern):
-    session = load(
-        TYPES + f"rule r when $t : {pattern} then modify($t) {{ setN(2) }} end"
-    ).session(history=0)
+    session = load(TYPES + f"rule r when $t : {pattern} then modify($t) {{ setN(2) }} end").session(
+        history=0
+    )
     sizes = []
     for start in (0, 500, 1000):
         for ts in range(start, start + 500):
