@@ -12,11 +12,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, redirect_stderr, suppress
 from pathlib import Path
 
-import pytest
-
 from benchmarks.servers import free_port, program
 from fyke.cli import main
 from tests.cli.command import running, wait_for
+from tests.conftest import require
 
 _PATH = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
@@ -39,7 +38,7 @@ class Terminal(ExitStack):
             return _in_process(words[1:])
         if words[0] == "curl":
             if not program("curl"):
-                pytest.skip("curl is not installed")
+                require("This page", ["curl"])
             assert self._port and "localhost:8080" in command, "no server of the page's is asked"
             command = command.replace("localhost:8080", f"127.0.0.1:{self._port}")
             command = command.replace("curl", "curl --fail --noproxy '*'", 1)

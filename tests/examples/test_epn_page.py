@@ -10,6 +10,7 @@ from contextlib import suppress
 import pytest
 
 from benchmarks.servers import free_port
+from tests.conftest import require
 from tests.examples.running import FYKE, ROOT
 
 PAGE = (ROOT / "docs" / "epn.md").read_text()
@@ -20,7 +21,7 @@ SECTIONS = re.findall(r"^## (\d)\..*?```sh\n(.*?)```\s*```text\n(.*?)```", PAGE,
 def test_a_requirement_s_commands_print_what_the_page_shows(number, tmp_path):
     [(commands, shown)] = [each[1:] for each in SECTIONS if each[0] == number]
     if "curl" in commands and not shutil.which("curl"):
-        pytest.skip("curl is not installed")
+        require("This page", ["curl"])
     port = str(free_port())
     commands = commands.replace("8080", port).replace("fyke serve", f"fyke serve --port {port}")
     with subprocess.Popen(

@@ -10,6 +10,7 @@ import pytest
 import fyke
 from tests.analysis.inspecting.test_profiles import RULES
 from tests.analysis.inspecting.texts import load, python
+from tests.conftest import require
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 SAMPLES = ["demo/rules.py", "pricing/rules.drl", "fire/rules.event", "cqels/q3.rq"]
@@ -48,7 +49,7 @@ def test_a_rules_text_stays_text(tmp_path, monkeypatch, by_program):
     if not by_program:
         monkeypatch.setenv("PATH", str(tmp_path))
     elif not shutil.which("dot"):
-        pytest.skip("Graphviz is not installed")
+        require("Graphviz", ["dot"])
     text = python("a: A", 'r.emit("Out")').replace("rules.rule", f"rules.rule(name={ODD!r})")
     svg = load(tmp_path, "py", text).plan(runtime="rete").to_svg()
     assert ODD in texts_in(svg)
