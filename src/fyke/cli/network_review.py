@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from textwrap import indent
 from typing import TYPE_CHECKING, BinaryIO
 
-from fyke.analysis.checks.findings import Finding, findings_in
+from fyke.analysis.checks.findings import Finding
 from fyke.analysis.drawing.dot import dot_of, svg_of
 from fyke.analysis.drawing.graph import Graph
 from fyke.analysis.plan import rules_in
 from fyke.analysis.review import Review, event_types
 from fyke.cli import topologies
-from fyke.cli.review import rates_in, shown
+from fyke.cli.review import errors_as_answer, rates_in, shown
 from fyke.cli.rules import options_in
 from fyke.cli.streams import counted, say, write_answer
 from fyke.io.rdf.background import loaded
-from fyke.model.errors import RuleError, UsageError, suggestion
+from fyke.model.errors import UsageError, suggestion
 from fyke.session.networks.topology import Agent, Channel, Part, Producer, masked
 from fyke.session.ruleset import network_plan
 
@@ -28,12 +28,8 @@ _BOXES = {"producer": "type", "channel": "alpha", "rule set": "rule", "consumer"
 
 
 def check(given: Namespace, stdout: BinaryIO) -> int:
-    try:
+    with errors_as_answer(given, stdout):
         wiring, own = _wired(given)
-    except RuleError as error:
-        if given.format == "json":
-            write_answer(stdout, {"ok": False, "errors": [e.to_dict() for e in findings_in(error)]})
-        raise
     rates, types = rates_in(given), {name: event_types(e.network) for name, e in own.items()}
     known = sorted({each for names in types.values() for each in names})
     for name in (name for name, _ in rates if name is not None and name not in known):

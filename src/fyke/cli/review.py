@@ -1,7 +1,8 @@
 """`fyke check` and `fyke plan`: what can be said of rules without running them."""
 
 from argparse import Namespace
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from fyke.cli.paths import source_of
@@ -19,15 +20,10 @@ if TYPE_CHECKING:
 
 
 def check(given: Namespace, stdout: BinaryIO) -> int:
-    from fyke.analysis.checks.findings import findings_in
     from fyke.analysis.review import Review
 
-    try:
+    with errors_as_answer(given, stdout):
         network, _ = _planned(given)
-    except RuleError as error:
-        if given.format == "json":
-            write_answer(stdout, {"ok": False, "errors": [e.to_dict() for e in findings_in(error)]})
-        raise
     review = Review(network, rates_in(given))
     if given.format == "json":
         write_answer(stdout, review.to_dict())
@@ -46,6 +42,19 @@ def plan(given: Namespace, stdout: BinaryIO) -> int:
             stdout, shown(network_plan(*_planned(given), given.runtime, given.only), given.format)
         )
     return 0
+
+
+@contextmanager
+def errors_as_answer(given: Namespace, stdout: BinaryIO) -> Iterator[None]:
+    """With `--format json`, rules that do not load are an answer too. The error goes on."""
+    from fyke.analysis.checks.findings import findings_in
+
+    try:
+        yield
+    except RuleError as error:
+        if given.format == "json":
+            write_answer(stdout, {"ok": False, "errors": [e.to_dict() for e in findings_in(error)]})
+        raise
 
 
 def rates_in(given: Namespace) -> list[tuple[str | None, str]]:
