@@ -48,6 +48,7 @@ class ViewStepper(Stepper):
                     idle.append((fact.id, step[0], fact.values[0], fact.values[1]))
                     continue
                 self._take_idle(idle)
+                idle.clear()
                 if changes:
                     sleep.end()
             self._take(number, step)
@@ -62,7 +63,7 @@ class ViewStepper(Stepper):
         wakers, terms = self.sleep.wakers, chain.from_iterable(map(itemgetter(3), arrivals))
         if self.trace is not None or wakers is None or not wakers.isdisjoint(terms):
             return False
-        self._take_idle(arrivals.copy())
+        self._take_idle(arrivals)
         return True
 
     def _try_to_sleep(self) -> None:
@@ -74,7 +75,6 @@ class ViewStepper(Stepper):
         if len(arrivals) < _RUN or not self._knowledge.sleep_through(arrivals):
             for each in arrivals:
                 self._take(0, step_for(each))
-        arrivals.clear()
 
     def _take(self, number: int, step: Step) -> None:
         knowledge, memory, heap = self._knowledge, self._memory, self._heap
