@@ -65,7 +65,7 @@ def response(settings: Settings, *options: object) -> Row:
 def by_command(sona: Sona, *options: object) -> dict[str, Any]:
     """The figures of `fyke bench sona`, in a process of its own."""
     shape = ["-g", sona.g, "-a", sona.a, "-b", sona.b, "-d", sona.d, "--solutions", sona.solutions]
-    words = [*shape, *(["-s", sona.s] if sona.s else []), *options, "--json"]
+    words = [*shape, *(["-s", sona.s] if sona.s else []), *options, "--format=json"]
     command = [sys.executable, "-m", "fyke", "bench", "sona", *map(str, words)]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:

@@ -6,18 +6,26 @@ from typing import TYPE_CHECKING
 __all__ = [
     "Change",
     "Delivery",
+    "Diff",
     "FykeError",
+    "Plan",
+    "Profile",
     "Query",
+    "Reason",
     "Receiver",
     "Reject",
     "Results",
+    "Review",
     "Rule",
     "RuleError",
     "RuleSet",
     "RunError",
     "Sender",
     "Session",
+    "Summary",
     "UsageError",
+    "Verification",
+    "WhyNot",
     "Window",
     "before",
     "casefold",
@@ -59,6 +67,14 @@ __all__ = [
 
 if TYPE_CHECKING:
     from fyke import rdf as rdf
+    from fyke import spark as spark
+    from fyke import testing as testing
+    from fyke.analysis.diff import Diff
+    from fyke.analysis.explain.answers import Reason, WhyNot
+    from fyke.analysis.plan import Plan
+    from fyke.analysis.profile import Profile
+    from fyke.analysis.review import Review
+    from fyke.analysis.verify import Verification
     from fyke.io.transports import Delivery, Receiver, Sender
     from fyke.languages.python import Query, Rule, Window
     from fyke.languages.python.intervals import (
@@ -101,7 +117,7 @@ if TYPE_CHECKING:
     from fyke.languages.python.schemas import from_schema
     from fyke.model.errors import FykeError, RuleError, RunError, UsageError
     from fyke.model.rejects import Reject
-    from fyke.session import Change, Results, RuleSet, Session, load
+    from fyke.session import Change, Results, RuleSet, Session, Summary, load
     from fyke.session.comparing import diff
 
     __version__: str
@@ -116,6 +132,11 @@ else:
         "io.transports",
         "languages.python.schemas",
         "session.comparing",
+        "analysis.explain.answers",
+        "analysis.plan",
+        "analysis.profile",
+        "analysis.review",
+        "analysis.verify",
     )
 
     def __getattr__(name: str) -> object:

@@ -110,7 +110,7 @@ def test_the_command_reports_the_planted_matches(capfd, runtime):
 
 
 def test_at_a_rate_flowers_do_not_come_early(capfd):
-    status, out, _ = bench(capfd, "-d 15000 -s 50000 --json")
+    status, out, _ = bench(capfd, "-d 15000 -s 50000 --format json")
     found = json.loads(out)
     assert (status, found["matches"], found["runtime"]) == (0, 20, "batch")
     assert found["seconds"] >= 14_999 / 50_000

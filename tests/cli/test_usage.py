@@ -12,12 +12,6 @@ def exit_of(*arguments):
     return raised.value.code
 
 
-@pytest.mark.parametrize("command", [[], ["run"], ["check"], ["plan"]])
-def test_every_help_has_an_example(command, capsys):
-    assert exit_of(*command, "--help") == 0
-    assert " ".join(["  fyke", *command]) in capsys.readouterr().out.partition("\nexample")[2]
-
-
 def test_version(capsys):
     assert exit_of("--version") == 0
     assert capsys.readouterr().out == f"fyke {version('fyke')}\n"

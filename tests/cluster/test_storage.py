@@ -71,7 +71,7 @@ def test_a_missing_input_is_one_line(spark, tmp_path, capfd):
 
 
 def test_sona_on_spark_reports_its_stages(spark, capfd):
-    assert main(["bench", "sona", "-d", "5000", "--runtime", "spark", "--json"]) == 0
+    assert main(["bench", "sona", "-d", "5000", "--runtime", "spark", "--format=json"]) == 0
     found = json.loads(capfd.readouterr().out)
     assert (found["runtime"], found["matches"]) == ("spark", 20)
     assert any(stage["read_bytes"] and stage["seconds"] for stage in found["stages"])

@@ -102,9 +102,9 @@ def test_the_counts_are_the_difference_between_two_real_runs(runtime):
     sides = edited(("> 100", "< 150"), ("p.ref == o.ref", "p.ref == o.ref, o.cost < 90"))
     old, new = (Counter((c.rule, c.id) for c in fyke.load(e).run(records)) for e in sides)
     answer = fyke.diff(*sides, records, runtime=runtime)
-    for each in answer.rules:
-        expected = [sum(key[0] == each.rule for key in own) for own in (new - old, old - new)]
-        assert [each.added, each.removed] == expected
+    for each in answer.to_dict()["rules"]:
+        expected = [sum(key[0] == each["rule"] for key in own) for own in (new - old, old - new)]
+        assert [each["added"], each["removed"]] == expected
     assert min(answer.added, answer.removed, answer.unchanged) > 10
 
 
@@ -191,7 +191,7 @@ def test_a_range_of_a_store():
     sides = edited(("> 100", "> 0"))
     fyke.load(sides[0]).run(RECORDS, store="past.db")
     start, stop = (datetime.fromtimestamp(each, UTC) for each in (1, 2))
-    assert counts(fyke.diff(*sides, store="past.db", start=start, stop=stop)) == (1, 0, 0, 1)
+    assert counts(fyke.diff(*sides, store="past.db", from_=start, to=stop)) == (1, 0, 0, 1)
 
 
 def test_the_past_is_read_by_new_declarations():

@@ -14,9 +14,7 @@ from fyke.model.dependencies import positions
 from fyke.model.errors import Span, UsageError, suggestion
 from fyke.model.steps import Fact
 from fyke.network.nodes import Network
-from fyke.runtime.sizes import Sizes
 
-STATEFUL = ("memory", "wait", "view")
 _MOST_DRAWN = 1_000
 """More nodes than this take Graphviz minutes, and nobody could read the picture."""
 
@@ -49,8 +47,8 @@ def rules_in(network: Network) -> list[Placed]:
     return sorted(found.values(), key=lambda each: order.get(each.name, len(order)))
 
 
-class NetworkPlan:
-    """`str()` gives it in words. A notebook shows the picture."""
+class Plan:
+    """Made by `RuleSet.plan`. `str()` gives it in words, and a notebook shows the picture."""
 
     def __init__(
         self,
@@ -73,39 +71,33 @@ class NetworkPlan:
     def __repr__(self) -> str:
         return str(self)
 
-    def to_dict(self, sizes: Sizes | None = None) -> dict[str, Any]:
-        """With the `sizes` of a running engine, rules and RETE nodes have their figures too."""
+    def to_dict(self) -> dict[str, Any]:
+        """As `--format json` gives it."""
         rules = []
         for name, span, runtime, reason in self._rules:
             rule: dict[str, Any] = {"name": name}
             rule |= {"file": span.file, "line": span.line} if span.file else {}
             rule["runtime"] = "rete" if self._runtime == "rete" else runtime
             rule |= {"reason": reason} if reason and self._runtime != "rete" else {}
-            rule |= {"state": sizes.rules[name], "firings": sizes.firings[name]} if sizes else {}
             rules.append(rule)
         graphs = {title.lower(): graph.to_dict() for title, graph in self._graphs.items()}
-        for node, box in zip(graphs["rete"]["nodes"], self.rete.boxes.values(), strict=True):
-            if sizes and box.place is not None and (box.kind in STATEFUL or sizes.nodes[box.place]):
-                node["state"] = sizes.nodes[box.place]
         return {"rules": rules, **graphs}
 
     def to_dot(self) -> str:
+        """The picture, in the language of Graphviz."""
         return dot_of(self._drawn)
 
     def to_svg(self) -> str:
+        """The picture. It needs the program `dot`, or the extra `svg`."""
         if self._size > _MOST_DRAWN:
             raise UsageError(
-                f"a picture of {self._size:,} nodes is too large to read; name some rules with "
-                "--rule (rules=), or lay out --format dot yourself"
+                f"a picture of {self._size:,} nodes is too large to read; name the rules to draw "
+                "(--rule), or lay out --format dot yourself"
             )
         return svg_of(self.to_dot())
 
     def _repr_svg_(self) -> str | None:
         return self.to_svg() if 0 < self._size <= _MOST_DRAWN and has_graphviz() else None
-
-    @property
-    def rete(self) -> Graph:
-        return self._graphs["RETE"]
 
     @property
     def _size(self) -> int:
@@ -118,7 +110,7 @@ class NetworkPlan:
         if self._runtime == "batch":
             return {"DRESS": graphs["DRESS"]}
         on_columns = "DRESS" in graphs and any(each.runtime == "batch" for each in self._rules)
-        return graphs if on_columns else {"RETE": self.rete}
+        return graphs if on_columns else {"RETE": graphs["RETE"]}
 
     @cached_property
     def _graphs(self) -> dict[str, Graph]:

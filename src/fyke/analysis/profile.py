@@ -7,12 +7,13 @@ from typing import Any
 
 from fyke.analysis.drawing.graph import Box, Graph
 from fyke.analysis.drawing.rete import rete_graph
-from fyke.analysis.plan import STATEFUL, rules_in
+from fyke.analysis.plan import rules_in
 from fyke.io.writers.terminal import printable
 from fyke.network.nodes import Network, join_nodes
 from fyke.runtime.meter import Meter, Reading
 from fyke.runtime.sizes import Place
 
+_STATEFUL = ("memory", "wait", "view")
 _MOST_SHOWN, _WIDEST = 20, 64
 
 
@@ -48,14 +49,20 @@ class NodeFigures:
 class Profile:
     """Rules and nodes come slowest first. `str()` gives two tables, of the first of each."""
 
+    seconds: float
+    """Of the whole run."""
+    matching_seconds: float
+    state: int
+    """The most facts held in all."""
+    rules: list[RuleFigures]
+    nodes: list[NodeFigures]
+
     def __init__(
         self, network: Network, meter: Meter, firings: Mapping[str, int], seconds: float
     ) -> None:
-        """`seconds` is the time of the whole run."""
         self.seconds, self.matching_seconds = seconds, meter.seconds
         graph, readings, peaks = rete_graph(network), meter.readings(), meter.peaks
         self.state = peaks.facts
-        """The most facts held in all."""
         fused = _joins_of_selections(network)
         rows = _rows(graph, readings, firings)
         self.nodes = [
@@ -63,7 +70,7 @@ class Profile:
                 *(id, box.kind, box.label, box.lines, tuple(graph.rules.get(id, ()))),
                 readings[box.place].seconds,
                 rows[id],
-                peaks.nodes[box.place] or (0 if box.kind in STATEFUL else None),
+                peaks.nodes[box.place] or (0 if box.kind in _STATEFUL else None),
             )
             for id, box in graph.boxes.items()
             if box.place is not None and (box.place not in fused or readings[box.place].seconds)
@@ -99,6 +106,7 @@ class Profile:
         return str(self)
 
     def to_dict(self) -> dict[str, Any]:
+        """As `--format json` gives it."""
         nodes = (asdict(e) | {"details": [*e.details], "rules": [*e.rules]} for e in self.nodes)
         return {
             "seconds": self.seconds,

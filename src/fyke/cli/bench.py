@@ -1,6 +1,5 @@
 """`fyke bench sona`. It gives no figure unless the matches are exactly those that were planted."""
 
-import json
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -12,7 +11,7 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from fyke.cli.streams import counted
+from fyke.cli.streams import counted, write_answer
 from fyke.cluster.sessions import check_installed, check_java
 from fyke.model.errors import FykeError, UsageError
 from fyke.session import RuleSet, load
@@ -50,7 +49,7 @@ def bench(given: Namespace, stdout: BinaryIO) -> int:
         "peak_bytes": None if given.runtime == "spark" else peak_bytes(),
         "stages": [asdict(each) for each in figures.stages],
     }
-    stdout.write(f"{json.dumps(found) if given.json else _table(sona, found)}\n".encode())
+    write_answer(stdout, found if given.format == "json" else _table(sona, found))
     return 0
 
 

@@ -22,7 +22,7 @@ def diff(given: Namespace, stdout: BinaryIO) -> int:
     has_network = any(each.lower().endswith(NETWORK_FILE) for own in given.sides for each in own)
     answer = _of_networks(given, sides) if has_network else _of_rules(given, sides)
     write_answer(stdout, answer.to_dict() if given.format == "json" else str(answer))
-    return 3 if any(answer.rejected) or any(any(each.errors) for each in answer.rules) else 0
+    return 3 if any(answer.rejected) or any(answer.errors) else 0
 
 
 def _of_rules(given: Namespace, sides: list[Namespace]) -> "Diff":

@@ -9,7 +9,7 @@ from fyke.analysis.checks.findings import Finding
 from fyke.analysis.drawing.dot import dot_of, svg_of
 from fyke.analysis.drawing.graph import Graph
 from fyke.analysis.plan import rules_in
-from fyke.analysis.review import Review, event_types
+from fyke.analysis.review import Review, conclusion_of, event_types
 from fyke.cli import topologies
 from fyke.cli.review import errors_as_answer, rates_in, shown
 from fyke.cli.rules import options_in
@@ -48,7 +48,7 @@ def check(given: Namespace, stdout: BinaryIO) -> int:
     warnings += (each for review in reviews.values() for each in review.warnings)
     for warning in warnings:
         say(f"warning: {warning}")
-    lines = [f"rule set {n}\n{indent(each.conclusion(), '  ')}" for n, each in reviews.items()]
+    lines = [f"rule set {n}\n{indent(conclusion_of(each), '  ')}" for n, each in reviews.items()]
     sizes = f"{counted(len(reviews), 'rule set')}, {counted(len(warnings), 'warning')}"
     write_answer(stdout, "\n".join([*lines, f"ok: {sizes}"]))
     return 0

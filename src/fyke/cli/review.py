@@ -16,11 +16,11 @@ from fyke.session.options import BUCKETS
 from fyke.session.ruleset import network_plan, plan_of
 
 if TYPE_CHECKING:
-    from fyke.analysis.plan import NetworkPlan
+    from fyke.analysis.plan import Plan
 
 
 def check(given: Namespace, stdout: BinaryIO) -> int:
-    from fyke.analysis.review import Review
+    from fyke.analysis.review import Review, conclusion_of
 
     with errors_as_answer(given, stdout):
         network, _ = _planned(given)
@@ -30,7 +30,7 @@ def check(given: Namespace, stdout: BinaryIO) -> int:
         return 0
     for warning in review.warnings:
         say(f"warning: {warning}")
-    write_answer(stdout, review.conclusion())
+    write_answer(stdout, conclusion_of(review))
     return 0
 
 
@@ -61,7 +61,7 @@ def rates_in(given: Namespace) -> list[tuple[str | None, str]]:
     return [(name or None, rate) for name, _, rate in (e.rpartition("=") for e in given.rate)]
 
 
-def shown(plan: "NetworkPlan", format: str) -> str | Mapping[str, Any]:
+def shown(plan: "Plan", format: str) -> str | Mapping[str, Any]:
     if format == "json":
         return plan.to_dict()
     return plan.to_svg() if format == "svg" else plan.to_dot() if format == "dot" else str(plan)

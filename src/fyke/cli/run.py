@@ -17,7 +17,7 @@ from fyke.model.errors import RuleError, UsageError
 from fyke.model.times import parse_duration
 from fyke.session.engine import Engine
 from fyke.session.pipeline import Pipeline
-from fyke.session.ruleset import Plan, RuleSet, plan_of
+from fyke.session.ruleset import Planned, RuleSet, plan_of
 from fyke.store.checkpoints import StateDirectory
 
 if TYPE_CHECKING:
@@ -102,7 +102,7 @@ class Run:
         """Those that this rule set starts with."""
         return rules_of(given)
 
-    def load(self, name: str, paths: Sequence[str] | None = None) -> tuple[RuleSet, Plan]:
+    def load(self, name: str, paths: Sequence[str] | None = None) -> tuple[RuleSet, Planned]:
         """That rule set afresh, from its own files or from these. No engine is touched."""
         horizon = self.options.revise_within
         for agent in self._network.rule_sets if self._network else ():
@@ -111,13 +111,13 @@ class Run:
         rules = rules_of(Namespace(**vars(self._given) | {"rules": paths or self._given.rules}))
         return rules, plan_of(rules, horizon, self._facts)
 
-    def check(self, name: str, plan: Plan) -> list[RuleError]:
+    def check(self, name: str, plan: Planned) -> list[RuleError]:
         """Gives the warnings of the network with these rules. Raises RuleError if they misfit."""
         if isinstance(self.engine, Engine):
             return []
         return list(self.engine.rewired({name: plan.network}).warnings())
 
-    def replace(self, name: str, rules: RuleSet, plan: Plan) -> None:
+    def replace(self, name: str, rules: RuleSet, plan: Planned) -> None:
         """At rest only. If it raises UsageError or RuleError, nothing has changed."""
         self.pipeline.replace_rules(rules, plan.network, name)
 

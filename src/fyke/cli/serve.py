@@ -24,7 +24,7 @@ from fyke.server.service import Service
 from fyke.session.engine import Engine
 from fyke.session.networks.consumers import last_rule_sets
 from fyke.session.networks.topology import HTTP, MAIN, Topology
-from fyke.session.ruleset import Plan, RuleSet
+from fyke.session.ruleset import Planned, RuleSet
 from fyke.store.checkpoints import StateDirectory
 
 _IDLE = 0.02
@@ -106,7 +106,7 @@ class _ServedRun(Run):
         return running.rules
 
     def take_from_disk(self, name: str) -> None:
-        old, plans = self._book.running[name], list[Plan]()
+        old, plans = self._book.running[name], list[Planned]()
 
         def load(paths: Sequence[str]) -> RuleSet:
             rules, plan = self.load(name, paths)

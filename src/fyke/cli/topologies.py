@@ -13,7 +13,7 @@ from fyke.io.sources import files_of
 from fyke.model.errors import RuleError, UsageError, suggestion
 from fyke.model.rehearsal import rehearsal
 from fyke.session.loading import NETWORK_FILE
-from fyke.session.ruleset import Plan, RuleSet, plan_of
+from fyke.session.ruleset import Planned, RuleSet, plan_of
 
 if TYPE_CHECKING:
     from fyke.io.inbox import Inbox
@@ -86,7 +86,7 @@ def rule_set_of(
     horizon: int | None,
     paths: Sequence[str] | None = None,
     read: Callable[[str, Namespace], RuleSet] | None = None,
-) -> tuple[RuleSet, Plan]:
+) -> tuple[RuleSet, Planned]:
     own = {"bind": agent.bind, "policy": agent.policy, "entail": agent.entail}
     given = Namespace(rules=paths or agent.rules, **own)
     rules = read(agent.name, given) if read else rules_of(given)

@@ -56,6 +56,10 @@ class RunError(FykeError):
 class RuleError(FykeError):
     """A rule or a type declaration is wrong."""
 
+    message: str
+    span: Span
+    rule: str | None
+
     def __init__(self, message: str, span: Span = NOWHERE, rule: str | None = None) -> None:
         super().__init__(message)
         self.message = message

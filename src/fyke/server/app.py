@@ -25,6 +25,12 @@ _CONSOLE = Path(__file__).with_name("console")
 
 
 def app_of(service: Service) -> ASGIApp:
+    app = routes()
+    app.state.service = service
+    return Gate(_with_short_cut(app), service.access is None, service.replies)
+
+
+def routes() -> FastAPI:
     app = FastAPI(
         title="fyke",
         version=fyke.__version__,
@@ -35,7 +41,6 @@ def app_of(service: Service) -> ASGIApp:
         generate_unique_id_function=lambda route: route.name,
         responses=problems(401, 403, 404, 422, 429, 503),
     )
-    app.state.service = service
     for each in (events, feeds, rules, questions, status):
         app.include_router(each.router)
     app.add_route("/", lambda request: RedirectResponse("console/"), include_in_schema=False)
@@ -46,7 +51,7 @@ def app_of(service: Service) -> ASGIApp:
         app.add_exception_handler(kind, _refused)
     described = app.openapi
     app.openapi = cache(lambda: _completed(described()))  # type: ignore[method-assign]
-    return Gate(_with_short_cut(app), service.access is None, service.replies)
+    return app
 
 
 def _with_short_cut(app: FastAPI) -> ASGIApp:

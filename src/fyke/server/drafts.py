@@ -18,7 +18,7 @@ from fyke.server.problems import Refusal
 from fyke.server.rulebook import Edition, Running, version_of
 from fyke.server.schemas import Applied, Draft, Finding
 from fyke.server.service import Service
-from fyke.session.ruleset import Plan
+from fyke.session.ruleset import Planned
 
 if TYPE_CHECKING:
     from fyke.analysis.explain.recording import Recording
@@ -34,7 +34,7 @@ class Proposal(NamedTuple):
     rule_set: str
     old: Running
     new: Running
-    plan: Plan
+    plan: Planned
     warnings: list[Finding]
 
 

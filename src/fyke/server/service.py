@@ -16,7 +16,7 @@ from fyke.server.workers import Worker
 from fyke.session.engine import Engine
 from fyke.session.networks.topology import Topology
 from fyke.session.options import Options
-from fyke.session.ruleset import Plan, RuleSet
+from fyke.session.ruleset import Planned, RuleSet
 
 if TYPE_CHECKING:
     from fyke.server.census import Figures
@@ -31,11 +31,11 @@ class Run(Protocol):
     topology: Topology
     options: Options
 
-    def load(self, name: str, paths: Sequence[str] | None = None) -> tuple[RuleSet, Plan]: ...
+    def load(self, name: str, paths: Sequence[str] | None = None) -> tuple[RuleSet, Planned]: ...
 
-    def check(self, name: str, plan: Plan) -> list[RuleError]: ...
+    def check(self, name: str, plan: Planned) -> list[RuleError]: ...
 
-    def replace(self, name: str, rules: RuleSet, plan: Plan) -> None: ...
+    def replace(self, name: str, rules: RuleSet, plan: Planned) -> None: ...
 
     def flows(self) -> dict[str, dict[str, int]]: ...
 

@@ -112,7 +112,7 @@ def options_of(settings: Mapping[str, Any]) -> Options:
     for name in settings.keys() - known.keys():
         raise TypeError(f"there is no option {name!r}; {suggestion(name, known)}")
     spans = {name: _span(name, settings.get(name)) for name in _DURATIONS}
-    return Options(**{**settings, **spans, "now": _instant(settings.get("now"))})
+    return Options(**{**settings, **spans, "now": instant_of("now", settings.get("now"))})
 
 
 def _span(option: str, given: object) -> int | None:
@@ -122,7 +122,7 @@ def _span(option: str, given: object) -> int | None:
         raise UsageError(f"{option}: {error}") from None
 
 
-def _instant(given: object) -> int | None:
+def instant_of(option: str, given: object) -> int | None:
     try:
         instant = datetime.fromisoformat(given) if isinstance(given, str) else given
     except ValueError:
@@ -130,5 +130,5 @@ def _instant(given: object) -> int | None:
     if isinstance(instant, datetime):
         return to_micros(instant)
     if given is not None:
-        raise UsageError(f"now: {given!r} is not a time; write it as 2026-03-01T10:00:00Z")
+        raise UsageError(f"{option}: {given!r} is not a time; write it as 2026-03-01T10:00:00Z")
     return None

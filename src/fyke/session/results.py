@@ -17,7 +17,7 @@ from fyke.model.errors import UsageError, suggestion
 from fyke.model.rules import Program
 from fyke.model.times import to_datetime
 from fyke.model.types import FactType
-from fyke.session.summary import Summary
+from fyke.session.summary import Summary, Tally
 
 if TYPE_CHECKING:
     import pyarrow
@@ -117,6 +117,14 @@ class Results:
 
     def __repr__(self) -> str:
         return f"<fyke.Results: {len(self):,} changes, {len(self.rejects):,} rejects>"
+
+    def _repr_html_(self) -> str:
+        from fyke.session.notebooks import html_of
+
+        tally = Tally()
+        for part in self._parts:
+            tally.count(part)
+        return html_of(list(tally.added), map(self.table, tally.added), self.rejects)
 
     @property
     def summary(self) -> Summary:

@@ -12,6 +12,7 @@ from fyke.ingress import Ingress, Reject, Source
 from fyke.languages.python import Definitions, program_of
 from fyke.languages.python.agenda import check_focus
 from fyke.model.bounds import DEPTH, MAX_STATES, SAMPLES, Bounds
+from fyke.model.errors import FykeError, UsageError
 from fyke.model.garbage import CollectorPause
 from fyke.model.rules import Program
 from fyke.network.nodes import Network
@@ -25,14 +26,14 @@ from fyke.session.sources import Inputs, sources_of, type_names
 from fyke.session.sparql import Sparql
 
 if TYPE_CHECKING:
-    from fyke.analysis.plan import NetworkPlan
+    from fyke.analysis.plan import Plan
     from fyke.analysis.review import Review
     from fyke.analysis.verify import Verification
     from fyke.languages import etalis
     from fyke.languages.drl.syntax.declarations import File
 
 
-class Plan(NamedTuple):
+class Planned(NamedTuple):
     program: Program
     network: Network
     catalogue: Catalogue
@@ -45,7 +46,7 @@ class RuleSet(Definitions):
         super().__init__()
         self._defined: object = None
         self._programs: dict[frozenset[str], Program] = {}
-        self._plans: dict[tuple[int | None, frozenset[str]], Plan] = {}
+        self._plans: dict[tuple[int | None, frozenset[str]], Planned] = {}
         self._drl: list[tuple[int, File]] = []
         """The DRL files, each with the number of Python rules that were defined before it."""
         self._bound: dict[str, object] = {}
@@ -54,6 +55,15 @@ class RuleSet(Definitions):
         self._etalis: list[etalis.File] = []
         self._policy = "recent"
         self._sparql: Sparql | None = None
+
+    def __repr__(self) -> str:
+        try:
+            program = plan_of(self).program
+        except FykeError as error:
+            return f"<fyke.RuleSet that cannot run: {error}>"
+        from fyke.analysis.review import sizes_of
+
+        return f"<fyke.RuleSet: {sizes_of(program)}>"
 
     def run(
         self,
@@ -71,7 +81,9 @@ class RuleSet(Definitions):
         the timers that are pending at the end of the input run too. With `profile`, the results
         have one.
         """
-        options = replace(options_of({**settings, "history": 0}), profile=profile)
+        if settings.get("history"):
+            raise UsageError("a run keeps no history; to ask why, feed a session")
+        options = replace(options_of(settings), profile=profile)
         sources, reference = self._sources(inputs), self._sources(facts)
         _, network, catalogue = plan_of(self, options.revise_within, reference)
         rejects: list[Reject] = []
@@ -94,6 +106,8 @@ class RuleSet(Definitions):
         `state`, a folder, the session carries on from the last checkpoint there; `facts` are then
         read only if there is none.
         """
+        if settings.get("follow"):
+            raise UsageError("a session reads only what it is given; follow= is for `run`")
         options, reference = options_of({"history": HISTORY, **settings}), self._sources(facts)
         plan_for = partial(plan_of, revise_within=options.revise_within, facts=reference)
         return Session(self, plan_for, options, reference, state)
@@ -124,7 +138,7 @@ class RuleSet(Definitions):
         runtime: RuntimeName = "auto",
         facts: Inputs | None = None,
         revise_within: timedelta | str | None = None,
-    ) -> "NetworkPlan":
+    ) -> "Plan":
         """The networks of all rules, or of those named: in words, as data, or as a picture."""
         from fyke.io.rdf.background import loaded
 
@@ -157,7 +171,9 @@ class RuleSet(Definitions):
         return sources_of(partial(name_of, self, plan_of(self).program), inputs)
 
 
-def plan_of(rules: RuleSet, revise_within: int | None = None, facts: Sequence[Source] = ()) -> Plan:
+def plan_of(
+    rules: RuleSet, revise_within: int | None = None, facts: Sequence[Source] = ()
+) -> Planned:
     """A plan is made again only once a type or a rule has been added.
 
     An ETALIS file does not say whether a name is an event's, so the names among `facts` count too.
@@ -175,7 +191,9 @@ def plan_of(rules: RuleSet, revise_within: int | None = None, facts: Sequence[So
             program = _program(rules, fed)
             if rules._sparql:
                 program, is_general = rules._sparql.added_to(program, facts)
-        made = Plan(program, plan(program, revise_within=revise_within), Catalogue(rules, program))
+        made = Planned(
+            program, plan(program, revise_within=revise_within), Catalogue(rules, program)
+        )
     if is_general:
         rules._programs[fed], rules._plans[revise_within, fed] = program, made
     return made
@@ -183,14 +201,14 @@ def plan_of(rules: RuleSet, revise_within: int | None = None, facts: Sequence[So
 
 def network_plan(
     network: Network, facts: Sequence[Source], runtime: str = "auto", rules: Sequence[str] = ()
-) -> "NetworkPlan":
+) -> "Plan":
     """Queries are planned on the RDF among the `facts`."""
-    from fyke.analysis.plan import NetworkPlan
+    from fyke.analysis.plan import Plan
     from fyke.io.rdf.background import facts_of, graphs_in, is_background
 
     graphs = ((n, graphs_in(each, n)) for n, each in enumerate(facts) if is_background(each))
     background = [fact for number, each in graphs for fact in facts_of(each, number)]
-    return NetworkPlan(network, runtime, background, rules)
+    return Plan(network, runtime, background, rules)
 
 
 def _program(rules: RuleSet, fed: frozenset[str]) -> Program:

@@ -35,7 +35,7 @@ from fyke.store.checkpoints import StateDirectory
 if TYPE_CHECKING:
     from fyke.analysis.explain.answers import Reason, WhyNot
     from fyke.analysis.explain.recording import Recording
-    from fyke.session.ruleset import Plan, RuleSet
+    from fyke.session.ruleset import Planned, RuleSet
 
 _NO_DATA: Any = object()
 _NAMES = (str, type)
@@ -49,7 +49,7 @@ class Session:
     def __init__(
         self,
         rules: "RuleSet",
-        plan_for: "Callable[[RuleSet], Plan]",
+        plan_for: "Callable[[RuleSet], Planned]",
         options: Options,
         facts: Sequence[Source],
         state: str | os.PathLike[str] | None = None,
@@ -339,7 +339,7 @@ class Session:
             finally:
                 self._resources.close()
 
-    def _learn(self, definitions: Definitions, plan: "Plan") -> None:
+    def _learn(self, definitions: Definitions, plan: "Planned") -> None:
         self._definitions, self._program = definitions, plan.program
         self._name_of = partial(name_of, definitions, plan.program)
         self._catalogue = plan.catalogue

@@ -62,6 +62,7 @@ class Coverage:
         return bool(own) and all(e.firings and False not in e.conditions.values() for e in own)
 
     def to_dict(self) -> dict[str, Any]:
+        """As `--format json` gives it."""
         rules = []
         for place, rule in self._rules.items():
             entry = place.to_dict() | {"firings": rule.firings}

@@ -36,7 +36,7 @@ class Difference:
     details: Sequence[str] = ()
     why_not: WhyNot | None = field(default=None, repr=False)
 
-    def lines(self) -> Iterator[str]:
+    def _lines(self) -> Iterator[str]:
         yield printable(f"{self.kind:<12} {self.text}")
         below = [*self.details, *filter(None, str(self.why_not or "").split("\n"))]
         yield from (f"    {printable(each)}" for each in below)
@@ -49,7 +49,7 @@ class Difference:
 
 
 def lines_of(found: Sequence[Difference]) -> list[str]:
-    lines = [line for each in found[:_MOST_SHOWN] for line in each.lines()]
+    lines = [line for each in found[:_MOST_SHOWN] for line in each._lines()]
     rest = Counter(each.kind for each in found[_MOST_SHOWN:])
     return lines + [f"... and {count:,} more: {kind}" for kind, count in rest.items()]
 

@@ -25,7 +25,7 @@ class Outcome:
     def status(self) -> Literal["passed", "failed", "error"]:
         return "error" if self.error else "failed" if self.differences else "passed"
 
-    def lines(self) -> Iterator[str]:
+    def _lines(self) -> Iterator[str]:
         label = "ok" if self.status == "passed" else self.status.upper()
         yield f"{label:<7}{self.file}:{self.line}  {self.name}"
         below = self.error.split("\n") if self.error else lines_of(self.differences)
@@ -48,6 +48,7 @@ class Report:
         return all(each.status == "passed" for each in self.tests)
 
     def to_dict(self) -> dict[str, Any]:
+        """As `--format json` gives it."""
         counts = Counter(each.status for each in self.tests)
         return {
             "passed": counts["passed"],
@@ -63,7 +64,7 @@ class Report:
         total = ", ".join(
             f"{counts[name]:,} {word}" for name, word in words.items() if counts[name]
         )
-        lines = [printable(line) for each in self.tests for line in each.lines()]
+        lines = [printable(line) for each in self.tests for line in each._lines()]
         return "\n".join([*lines, "", str(self.coverage), total])
 
     __repr__ = __str__

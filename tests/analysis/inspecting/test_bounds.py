@@ -27,7 +27,7 @@ PAIR = python("a: A, b: B", 'r.sequence(a, b, within="10m")', 'r.emit("Out")')
 def held(rules, rate, inputs, counts=None, **settings):
     """The largest state of any rule, once each has been compared with its bound."""
     planned = {name: settings[name] for name in ("facts", "revise_within") if name in settings}
-    bounds = rules.check(rate=rate, **planned).bounds
+    bounds = rules.check(rate=rate, **planned)._bounds
     profile = rules.run(inputs, profile=True, **{"batch_size": 1024} | settings).profile
     for rule in profile.rules:
         assert rule.state <= bounds[rule.name].holds.at(counts or {}), rule.name
@@ -45,7 +45,7 @@ def stretched(table):
 def test_the_streams(name, runtime):
     tables = streams.whole(WORKLOADS[name].source, EVENTS)
     rules = fyke.load(WORKLOADS[name].python_rules)
-    assert rules.check(rate=STRETCHED).bounds[name].holds.fixed < EVENTS / 2
+    assert rules.check(rate=STRETCHED)._bounds[name].holds.fixed < EVENTS / 2
     assert held(rules, STRETCHED, {n: stretched(t) for n, t in tables.items()}, runtime=runtime)
 
 
@@ -103,7 +103,7 @@ def test_the_cqels_queries(tmp_path, name, most):
         for time, triple in conference.readings(most + 200)
     ]
     rules = fyke.load(rulebases.EXAMPLES / "cqels" / f"{name}.rq")
-    assert rules.check(rate="1/10ms").bounds[name].holds.fixed == most
+    assert rules.check(rate="1/10ms")._bounds[name].holds.fixed == most
     assert held(rules, "1/10ms", {"Packet": packets}, facts=background) == most
 
 
@@ -132,7 +132,7 @@ def test_a_stream_of_which_all_is_kept_comes_near_its_bound(tmp_path, name, runt
     table = pa.table({"ts": places // 5, "key": (places % 7).astype(str), "n": places})
     counts = {"key of A": 7}
     state = held(rules, 5, {"A": table}, counts, runtime=runtime, **revised)
-    assert state >= rules.check(rate=5).bounds["one"].needs.at(counts) * 0.9
+    assert state >= rules.check(rate=5)._bounds["one"].needs.at(counts) * 0.9
 
 
 @pytest.mark.parametrize(
@@ -148,7 +148,7 @@ def test_a_stream_of_which_all_is_kept_comes_near_its_bound(tmp_path, name, runt
     ],
 )
 def test_a_rate_is_the_most_events_in_any_such_time(tmp_path, rate, facts):
-    assert load(tmp_path, "py", PAIR).check(rate=rate).bounds["one"].needs.fixed == facts
+    assert load(tmp_path, "py", PAIR).check(rate=rate)._bounds["one"].needs.fixed == facts
 
 
 @pytest.mark.parametrize("rate", ["fast", "-1", "1/0s", "1/parsec", True, float("inf"), "1e999"])
@@ -167,7 +167,9 @@ def test_a_type_that_is_unknown_or_has_no_rate_is_named(tmp_path):
 
 def test_derived_events_count_by_how_often_their_rule_can_fire(tmp_path):
     twice = python("b: B", *["r.emit(A, ts=b.ts, key=b.key, n=1)"] * 2, name="two")
-    assert load(tmp_path, "py", PAIR + twice).check(rate={"B": 1}).bounds["one"].needs.fixed == 1202
+    assert (
+        load(tmp_path, "py", PAIR + twice).check(rate={"B": 1})._bounds["one"].needs.fixed == 1202
+    )
 
 
 def test_a_memory_that_is_never_freed_has_a_rate_of_growth(tmp_path):

@@ -102,13 +102,13 @@ def test_pnml_has_both_nets_and_its_arcs_join_places_to_transitions(tmp_path):
 
 @pytest.mark.parametrize("paths", [("pricing/rules.drl",), ("cqels/q3.rq",)])
 def test_productions_and_views_are_exported_as_shapes(paths):
-    root = ElementTree.fromstring(loaded(*paths).verify(samples=1).pnml())
+    root = ElementTree.fromstring(loaded(*paths).verify(samples=1).to_pnml())
     assert "shape only" in root.findtext(f"{PNML}net/{PNML}name/{PNML}text")
     assert root.find(f".//{PNML}arc") is not None
 
 
 def test_a_name_stays_text_in_pnml():
-    root = ElementTree.fromstring(counter("<a>&")[0].verify(samples=1).pnml())
+    root = ElementTree.fromstring(counter("<a>&")[0].verify(samples=1).to_pnml())
     assert root.findtext(f"{PNML}net/{PNML}name/{PNML}text") == "RETE: <a>&"
 
 
@@ -132,7 +132,7 @@ def test_verifying_never_calls():
     def calling(r: fyke.Rule, each: tick) -> None:
         r.call(calls.append, each.number)
 
-    assert "calling" in rules.verify(samples=2).runtimes.fired
+    assert "calling" in rules.verify(samples=2)._runtimes.fired
     assert not calls
 
 
@@ -150,7 +150,7 @@ def test_a_rule_that_cannot_fire_is_named():
 def test_a_function_with_a_memory_is_blamed_and_not_the_runtime():
     numbers = count()
     found = counter(through=lambda _: next(numbers))[0].verify()
-    assert "the rules read chance, the time or other state" in found.difference.what
+    assert "the rules read chance, the time or other state" in found._difference.what
 
 
 def test_rules_that_always_loop_are_not_fully_explored(tmp_path):
@@ -163,7 +163,7 @@ def test_rules_that_always_loop_are_not_fully_explored(tmp_path):
 
 
 def test_no_rules_are_verified_with_nothing_fired():
-    assert fyke.RuleSet().verify(samples=1).runtimes.fired == ()
+    assert fyke.RuleSet().verify(samples=1)._runtimes.fired == ()
 
 
 def test_the_last_line_names_a_rule_that_never_fired(tmp_path):
@@ -183,7 +183,7 @@ HAVING = "SELECT ?k { STREAM :s [RANGE 1m] { ?e :key ?k } } GROUP BY ?k HAVING (
     ("ending", "text"), [("py", python("a: A, b: B", DISTINCT, 'r.emit("Out")')), ("rq", HAVING)]
 )
 def test_inputs_reach_a_threshold_on_many_different_values(tmp_path, ending, text):
-    assert load(tmp_path, ending, text).verify(depth=2, samples=2).runtimes.fired == ("one",)
+    assert load(tmp_path, ending, text).verify(depth=2, samples=2)._runtimes.fired == ("one",)
 
 
 def test_a_pnml_file_that_cannot_be_written_is_no_difference(tmp_path):

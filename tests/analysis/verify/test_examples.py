@@ -18,10 +18,10 @@ EXAMPLES = pytest.mark.parametrize("paths", list(rule_sets()), ids=lambda paths:
 def test_it_is_verified(paths):
     found = loaded(*paths).verify(depth=6, samples=2)
     assert found.verdict == "verified", str(found)
-    assert len(found.runtimes.fired) > len(found.runtimes.never_fired)
-    assert sum(each.results for each in found.runtimes.comparisons)
+    assert len(found._runtimes.fired) > len(found._runtimes.never_fired)
+    assert sum(each.results for each in found._runtimes.comparisons)
     on_columns = [c for c in found.network.components if c.runtime == "batch"]
-    explored = {name for each in found.nets for name in (*each.rules, *each.alike)}
+    explored = {name for each in found._nets for name in (*each.rules, *each.alike)}
     assert explored == {each.rule.name for c in on_columns for each in c.terminals}
 
 

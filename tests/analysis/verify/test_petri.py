@@ -29,4 +29,4 @@ def test_a_graph_past_the_bound_is_not_whole():
 
 def test_a_dress_net_that_merges_as_jobs_report_does_not_preserve_order(monkeypatch):
     monkeypatch.setattr(dress, "_merge", lambda output, reports, *_: ((*output, *reports), ()))
-    assert bank.rules.verify().difference.what.startswith("the order is not preserved")
+    assert bank.rules.verify()._difference.what.startswith("the order is not preserved")

@@ -117,13 +117,13 @@ def verified_with(monkeypatch, fault, *paths, **bounds):
     assert found.verdict == "different"
     assert not found
     assert "verified" not in str(found)
-    return found.difference
+    return found._difference
 
 
 def test_with_no_fault_the_rules_are_verified():
     found = bank.rules.verify()
     assert found, str(found)
-    assert not found.runtimes.never_fired
+    assert not found._runtimes.never_fired
 
 
 @pytest.mark.parametrize("fault", IN_THE_TRANSFORMATION, ids=named)
@@ -144,7 +144,7 @@ def test_the_runs_catch_a_fault_of_the_scheduler(fault, monkeypatch):
 def test_a_memory_that_forgets_a_microsecond_early_is_caught(monkeypatch):
     real = Memory._needed
     monkeypatch.setattr(Memory, "_needed", lambda own, clock: real(own, clock + 1))
-    assert fyke.load(bank.__file__).verify(depth=2).difference.stage == "runtimes"
+    assert fyke.load(bank.__file__).verify(depth=2)._difference.stage == "runtimes"
 
 
 def test_the_smallest_trace_of_a_lost_key_is_two_cards(monkeypatch):

@@ -18,7 +18,7 @@ class Finding:
     """What is wrong, and then the fix."""
     rule: str | None
     span: Span
-    noun: str = "rule"
+    _noun: str = "rule"
 
     @property
     def file(self) -> str:
@@ -34,7 +34,7 @@ class Finding:
         return self.span.column or 1
 
     def __str__(self) -> str:
-        subject = f"{self.noun} {self.rule}" if self.rule else ""
+        subject = f"{self._noun} {self.rule}" if self.rule else ""
         return ": ".join(filter(None, (str(self.span), subject, self.message)))
 
     def to_dict(self) -> dict[str, Any]:

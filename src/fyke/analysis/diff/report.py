@@ -92,47 +92,54 @@ class Diff:
     It is true if there is any difference.
     """
 
-    rules: tuple[RuleDiff, ...]
+    _rules: tuple[RuleDiff, ...]
     """All the rules of both, those of the new ones first."""
     read: int
     rejected: tuple[int, int]
+    """How many records the old rules turned away, and the new."""
     notes: tuple[str, ...]
 
     @property
     def added(self) -> int:
-        return sum(each.added for each in self.rules)
+        return sum(each.added for each in self._rules)
 
     @property
     def removed(self) -> int:
-        return sum(each.removed for each in self.rules)
+        return sum(each.removed for each in self._rules)
 
     @property
     def changed(self) -> int:
-        return sum(each.changed for each in self.rules)
+        return sum(each.changed for each in self._rules)
 
     @property
     def unchanged(self) -> int:
-        return sum(each.unchanged for each in self.rules)
+        return sum(each.unchanged for each in self._rules)
+
+    @property
+    def errors(self) -> tuple[int, int]:
+        """How often the old rules raised, and the new."""
+        old, new = (sum(each.errors[side] for each in self._rules) for side in (0, 1))
+        return old, new
 
     def __bool__(self) -> bool:
-        return any(each.differs for each in self.rules)
-
-    def __repr__(self) -> str:
-        return f"<fyke diff: {_counts(self) or 'no result'}>"
+        return any(each.differs for each in self._rules)
 
     def __str__(self) -> str:
-        shown = [each for each in self.rules if each.differs or each.status != "same"]
+        shown = [each for each in self._rules if each.differs or each.status != "same"]
         lines = [line for each in shown for line in (*each.lines(), "")]
         counts = _counts(self) or "no result"
         total = counts if self else f"no difference: {counts}"
         lines.append(f"{total}, on {counted(self.read, 'record')}")
         return "\n".join(map(printable, [*lines, *(f"note: {each}" for each in self.notes)]))
 
+    __repr__ = __str__
+
     def to_dict(self) -> dict[str, Any]:
+        """As `--format json` gives it."""
         return {
             **{kind: getattr(self, kind) for kind in (*_SIGNS, "unchanged", "read")},
             "rejected": _both(self.rejected),
-            "rules": [each.to_dict() for each in self.rules],
+            "rules": [each.to_dict() for each in self._rules],
             "notes": list(self.notes),
         }
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from fyke.analysis.verify.findings import Difference, Exploration, Runs
@@ -13,85 +13,89 @@ from fyke.network.nodes import Network
 _MOST_LISTED = 12
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, repr=False)
 class Verification:
-    """True only if the verdict is "verified"."""
+    """Made by `RuleSet.verify`. True only if the verdict is "verified"."""
 
-    bounds: Bounds
-    nets: tuple[Exploration, ...]
-    runtimes: Runs | None
+    _bounds: Bounds
+    _nets: tuple[Exploration, ...]
+    _runtimes: Runs | None
     """None if the nets differed already."""
-    difference: Difference | None
-    network: Network = field(repr=False)
+    _difference: Difference | None
+    _network: Network
 
     @property
     def verdict(self) -> Literal["verified", "not fully explored", "different"]:
-        if self.difference:
+        if self._difference:
             return "different"
         return "not fully explored" if any(self._unexplored()) else "verified"
 
     def __bool__(self) -> bool:
         return self.verdict == "verified"
 
-    def pnml(self) -> str:
-        return pnml_of([self.network])
+    def to_pnml(self) -> str:
+        """The Petri nets, for other tools."""
+        return pnml_of([self._network])
 
     def to_dict(self) -> dict[str, Any]:
+        """As `--format json` gives it."""
         whole = {
             "verdict": self.verdict,
-            "bounds": asdict(self.bounds),
-            "nets": [asdict(each) for each in self.nets],
-            "runtimes": self.runtimes and asdict(self.runtimes),
+            "bounds": asdict(self._bounds),
+            "nets": [asdict(each) for each in self._nets],
+            "runtimes": self._runtimes and asdict(self._runtimes),
             "not_covered": list(self._not_covered()),
-            "difference": self.difference and asdict(self.difference),
+            "difference": self._difference and asdict(self._difference),
         }
         return {name: _with_lists(part) for name, part in whole.items()}
 
     def __str__(self) -> str:
-        if self.difference:
-            return "\n".join(_shown(self.difference))
+        if self._difference:
+            return "\n".join(_shown(self._difference))
         lines = [*self._of_nets(), *self._of_runtimes()]
         if gaps := list(self._not_covered()):
             lines += ["Not covered", *(f"  {each}" for each in gaps)]
         return "\n".join([*lines, self._ending()])
 
+    __repr__ = __str__
+
     def _ending(self) -> str:
         """It is often all that is read, so it names the rules of which nothing was seen."""
         if reasons := "; ".join(self._unexplored()):
             return f"not fully explored: {reasons}"
-        silent = self.runtimes.never_fired if self.runtimes else ()
+        silent = self._runtimes.never_fired if self._runtimes else ()
         exception = f", but not {_listed(silent)}, which never fired" if silent else ""
         return f"verified, up to these bounds{exception}"
 
     def _unexplored(self) -> Iterator[str]:
-        if names := [name for each in self.nets if not each.complete for name in each.rules]:
+        if names := [name for each in self._nets if not each.complete for name in each.rules]:
             yield (
-                f"the nets of {_listed(names)} have more than {self.bounds.max_states:,} states; "
+                f"the nets of {_listed(names)} have more than {self._bounds.max_states:,} states; "
                 "raise --max-states, or lower --depth"
             )
-        if self.runtimes and not self.runtimes.fired:
+        if self._runtimes and not self._runtimes.fired:
             yield "no rule fired on any generated input, so there was nothing to compare"
-        for each in self.runtimes.comparisons if self.runtimes else ():
+        for each in self._runtimes.comparisons if self._runtimes else ():
             if each.shortened and not each.results:
                 yield f"the rules looped, or cost too much, before {each.judge} had any result"
 
     def _of_nets(self) -> Iterator[str]:
-        if not self.nets:
+        if not self._nets:
             return
         yield (
             "Petri nets: DRESS against RETE, under every batching, as 1 job and as 2 in any order, "
-            f"on up to {self.bounds.depth} steps"
+            f"on up to {self._bounds.depth} steps"
         )
-        for each in sorted(self.nets, key=lambda each: each.complete)[:_MOST_LISTED]:
+        for each in sorted(self._nets, key=lambda each: each.complete)[:_MOST_LISTED]:
             same = "the same matches in the same order" if each.matches else "no match in either"
             outcome = same if each.complete else "stopped short"
             sizes = _counts(input=each.inputs, state=each.states, match=each.matches)
             yield f"  {_listed(each.rules)}: {outcome} ({sizes})"
-        if (more := len(self.nets) - _MOST_LISTED) > 0:
+        if (more := len(self._nets) - _MOST_LISTED) > 0:
             yield f"  and {more:,} more"
 
     def _of_runtimes(self) -> Iterator[str]:
-        runs = self.runtimes
+        runs = self._runtimes
         assert runs
         yield (
             f"Runtimes: {_counts(input=runs.inputs)} of up to {runs.longest} steps, on which "
@@ -102,8 +106,8 @@ class Verification:
             yield f"  the same output as {each.judge} ({sizes})"
 
     def _not_covered(self) -> Iterator[str]:
-        program, reasons = self.network.program, defaultdict[str, list[str]](list)
-        for component in self.network.components:
+        program, reasons = self._network.program, defaultdict[str, list[str]](list)
+        for component in self._network.components:
             if component.runtime == "rete":
                 reasons[component.reason] += (each.rule.name for each in component.terminals)
         for reason, names in reasons.items():
@@ -118,13 +122,13 @@ class Verification:
             e.name for e in program.production_queries
         ]:
             yield f"{_listed(names)}: a query is tried only as far as rules ask it"
-        if names := [name for each in self.nets for name in each.alike]:
+        if names := [name for each in self._nets for name in each.alike]:
             yield f"{_listed(names)}: nets like another's but for constants, so not explored again"
-        if names := [name for each in self.nets if not each.matches for name in each.rules]:
+        if names := [name for each in self._nets if not each.matches for name in each.rules]:
             yield f"{_listed(names)}: no match in the nets; a greater --depth may give one"
-        if self.runtimes and self.runtimes.never_fired:
-            yield f"{_listed(self.runtimes.never_fired)}: fired on no generated input"
-        for each in self.runtimes.comparisons if self.runtimes else ():
+        if self._runtimes and self._runtimes.never_fired:
+            yield f"{_listed(self._runtimes.never_fired)}: fired on no generated input"
+        for each in self._runtimes.comparisons if self._runtimes else ():
             if each.shortened:
                 inputs = _counts(input=each.shortened)
                 yield f"the rest of {inputs} that looped, or cost {each.judge} too much"

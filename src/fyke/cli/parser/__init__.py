@@ -45,7 +45,7 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+def whole_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="fyke",
         description="A rule engine for event streams.",
@@ -158,7 +158,13 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         )
     )
     add_test_and_init(commands)
-    spark = commands.add_parser("spark", help="make a job for spark-submit")
+    spark = commands.add_parser(
+        "spark",
+        help="make a job for spark-submit",
+        description="Make a job for spark-submit. To run one at once, give `fyke run` its "
+        "--runtime spark.",
+        epilog=examples("fyke spark generate rules.py -o job.py"),
+    )
     generate = command(
         "spark generate",
         "write a job for spark-submit that carries the rules inside it",
@@ -167,14 +173,30 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         among=spark.add_subparsers(required=True, title="commands", metavar="COMMAND"),
     )
     add_generate_options(generate)
-    benchmarks = commands.add_parser("bench", help="measure fyke on a benchmark")
+    benchmarks = commands.add_parser(
+        "bench",
+        help="measure fyke on a benchmark",
+        description="Measure fyke on a benchmark.",
+        epilog=examples("fyke bench sona -d 1000000"),
+    )
     add_sona(benchmarks.add_subparsers(required=True, title="benchmarks", metavar="NAME"))
+    return parser
 
+
+def commands_of(parser: argparse.ArgumentParser) -> dict[str, argparse.ArgumentParser]:
+    lists = (each for each in parser._actions if isinstance(each, argparse._SubParsersAction))
+    return {name: command for each in lists for name, command in each.choices.items()}
+
+
+def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    parser = whole_parser()
     given, unknown = parser.parse_known_args(arguments)
     if given.command is None and not unknown:
         parser.print_help(sys.stderr)
         sys.exit(2)
-    chosen = generate if given.command == "spark" else commands.choices.get(given.command, parser)
+    chosen = commands_of(parser).get(given.command, parser)
+    if given.command == "spark":
+        chosen = commands_of(chosen)["generate"]
     if options := [word for word in unknown if word.startswith("-")]:
         chosen.error(f"unknown option {options[0]}")
     if given.command == "test":

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fyke.cli.parser.groups import WITH_SPARK, add_counts, examples
+from fyke.cli.parser.groups import WITH_SPARK, add_counts, add_format, examples
 from fyke.cli.parser.values import count, whole
 from fyke.session.options import BATCH_SIZE
 
@@ -40,5 +40,5 @@ def add_sona(benchmarks: Any) -> None:
         ("--threads", 1, "worker threads of the batch runtime"),
         ("--runs", 1, "how often to measure, after a warm-up; the median counts"),
     )
-    add("--json", action="store_true", help="give the figures as one JSON object")
+    add_format(add)
     add("--save", metavar="DIR", help="only write the rule file and the flowers there")

@@ -3,33 +3,33 @@
 import argparse
 import os
 
-from fyke.cli.parser.groups import add_counts, add_guard_options, add_input_options
-from fyke.cli.parser.values import instant
-from fyke.runtime.protocol import FIRING_LIMIT, MATCH_LIMIT
+from fyke.cli.parser.groups import (
+    add_counts,
+    add_format,
+    add_guard_options,
+    add_input_options,
+    add_limits,
+    add_range_options,
+)
+from fyke.cli.parser.values import whole
 from fyke.session.options import BATCH_SIZE, RUNTIMES
 
 
 def add_diff_options(diff: argparse.ArgumentParser) -> None:
     diff.usage = "fyke diff OLD[,OLD...] NEW[,NEW...] (-i SOURCE... | --store URL) [options]"
     add = diff.add_argument_group("the answer").add_argument
-    add("--format", choices=("text", "json"), default="text", help="default: text")
+    add_format(add)
     about = "how many of each kind of difference to show for a rule; default: 3"
-    add("--examples", type=_from_zero, default=3, metavar="N", help=about)
+    add("--examples", type=whole, default=3, metavar="N", help=about)
     add_input_options(diff)
     add = diff.add_argument_group("or stored input").add_argument
     add("--store", metavar="URL", help="a database that `fyke run --store` wrote")
-    add("--run", metavar="NAME", help="the number or name of a run in it; default: the newest")
-    add("--from", dest="start", type=instant, metavar="TIME", help="the first time to replay")
-    add("--to", dest="stop", type=instant, metavar="TIME", help="the last time to replay")
+    add_range_options(add)
     add_guard_options(diff)
     add = diff.add_argument_group("engine").add_argument
     add("--runtime", choices=RUNTIMES, default="auto", help="all give the same answer")
-    add_counts(
-        add,
-        ("--batch-size", BATCH_SIZE, "the most records in one batch"),
-        ("--firing-limit", FIRING_LIMIT, "how often a loop of rules may fire in one step"),
-        ("--match-limit", MATCH_LIMIT, "how many matches one rule may have at once"),
-    )
+    add_counts(add, ("--batch-size", BATCH_SIZE, "the most records in one batch"))
+    add_limits(add)
 
 
 def take_sides(diff: argparse.ArgumentParser, given: argparse.Namespace) -> None:
@@ -44,9 +44,3 @@ def take_sides(diff: argparse.ArgumentParser, given: argparse.Namespace) -> None
     if not given.store and (given.run, given.start, given.stop) != (None, None, None):
         diff.error("--run, --from and --to choose a part of a store; give --store too")
     given.sides = [[e] if os.path.exists(e) else [*filter(None, e.split(","))] for e in given.rules]
-
-
-def _from_zero(text: str) -> int:
-    if not (text.isascii() and text.isdigit()):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 up")
-    return int(text)

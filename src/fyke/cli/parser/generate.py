@@ -2,9 +2,7 @@
 
 import argparse
 
-from fyke.cli.parser.groups import (
-    ABOUT_BUCKETS,
-)
+from fyke.cli.parser.groups import ABOUT_BUCKETS
 from fyke.cli.parser.values import count
 
 

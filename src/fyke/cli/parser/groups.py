@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from fyke.cli.parser.values import count, duration
+from fyke.cli.parser.values import count, duration, instant
 from fyke.ingress import MAX_DEPTH, MAX_HELD, MAX_RECORD_SIZE
 from fyke.runtime.protocol import FIRING_LIMIT, MATCH_LIMIT
 from fyke.session.options import BATCH_SIZE, BUCKETS, LATE, RUNTIMES
@@ -18,6 +18,7 @@ def add_input_options(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("input").add_argument
     add(
         "-i",
+        "--input",
         dest="inputs",
         metavar="[TYPE=]SOURCE",
         help="a file, a glob, or - for standard input: CSV, JSON Lines, JSON, XML, Parquet, Arrow, "
@@ -124,9 +125,8 @@ def add_engine_options(command: argparse.ArgumentParser, runtimes: Sequence[str]
         add,
         ("--batch-size", BATCH_SIZE, "the most records in one batch"),
         ("--threads", 1, "worker threads of the batch runtime"),
-        ("--firing-limit", FIRING_LIMIT, "how often a loop of rules may fire in one step"),
-        ("--match-limit", MATCH_LIMIT, "how many matches one rule may have at once"),
     )
+    add_limits(add)
     add(
         "--max-state",
         type=count,
@@ -138,6 +138,25 @@ def add_engine_options(command: argparse.ArgumentParser, runtimes: Sequence[str]
 def add_counts(add: Callable[..., object], *options: tuple[str, int, str]) -> None:
     for name, default, about in options:
         add(name, type=count, default=default, metavar="N", help=f"{about}; default: {default}")
+
+
+def add_format(add: Callable[..., object]) -> None:
+    add("--format", choices=("text", "json"), default="text", help="default: text")
+
+
+def add_limits(add: Callable[..., object]) -> None:
+    add_counts(
+        add,
+        ("--firing-limit", FIRING_LIMIT, "how often a loop of rules may fire in one step"),
+        ("--match-limit", MATCH_LIMIT, "how many matches one rule may have at once"),
+    )
+
+
+def add_range_options(add: Callable[..., object]) -> None:
+    """They choose a part of a store."""
+    add("--run", metavar="NAME", help="the number or name of a run in it; default: the newest")
+    add("--from", dest="start", type=instant, metavar="TIME", help="the first time to replay")
+    add("--to", dest="stop", type=instant, metavar="TIME", help="the last time to replay")
 
 
 def examples(*commands: str) -> str:

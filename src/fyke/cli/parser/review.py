@@ -2,7 +2,7 @@
 
 import argparse
 
-from fyke.cli.parser.groups import ABOUT_BUCKETS, WITH_SPARK
+from fyke.cli.parser.groups import ABOUT_BUCKETS, WITH_SPARK, add_format
 from fyke.cli.parser.values import count
 
 
@@ -16,7 +16,7 @@ def add_check_options(check: argparse.ArgumentParser) -> None:
         help="give each rule's bound on state, if at most so many events of that type, or of each, "
         "come in that time (1000/s, Payment=5/10m); may be repeated",
     )
-    check.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
+    add_format(check.add_argument)
 
 
 def add_plan_options(plan: argparse.ArgumentParser) -> None:

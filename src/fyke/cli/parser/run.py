@@ -10,8 +10,9 @@ from fyke.cli.parser.groups import (
     add_input_options,
     add_lasting_options,
     add_output_options,
+    add_range_options,
 )
-from fyke.cli.parser.values import count, instant, speed
+from fyke.cli.parser.values import count, speed
 from fyke.session.options import RUNTIMES
 
 
@@ -41,9 +42,7 @@ def _add_profile_options(run: argparse.ArgumentParser) -> None:
 def add_replay_options(replay: argparse.ArgumentParser) -> None:
     add = replay.add_argument_group("input").add_argument
     add("--store", required=True, metavar="URL", help="a database that `fyke run --store` wrote")
-    add("--run", metavar="NAME", help="the number or name of a run in it; default: the newest")
-    add("--from", dest="start", type=instant, metavar="TIME", help="the first time to replay")
-    add("--to", dest="stop", type=instant, metavar="TIME", help="the last time to replay")
+    add_range_options(add)
     add("--speed", type=speed, metavar="X", help="times as fast as it happened; default: at once")
     add("--now", metavar="TIME", help="the clock until an event sets it; default: the run's")
     add("--drain", action="store_true", help="at the end of the range, run the pending timers")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fyke.cli.parser.groups import examples
+from fyke.cli.parser.groups import add_format, examples
 from fyke.session.options import RUNTIMES
 
 _STATUS = """
@@ -26,7 +26,7 @@ def add_test_and_init(commands: Any) -> None:
     add(
         "--strict", action="store_true", help="fail if a rule never fired or a condition never held"
     )
-    add("--format", choices=("text", "json"), default="text", help="default: text")
+    add_format(add)
     init = commands.add_parser(
         "init",
         help="write a starter: rules, sample input and a test",

@@ -2,7 +2,7 @@
 
 import argparse
 
-from fyke.cli.parser.groups import add_counts
+from fyke.cli.parser.groups import add_counts, add_format
 from fyke.cli.parser.values import whole
 from fyke.model.bounds import DEPTH, MAX_STATES, SAMPLES
 
@@ -24,5 +24,5 @@ def add_verify_options(verify: argparse.ArgumentParser) -> None:
     )
     add("--seed", type=whole, default=0, metavar="N", help="another number makes other inputs")
     add = verify.add_argument_group("output").add_argument
-    add("--format", choices=("text", "json"), default="text", help="default: text")
+    add_format(add)
     add("--pnml", metavar="PATH", help="also write the Petri nets to this file")

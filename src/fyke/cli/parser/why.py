@@ -2,8 +2,13 @@
 
 import argparse
 
-from fyke.cli.parser.groups import add_counts, add_guard_options, add_input_options
-from fyke.runtime.protocol import FIRING_LIMIT, MATCH_LIMIT
+from fyke.cli.parser.groups import (
+    add_counts,
+    add_format,
+    add_guard_options,
+    add_input_options,
+    add_limits,
+)
 from fyke.session.loading import NETWORK_FILE, RULE_FILES
 from fyke.session.options import BATCH_SIZE, RUNTIMES
 
@@ -29,7 +34,7 @@ def add_why_options(why: argparse.ArgumentParser) -> None:
         metavar="FIELD=VALUE",
         help="only for this value of a field of the result or of a fact; may be repeated",
     )
-    add("--format", choices=("text", "json"), default="text", help="default: text")
+    add_format(add)
     add_input_options(why)
     add_guard_options(why)
     add = why.add_argument_group("engine").add_argument
@@ -38,9 +43,8 @@ def add_why_options(why: argparse.ArgumentParser) -> None:
         add,
         ("--batch-size", BATCH_SIZE, "the most records that are read at once"),
         ("--threads", 1, "as for `fyke run`; a replay uses one"),
-        ("--firing-limit", FIRING_LIMIT, "how often a loop of rules may fire in one step"),
-        ("--match-limit", MATCH_LIMIT, "how many matches one rule may have at once"),
     )
+    add_limits(add)
 
 
 def take_id(why: argparse.ArgumentParser, given: argparse.Namespace) -> None:

@@ -29,7 +29,8 @@ class Receiver(Protocol):
     def acknowledge(self, positions: Mapping[str, int]) -> None:
         """The messages up to these positions will not be needed again."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Ends its use. Nothing further counts as acknowledged."""
 
 
 class Sender(Protocol):
@@ -41,7 +42,8 @@ class Sender(Protocol):
     def flush(self) -> None:
         """Returns once all that was sent has been accepted."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Ends its use."""
 
 
 @runtime_checkable

@@ -7,13 +7,12 @@ from typing import Unpack
 
 from fyke.analysis.diff import Diff
 from fyke.model.errors import UsageError
-from fyke.model.times import to_micros
 from fyke.session.comparing.inputs import on_sources, shared_sources
 from fyke.session.comparing.recordings import on_recording
 from fyke.session.comparing.sides import EXAMPLES
 from fyke.session.comparing.stores import on_store
 from fyke.session.loading import load
-from fyke.session.options import Settings, options_of
+from fyke.session.options import Settings, instant_of, options_of
 from fyke.session.ruleset import RuleSet
 from fyke.session.sources import Inputs
 
@@ -31,15 +30,15 @@ def diff(
     drain: bool = False,
     examples: int = EXAMPLES,
     run: int | str | None = None,
-    start: datetime | None = None,
-    stop: datetime | None = None,
+    from_: datetime | str | None = None,
+    to: datetime | str | None = None,
     **settings: Unpack[Settings],
 ) -> Diff:
     """What the `new` rules would add to the output of the `old`, remove from it and change in it.
 
     Each is a rule set, or the paths to load one from. The data is `inputs` and `facts`, as for
-    `RuleSet.run`; or else what an earlier `run` kept in a `store`, from `start` to `stop`. No call
-    is made. The answer has up to `examples` of each kind of difference for each rule.
+    `RuleSet.run`; or else what an earlier `run` kept in a `store`, between `from_` and `to`.
+    No call is made. The answer has up to `examples` of each kind of difference for each rule.
     """
     if type(examples) is not int or examples < 0:
         raise UsageError(f"examples is a whole number from 0 up, not {examples!r}")
@@ -47,12 +46,12 @@ def diff(
     if (options.store is None) == (inputs is None and facts is None):
         raise UsageError("give the data to compare on: inputs or facts, or else store=, not both")
     if options.store is not None:
-        url, span = os.fspath(options.store), (_micros("start", start), _micros("stop", stop))
+        url, span = os.fspath(options.store), (instant_of("from_", from_), instant_of("to", to))
         return on_store(
             *rules, url, None if run is None else str(run), examples, options, drain, span
         )
-    if (run, start, stop) != (None, None, None):
-        raise UsageError("run, start and stop choose a part of a store; give store= too")
+    if (run, from_, to) != (None, None, None):
+        raise UsageError("run, from_ and to choose a part of a store; give store= too")
     sources, reference = shared_sources(rules, inputs), shared_sources(rules, facts)
     return on_sources(*rules, sources, reference, options, drain, examples)
 
@@ -64,9 +63,3 @@ def _loaded(rules: RuleSet | _Path | Sequence[_Path]) -> RuleSet:
     if not all(isinstance(each, str | os.PathLike) for each in paths):
         raise UsageError(f"a {type(rules).__name__} is not rules; give a RuleSet, or paths")
     return load(*paths)
-
-
-def _micros(name: str, time: datetime | None) -> int | None:
-    if not isinstance(time, datetime | None):
-        raise UsageError(f"{name} is a datetime, not {time!r}")
-    return None if time is None else to_micros(time)
