@@ -10,6 +10,7 @@ import pytest
 from fyke.ingress import Source
 from fyke.model import types as t
 from fyke.model.types import Timing
+from tests.effort import seeds
 from tests.ingress.harness import fact_type, program
 from tests.ingress.playing import Play
 
@@ -59,7 +60,7 @@ def followed(script, source, parts=None):
 
 
 @pytest.mark.parametrize("ending", FORMS)
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", seeds(8))
 def test_any_rotations_and_restarts_give_each_line_once(tmp_path, ending, seed):
     chance, log = random.Random(seed), Log(tmp_path, ending)
     log.write()

@@ -13,9 +13,10 @@ from fyke.ingress import Source
 from fyke.model import types as t
 from fyke.model.errors import UsageError
 from fyke.model.types import Field, Timing
+from tests.effort import examples
 from tests.ingress.harness import SECOND, both, fact_type, opened, optional, program, run, saved
 
-seeded = settings(max_examples=60, derandomize=True, deadline=None, database=None)
+seeded = settings(max_examples=examples(60), derandomize=True, deadline=None, database=None)
 
 NUMBERS = ["1", "-7", "007", "+3", "2.5", "25.00", "1e3", ".5", "5.", "1,500", "1,500.25", "1.234"]
 NUMBERS += ["1.234,5", "12,5", "1 200", "0x1f", "nan", "nan(1)", "-inf", "n/a", "", "lots", "1e400"]

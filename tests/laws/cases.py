@@ -20,6 +20,7 @@ from hypothesis import strategies as st
 
 from fyke.model.rules import Program
 from fyke.model.steps import Retraction, Step
+from tests import effort
 from tests.laws.chains import draw_chain
 from tests.laws.formulas import draw_formulas
 from tests.laws.outcomes import by_reference, by_rete
@@ -173,7 +174,7 @@ def formula_case(number):
 
 def for_all(make, examples):
     """Runs a test on what `make` gives for each of so many numbers, the same ones each time."""
-    examples = int(os.environ.get("FYKE_LAWS_EXAMPLES", examples))
+    examples = effort.examples(examples, "FYKE_LAWS_EXAMPLES")
     first = crc32(os.environ.get("FYKE_LAWS_SEED", "").encode()) << 20
     strategy = st.integers(first, first + examples - 1).map(make)
 

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
 import fyke
+from tests.effort import seeds
 rules = fyke.RuleSet()
 """
 HOT = "SELECT ?room ?t { ?room :temp ?t }"
@@ -192,7 +193,7 @@ def building(seed):
     return [*(write(*each) for each in files.items()), "--facts", "s.ttl"], records
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", seeds(3))
 def test_both_runtimes_give_the_same_records_in_the_same_order(seed):
     files, records = building(seed)
     command = [*files, "-i", write("p.jsonl", records), "--drain"]
@@ -220,7 +221,7 @@ def test_packets_interleave_with_a_source_that_is_read_in_columns(runtime):
     assert mixed == on_rows
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", seeds(2))
 def test_restarts_on_either_runtime_are_invisible(seed):
     files, records = building(seed)
     unbroken = run(*files, "-i", write("p.jsonl", records))

@@ -1,7 +1,5 @@
 """schemathesis makes requests from the OpenAPI document, and each reply must keep to it."""
 
-import os
-
 import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
@@ -13,10 +11,11 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
+from tests.effort import examples
 from tests.server.conftest import PATIENCE, Server, payment
 from tests.server.test_access import ROUTES
 
-EXAMPLES = int(os.environ.get("FYKE_HTTP_EXAMPLES", "12"))
+EXAMPLES = examples(12, "FYKE_HTTP_EXAMPLES")
 CHECKS = [
     not_a_server_error,
     status_code_conformance,

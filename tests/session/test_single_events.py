@@ -15,6 +15,7 @@ import pytest
 import fyke
 from fyke import Rule
 from fyke.ingress import Ingress
+from tests.effort import seeds
 from tests.session import shop
 from tests.session.shop import Order, Paid, Stock
 
@@ -72,7 +73,7 @@ def shopping(seed, **options):
         return ids, heard, list(results), list(results.rejects), counts, why
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", seeds(3))
 @pytest.mark.parametrize("options", [{"runtime": "rete"}, {"runtime": "rete", "history": 90}])
 def test_any_mixture_of_input_gives_the_same(seed, options, straight):
     expected = shopping(seed, **options, **GENERAL)

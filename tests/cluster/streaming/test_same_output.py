@@ -1,6 +1,5 @@
 """Law 1 on streams: whatever the buckets, the micro-batches and the fate of workers."""
 
-import os
 from collections import Counter
 from random import Random
 
@@ -12,6 +11,7 @@ from fyke.runtime.protocol import FiringLimitError
 from tests.cluster.simulated import Here
 from tests.cluster.streaming import generated
 from tests.cluster.streaming.simulated import Query
+from tests.effort import examples
 from tests.laws import cases
 
 
@@ -61,6 +61,6 @@ def check(case, folder, seen):
 )
 def test_generated_rule_sets(make, count, kinds, tmp_path):
     seen = Counter()
-    for number in range(int(os.environ.get("FYKE_LAWS_EXAMPLES", count))):
+    for number in range(examples(count, "FYKE_LAWS_EXAMPLES")):
         check(make(number), tmp_path, seen)
     assert all(seen[each] for each in kinds), seen

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from fyke.io.writers import check_sink, open_file, open_writer
 from fyke.model import types as t
 from fyke.model.errors import UsageError
+from tests.effort import examples
 from tests.io.writers.changes import change, streams, written
 
 MIXED = [
@@ -66,7 +67,7 @@ def test_parquet_loses_nothing_where_types_disagree():
     assert third == first | {"@op": "-"}
 
 
-@settings(max_examples=50, deadline=None, derandomize=True)
+@settings(max_examples=examples(50), deadline=None, derandomize=True)
 @given(streams())
 def test_every_change_is_one_row_in_firing_order(rows):
     for read in (csv_rows, parquet_rows):

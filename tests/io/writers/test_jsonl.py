@@ -12,6 +12,7 @@ from fyke.columns.arrays import to_array
 from fyke.io.writers import open_writer
 from fyke.io.writers.column_text import json_column
 from fyke.model import types as t
+from tests.effort import examples
 from tests.io.writers.changes import change, streams, written
 
 
@@ -38,7 +39,7 @@ def test_a_record_has_its_envelope_then_its_fields(columns):
     )
 
 
-@settings(max_examples=150, deadline=None, derandomize=True)
+@settings(max_examples=examples(150), deadline=None, derandomize=True)
 @given(streams())
 def test_rows_and_columns_give_the_same_strict_json(rows):
     text = written(rows, "jsonl")

@@ -12,6 +12,7 @@ from fyke.runtime.batch import closure, index
 from fyke.runtime.batch.closure import close, tables
 from fyke.runtime.protocol import FiringLimitError, MatchLimitError
 from fyke.runtime.rete.views import assembly
+from tests.effort import seeds
 from tests.languages.sparql.reasoning.reasoner import Reasoner, rule_file, triples
 
 CELLS = ["a", "b", "c", "d", "e", None, True]
@@ -80,7 +81,7 @@ def some_derivation(rng, own):
     return Derivation(head, (*body, *rng.sample(others, rng.choice([0, 0, 1, 2]))))
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", seeds(150))
 def test_generated_derivations(seed, monkeypatch):
     rng = random.Random(seed)
     monkeypatch.setattr(index, "CHUNK", rng.choice([4, 1000]))

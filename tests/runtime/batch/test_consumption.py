@@ -18,6 +18,7 @@ from fyke.runtime.batch import BatchRuntime
 from fyke.runtime.batch.consumption.lists import Lists
 from fyke.runtime.batch.consumption.marks import Marks
 from fyke.runtime.rete import ReteRuntime
+from tests.effort import seeds
 from tests.laws.cases import Case
 from tests.laws.checking import batch, check
 from tests.laws.outcomes import by_rete
@@ -107,13 +108,13 @@ def agree(origin, rules, steps, **options):
         check(Case(origin, rules, steps, by_rete, options), batch())
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", seeds(24))
 def test_two_events_are_paired_as_on_rete(seed):
     rng = Random(seed)
     agree(f"pairs {seed}", pair_rule(rng), stream(rng, 120))
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", seeds(24))
 def test_revisions_change_the_pairs_as_on_rete(seed):
     rng = Random(seed)
     rules, steps = pair_rule(rng, revised=True), stream(rng, 70, revised=True)

@@ -14,6 +14,7 @@ from fyke.runtime.batch.kernels.ordering import count_earlier
 from fyke.runtime.batch.kernels.sharding import rows_of_shard, shards_of
 from fyke.runtime.batch.keys import KeyTable, keys_of
 from fyke.runtime.batch.store import Store
+from tests.effort import seeds
 
 
 def keys(values, kind=BYTES):
@@ -76,7 +77,7 @@ def test_earlier_moments_are_counted(instants, in_order):
         assert count_earlier(*own, at, 1, NO_INTS).tolist() == expected
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", seeds(8))
 def test_a_store_fills_in_what_was_not_given_and_never_changes_what_it_gave(seed):
     rng, store, held, given = Random(seed), Store(room=8), [], []
     for turn in range(25):

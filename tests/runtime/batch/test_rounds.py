@@ -12,6 +12,7 @@ from fyke.model.signatures import apply, constant
 from fyke.model.steps import Fact, Step
 from fyke.network.levels import levels
 from fyke.planner import plan
+from tests.effort import seeds
 from tests.laws.cases import Case
 from tests.laws.checking import batch, check
 
@@ -59,7 +60,7 @@ def fan(seed):
     return Case(f"fan({seed})", program, steps)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", seeds(12))
 def test_rounds_are_breadth_first(seed):
     case = fan(seed)
     runtimes = {each.runtime for each in plan(case.program).components}

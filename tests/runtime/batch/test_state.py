@@ -15,6 +15,7 @@ from fyke.runtime.batch import BatchRuntime
 from fyke.runtime.batch.kernels.merging import merged_ranks
 from fyke.runtime.rete import ReteRuntime
 from fyke.runtime.snapshots.contents import ID, TIE, TIME
+from tests.effort import seeds
 from tests.laws import test_etalis, test_queries
 from tests.laws.cases import Case
 from tests.laws.checking import batch, check, rete
@@ -42,13 +43,13 @@ def etalis_case(seed):
     return Case(f"etalis_case({seed})", program, drawn.steps(program), by_rete)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", seeds(3))
 @pytest.mark.parametrize("case", [dense_case, etalis_case, fan])
 def test_waiting_lists_levels_and_rounds_carry_on(case, seed):
     check(case(seed), to_and_fro())
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", seeds(3))
 def test_restored_waiting_lists_are_revised(seed):
     check(dense_case(seed, revised=True), restarting(recorded(batch())))
 
@@ -67,7 +68,7 @@ def test_a_throttle_carries_on_in_every_shard():
     check(Case("throttle", rules, dense.stream(Random(2), 40), by_rete), engine)
 
 
-@pytest.mark.parametrize("number", range(6))
+@pytest.mark.parametrize("number", seeds(6))
 def test_queries_see_the_restored_facts(number):
     world, program, steps = query_case(number)
     network = plan(program)

@@ -17,6 +17,7 @@ from fyke.planner import plan
 from fyke.runtime.batch import BatchRuntime
 from fyke.runtime.reference.views import ReferenceViews
 from fyke.runtime.rete import ReteRuntime
+from tests.effort import seeds
 
 CELLS, LINKS = "abcd", "pq"
 VARIABLES = [v.Variable(name) for name in "xyz"]
@@ -95,7 +96,7 @@ def flat(triples):
     return [cell for triple in triples for cell in triple]
 
 
-@pytest.mark.parametrize("seed", range(120))
+@pytest.mark.parametrize("seed", seeds(120))
 def test_every_step_leaves_the_answers_that_recomputing_gives(seed):
     rng = random.Random(seed)
     views, background = some_views(rng), some_triples(rng, 6)
@@ -147,7 +148,7 @@ def entries_in(*roots):
     return entries
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", seeds(8))
 def test_packets_that_have_gone_leave_nothing_behind(seed):
     rng = random.Random(seed)
     views = replace(some_views(rng), transient=frozenset("s"))

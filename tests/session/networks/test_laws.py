@@ -8,6 +8,7 @@ import pytest
 from fyke.ingress import opener
 from fyke.session.networks.engine import NetworkEngine
 from fyke.session.pipeline import Pipeline
+from tests.effort import seeds
 from tests.session.networks.plant import fyke_run, net, read, stream, write, write_diamond
 
 TYPES = {"Surge", "Quiet", "Manned", "Ignored", "Died", "Busy"}
@@ -19,7 +20,7 @@ def everything(*options):
     return read("all.jsonl")
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", seeds(3))
 def test_split_rules_give_the_records_and_ids_of_one_rule_set(seed):
     write_diamond()
     write(in_jsonl=stream(seed))

@@ -11,6 +11,7 @@ import pytest
 from fyke.analysis.queries import describe_queries
 from fyke.session.ruleset import plan_of
 from fyke.session.runtimes import ChosenRuntime
+from tests.effort import seeds
 from tests.languages.drl.flat.sides import load
 
 TYPES = """
@@ -65,7 +66,7 @@ def on_columns(session, name, table):
         return session.query(name, table)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", seeds(3))
 def test_both_forms_give_one_table(seed):
     draw, rules, ids, rows = random.Random(seed), load(QUERIES), [], 0
     program = plan_of(rules).program

@@ -1,6 +1,5 @@
 """Productions across a change of rules, in a live session and by way of a checkpoint."""
 
-import os
 import re
 from contextlib import redirect_stderr
 from dataclasses import dataclass
@@ -14,10 +13,11 @@ import fyke
 from fyke.session.ruleset import plan_of
 from tests.drools import on_fyke
 from tests.drools.generators import events, facts
+from tests.effort import examples
 from tests.languages.drl.flat.drafting import rule_set, steps
 from tests.languages.drl.running import LOG, fact, load
 
-EXAMPLES = int(os.environ.get("FYKE_RESTART_EXAMPLES", "3"))
+EXAMPLES = examples(3, "FYKE_RESTART_EXAMPLES")
 TYPES = f"""{LOG}
 declare Item n : int end  declare Big n : int @key end  declare Go n : int end
 declare Ping @role(event) @timestamp(ts) ts : long end

@@ -1,6 +1,5 @@
 """A restart is invisible. FYKE_RESTART_EXAMPLES asks for a longer search."""
 
-import os
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -15,10 +14,11 @@ from tests.drools import on_fyke
 from tests.drools.generators import events, facts
 from tests.drools.jobs import Job
 from tests.drools.reading import WRITTEN
+from tests.effort import examples
 from tests.languages.drl.storage import depot
 from tests.languages.drl.storage.cutting import observed, one_by_one
 
-EXAMPLES = int(os.environ.get("FYKE_RESTART_EXAMPLES", "3"))
+EXAMPLES = examples(3, "FYKE_RESTART_EXAMPLES")
 ROOT = Path(__file__).parents[4]
 # The others are about what one firing computes.
 TOPICS = ("accumulate", "agenda", "change", "events", "host", "logical", "queries", "timers")

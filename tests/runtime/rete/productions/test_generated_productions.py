@@ -16,6 +16,7 @@ from fyke.planner import plan
 from fyke.runtime.batch import BatchRuntime
 from fyke.runtime.rete import ReteRuntime
 from fyke.runtime.rete.productions import store
+from tests.effort import seeds
 from tests.runtime.rete.productions.sketching import (
     Run,
     Thing,
@@ -136,7 +137,7 @@ def summary(name, row):
     return f"{name} {[(each.n, each.k, each.v) for each in row]}"
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", seeds(150))
 def test_logical_facts_are_those_of_the_matches_that_hold(seed):
     rng = Random(seed)
     rules = [
@@ -190,7 +191,7 @@ def unruly(rng, name):
     )
 
 
-@pytest.mark.parametrize("seed", range(100))
+@pytest.mark.parametrize("seed", seeds(100))
 @pytest.mark.parametrize("stride", [1, 2, 64])
 def test_joining_late_changes_nothing(seed, stride, monkeypatch):
     monkeypatch.setattr("fyke.runtime.rete.productions.join._STRIDE", stride)
@@ -210,7 +211,7 @@ def echo(rng, name):
     return Rule(name, (Pattern("e", "E"),), (), consequences, salience=rng.randint(-1, 1))
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", seeds(30))
 def test_productions_merge_with_rules_on_columns_as_on_one_agenda(seed):
     rng = Random(seed)
     timed = logging("late", Match("E"), timer=p.Timer(lambda row, now: now + 2))
@@ -263,7 +264,7 @@ def temporal(rng, name):
     )
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", seeds(150))
 def test_freeing_events_changes_nothing(seed, monkeypatch):
     monkeypatch.setattr(store, "_LEAST_ROOM", 1)
     rng = Random(seed)
@@ -288,7 +289,7 @@ def paths(avoiding):
     return p.ProductionQuery("paths", ("from", "to"), lambda bound: branches)
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", seeds(40))
 def test_a_call_that_follows_changes_has_the_answers_of_a_search(seed):
     rng, avoiding = Random(seed), seed % 2
     rule = Production(
@@ -331,7 +332,7 @@ def spelled_out(element):
     return replace(element, bounds=(), tests=(Code(holds),))
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", seeds(60))
 def test_searching_within_time_bounds_changes_nothing(seed):
     rng, steps = Random(seed), []
     bounded = [temporal(rng, name) for name in "xyz"]

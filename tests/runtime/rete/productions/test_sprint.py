@@ -10,6 +10,7 @@ from fyke.model.steps import Retraction, Step
 from fyke.planner import plan
 from fyke.runtime.rete import ReteRuntime
 from fyke.runtime.rete.productions.sprint import Sprint
+from tests.effort import seeds
 from tests.runtime.rete.productions.sketching import (
     Thing,
     effects,
@@ -73,7 +74,7 @@ def working(rng, name):
     )
 
 
-@pytest.mark.parametrize("seed", range(120))
+@pytest.mark.parametrize("seed", seeds(120))
 def test_firing_while_joining_changes_nothing(seed, monkeypatch):
     monkeypatch.setattr("fyke.runtime.rete.productions.join._STRIDE", 2)
     rng = Random(seed)
