@@ -11,7 +11,7 @@ console: .venv/installed-server
 		--rejects examples/console/rejects.jsonl $(OPTIONS)
 
 test: lint
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
+	FYKE_FULL=$(FULL) $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

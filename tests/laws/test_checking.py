@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from fyke.runtime.reference import ReferenceRuntime
+from tests.effort import seeds
 from tests.laws.cases import rule_set_case
 from tests.laws.checking import Engine, check
 from tests.laws.outcomes import FIRING_LIMIT
@@ -24,7 +25,7 @@ def longer_windows(rule):
 
 
 def test_the_reference_agrees_with_itself_however_it_is_fed():
-    for number in range(20):
+    for number in seeds(20):
         check(rule_set_case(number), misreading(lambda rule: rule))
 
 

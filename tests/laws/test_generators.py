@@ -14,8 +14,11 @@ from fyke.model.rules import MAIN, Update
 from fyke.model.steps import Fact, Retraction
 from fyke.runtime.protocol import LAPSED, Pending
 from fyke.runtime.reference.revision import is_revision
+from tests.effort import of_the_full_search
 from tests.laws.cases import agenda_case, formula_case, pattern_case, revision_case, rule_set_case
 from tests.laws.formulas import AGGREGATES
+
+pytestmark = of_the_full_search
 
 CASES = 300
 

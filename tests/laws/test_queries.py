@@ -14,6 +14,7 @@ from fyke.runtime.queries.magic import plan_call
 from fyke.runtime.queries.order import row_order
 from fyke.runtime.reference import ReferenceRuntime
 from fyke.runtime.rete import ReteRuntime
+from tests.effort import of_the_full_search
 from tests.laws.cases import for_all
 from tests.laws.outcomes import FIRING_LIMIT, by_reference
 from tests.laws.query_sets import may_raise, query_case
@@ -100,6 +101,7 @@ def test_queries_when_memories_forget_at_once_and_work_is_cut_up(number):
         check_answers(number)
 
 
+@of_the_full_search
 def test_the_calls_have_answers_of_every_kind():
     census = Counter()
     for number in range(120):

@@ -2,7 +2,6 @@
 hold what owlrl entails, or the fixed point of the rules, restated as SPARQL, in pyoxigraph.
 """
 
-import os
 import random
 from datetime import UTC, datetime, timedelta
 
@@ -14,12 +13,13 @@ from rdflib import OWL, RDF, RDFS, Literal, Namespace, URIRef
 
 import fyke.rdf
 from fyke.runtime.rete.views import assembly
+from tests.effort import examples
 
 EX = Namespace("http://example.org/")
 THINGS = [EX[each] for each in "abcd"]
 CLASSES = [EX[each] for each in "ABCD"]
 PROPERTIES = [EX[each] for each in "pqrs"]
-SEEDS = int(os.environ.get("FYKE_ENTAILMENT_SEEDS", "12"))
+SEEDS = examples(12, "FYKE_ENTAILMENT_SEEDS")
 QUERIES = {
     "all": "SELECT * { ?s ?p ?o }",
     "window": f"SELECT * {{ STREAM <{EX.w}> [COUNT 2] {{ ?s ?p ?o }} }}",
@@ -196,7 +196,7 @@ def instance(rng, form):
     return [tuple(map(renamed, each)) for each in triples]
 
 
-@pytest.mark.parametrize("seed", range(SEEDS // 12 * len(OWL_FORMS)))
+@pytest.mark.parametrize("seed", range(SEEDS * len(OWL_FORMS) // 12))
 def test_owl_rl(seed, monkeypatch):
     rng = random.Random(seed)
     own = instance(rng, OWL_FORMS[seed % len(OWL_FORMS)])
