@@ -6,7 +6,7 @@ cost about as much as one. Many that differ in a pattern, or in a list of choice
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, Literal, NamedTuple
 
@@ -222,32 +222,13 @@ class Group:
         tokens, rows = sift(self._first, tokens_of(SELF, facts))
         if not len(tokens):
             return Hits(NO_INTS, NO_INTS)
-        buckets = np.zeros(len(tokens), np.int64)
-        if self._probe:
-            hit, buckets = _found(*self._probe, tokens)
-            if not len(hit):
-                return Hits(NO_INTS, NO_INTS)
+        hit, buckets = self._buckets(tokens)
+        if not len(buckets):
+            return Hits(NO_INTS, NO_INTS)
+        if hit is not None:
             tokens, rows = tokens.take(hit), hit if rows is None else rows[hit]
-        elif self._key:
-            if self._dense:
-                buckets = self._dense.codes(evaluate(self._key[0], tokens))
-            else:
-                buckets = self._table.codes(evaluate_key(self._key, tokens)[0])
-            if np.count_nonzero(known := buckets >= 0) < len(tokens) // 2:
-                if not len(hit := np.flatnonzero(known)):
-                    return Hits(NO_INTS, NO_INTS)
-                tokens, buckets = tokens.take(hit), buckets[hit]
-                rows = hit if rows is None else rows[hit]
-        slabs = find_ranges(self._slabs, self._ranks, buckets, *self._passing_ranks(tokens))
-        if self._ceilings and self._threshold:
-            ends, highest = self._ceilings
-            ranks = np.searchsorted(ends, evaluate(self._threshold.subject, tokens).values)
-            slabs = (
-                np.clip(np.searchsorted(highest, buckets * (len(ends) + 1) + ranks), *slabs),
-                slabs[1],
-            )
         found = []
-        for _, owners, nodes in Ranges(self._order, *slabs).pairs():
+        for owners, nodes in self._candidates(tokens, buckets):
             if self._in_place:
                 owners, nodes = _passing_in_place(self._in_place, tokens.facts[SELF], owners, nodes)
             if self._last and len(nodes):
@@ -256,6 +237,35 @@ class Group:
                 owners, nodes = owners[kept], nodes[kept]
             found.append(Hits(owners if rows is None else rows[owners], nodes))
         return Hits(*map(np.concatenate, zip(*found, strict=True)))
+
+    def _buckets(self, tokens: Tokens) -> tuple[Ints | None, Ints]:
+        """Some tokens, or with None all, and the bucket of each; -1 for one that has none."""
+        if self._probe:
+            return _found(*self._probe, tokens)
+        if not self._key:
+            return None, np.zeros(len(tokens), np.int64)
+        if self._dense:
+            hit, buckets = self._dense.found(evaluate(self._key[0], tokens))
+            return (hit if len(hit) < len(tokens) else None), buckets
+        buckets = self._table.codes(evaluate_key(self._key, tokens)[0])
+        if np.count_nonzero(known := buckets >= 0) < len(tokens) // 2:
+            return (hit := np.flatnonzero(known)), buckets[hit]
+        return None, buckets
+
+    def _candidates(self, tokens: Tokens, buckets: Ints) -> Iterable[tuple[Ints, Ints]]:
+        """Pairs of a token and a node, in chunks. All are in one if no bucket has a choice."""
+        if self._threshold is None and len(self._slabs) == len(self.ids):
+            owners = np.flatnonzero(buckets >= 0)
+            return [(owners, self._order[buckets[owners]])]
+        slabs = find_ranges(self._slabs, self._ranks, buckets, *self._passing_ranks(tokens))
+        if self._ceilings and self._threshold:
+            ends, highest = self._ceilings
+            ranks = np.searchsorted(ends, evaluate(self._threshold.subject, tokens).values)
+            slabs = (
+                np.clip(np.searchsorted(highest, buckets * (len(ends) + 1) + ranks), *slabs),
+                slabs[1],
+            )
+        return ((owners, nodes) for _, owners, nodes in Ranges(self._order, *slabs).pairs())
 
     def _passing_ranks(self, tokens: Tokens) -> tuple[Ints, Ints]:
         """For each fact, the first threshold that it passes and the next that it does not."""
@@ -282,17 +292,17 @@ def _found(subject: Expr, find: Finder, tokens: Tokens) -> tuple[Ints, Ints]:
 def _passing_in_place(
     tests: Sequence[_FieldTest], facts: Facts, owners: Ints, nodes: Ints
 ) -> tuple[Ints, Ints]:
-    """The pairs that pass. No column is gathered, and none is read for a pair that has failed."""
-    pairs = np.column_stack([owners if facts.rows is None else facts.rows[owners], nodes, owners])
-    count = len(pairs)
+    """Leaves only the pairs that pass. No column is gathered, or read for a pair that failed."""
+    rows = owners.copy() if facts.rows is None else facts.rows[owners]
     for name, constants, outcomes in tests:
-        if not count:
+        if not len(rows):
             break
-        column = facts.table.gather(name, None) or Column(np.zeros(pairs[:, 0].max() + 1, np.int64))
+        column = facts.table.gather(name, None) or Column(np.zeros(rows.max() + 1, np.int64))
         values = np.ascontiguousarray(column.values)
         valid = NO_MASK if column.valid is None else np.ascontiguousarray(column.valid)
-        count = keep_passing(pairs, count, values, valid, constants, outcomes)
-    return pairs[:count, 2].copy(), pairs[:count, 1].copy()
+        count = keep_passing(rows, nodes, owners, values, valid, constants, outcomes)
+        rows, nodes, owners = rows[:count], nodes[:count], owners[:count]
+    return owners, nodes
 
 
 def _passing(tests: Sequence[Expr], tokens: Tokens) -> Ints:

@@ -163,9 +163,12 @@ class DenseCodes(NamedTuple):
     by_value: Ints
     """From `first` on. Both ends are -1, and stand for all that lies beyond."""
 
-    def codes(self, column: Column) -> Ints:
-        found = sifting.codes_by_value(np.ascontiguousarray(column.values), *self)
-        return found if column.valid is None else np.where(column.valid, found, -1)
+    def found(self, column: Column) -> tuple[Ints, Ints]:
+        """The rows that have a code, and their codes."""
+        rows, codes = sifting.find_by_value(np.ascontiguousarray(column.values), *self)
+        if column.valid is None:
+            return rows, codes
+        return rows[there := column.valid[rows]], codes[there]
 
 
 def dense_codes(values: Ints, codes: Ints) -> DenseCodes | None:
