@@ -8,7 +8,7 @@ from benchmarks.report import Row, Settings
 from benchmarks.rows import ROWS, select
 from benchmarks.trials import BenchmarkError
 
-LINE = "{:<19}{:>10}  {:<27}{:<24}{:>7}  {:<18}{}"
+LINE = "{:<19} {:>10}  {:<27} {:<24} {:>7}  {:<18} {}"
 HEADINGS = "row", "matches", "measured", "against", "ratio", "goal", "bound"
 NAMES = f"{', '.join(ROWS)}, or the part of a name before its /"
 SIZES = {
@@ -41,7 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             row = ROWS[name](settings)
         except BenchmarkError as error:
             failed = True
-            print(f"{name:<19}FAILED: {error}", flush=True)
+            print(f"{name:<19} FAILED: {error}", flush=True)
         else:
             failed |= row.missed
             print(_line(name, row), flush=True)
