@@ -21,6 +21,7 @@ from fyke.session.entrance import ingress_for
 from fyke.session.faults import Faults
 from fyke.session.history import History, widened
 from fyke.session.options import Options
+from fyke.session.portions import portions, widened_batches
 from fyke.session.records import Records
 from fyke.session.resuming import Header, header_in
 from fyke.session.runtimes import ChosenRuntime
@@ -64,9 +65,10 @@ class Engine:
         expected: int | None = None,
         state: StateDirectory | None = None,
         replaceable: bool = True,
+        wide: bool = False,
     ) -> None:
         """`expected` is roughly how many records will come, if that is known. With no `state`, and
-        rules that are not `replaceable`, less has to be kept."""
+        rules that are not `replaceable`, less has to be kept. If `wide`, see `portions`."""
         self._started, self._options, self._on_reject = perf_counter(), options, on_reject
         self._learn(network.program)
         self.records = Records(definitions, network.program)
@@ -79,6 +81,7 @@ class Engine:
         """How many records had been read when the run drained. A restart must not drain again."""
         self._owed: tuple[Output, Parts] | None = None
         """The output of a resume with other rules, and until it is taken the checkpoint before."""
+        self._wide = wide
         lasting = replaceable or state is not None
         self.past: Past | None = None
         if options.history:
@@ -91,8 +94,9 @@ class Engine:
             if options.store is not None:
                 self._history = History(network.program, options, state)
                 stack.callback(self._history.close)
+            reading = widened_batches(options) if wide else options
             self.ingress = ingress_for(
-                self._fed(), self._reject, self.records, options, state, past=self.past
+                self._fed(), self._reject, self.records, reading, state, past=self.past
             )
             snapshot = self._resume(network, state) if state else None
             self.runtime = ChosenRuntime(network, options, expected, lasting, snapshot)
@@ -141,7 +145,9 @@ class Engine:
             yield from self._delivered(*outcome)
         pause()
         for steps in all_steps():
-            yield from self._delivered(*self.apply(steps))
+            size = self._options.batch_size if self._wide else len(steps)
+            for part in portions(steps, size, self.runtime):
+                yield from self._delivered(*self.apply(part))
             pause()
 
     def apply(self, steps: Steps) -> tuple[Output, FiringLimitError | None]:

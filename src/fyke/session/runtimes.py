@@ -106,6 +106,11 @@ class ChosenRuntime:
         return None
 
     @property
+    def is_brisk(self) -> bool:
+        """`BatchRuntime.is_brisk`, once the choice stands."""
+        return self._history is None and getattr(self._current, "is_brisk", False)
+
+    @property
     def queries(self) -> Queries:
         return self._current.queries
 

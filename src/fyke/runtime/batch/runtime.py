@@ -41,6 +41,8 @@ from fyke.runtime.sizes import Sizes
 from fyke.runtime.snapshots.contents import Snapshot
 
 _LARGEST_KEPT = 24 << 20
+_MARGIN = 1 << 20
+"""A runtime is brisk if a batch this long would stay within the limit on matches."""
 
 
 class BatchRuntime:
@@ -64,6 +66,8 @@ class BatchRuntime:
         """By rank."""
         self._threads, self._ordered = threads, ordered
         self._meter: Meter | None = None
+        self._longest = 0
+        """Of the batches so far."""
         self._root = Root(network.program.types, self._compiled.written_on_rows, now, lasting)
         self._ticks = Ticks(network.program.types, self._compiled.tick_readers, match_limit)
         self._ticks.start(now)
@@ -91,7 +95,7 @@ class BatchRuntime:
         batch = steps if isinstance(steps, Batch) else batch_of(steps, self._program.types)
         if not len(batch):
             return Output()
-        arrivals = self._root.admit(batch)
+        arrivals, self._longest = self._root.admit(batch), max(self._longest, len(batch))
         if self._meter:
             metering.count_input(self._meter, batch, self._compiled.written_on_rows)
         if self._reviser:
@@ -127,6 +131,13 @@ class BatchRuntime:
             stop.error.output = output
             raise stop.error
         return output
+
+    @property
+    def is_brisk(self) -> bool:
+        """Whether, going by the batches so far, far longer ones would do no harm."""
+        most = max((each.most_matches for crew in self._crews for each in crew), default=0)
+        is_tried = self._longest >= _MARGIN // 64
+        return is_tried and not self._rows and most * _MARGIN <= self._match_limit * self._longest
 
     def export(self, carry: bool = False) -> Snapshot:
         assert self._lasting

@@ -55,6 +55,8 @@ class Worker:
     ) -> None:
         self._component, self._shard, self._shards = component, shard, shards
         self._match_limit = match_limit
+        self.most_matches = 0
+        """The highest count yet that was held against that limit."""
         self.meter: Meter | None = None
         elements = component.network.elements
         self._memories = {each.id: Memory(each) for each in elements if isinstance(each, DState)}
@@ -217,6 +219,7 @@ class Worker:
             self._check(self._component.readers[memory.state.id], _held(memory, clock))
 
     def _check(self, rule: str, matches: int) -> None:
+        self.most_matches = max(self.most_matches, matches)
         if matches > self._match_limit:
             raise MatchLimitError(rule, self._match_limit)
 

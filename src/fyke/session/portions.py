@@ -1,0 +1,49 @@
+"""Takes tables that are in memory in wide batches, as long as that can only save time.
+
+A batch has a fixed cost, which on cheap rules is a third of all. Other rules still get batches of
+the usual size: `auto` times those, the limit on matches is for each, and rows take much room.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from fyke.ingress import Source, Steps
+from fyke.io.sources import is_resident
+from fyke.network.nodes import Network
+from fyke.session.options import Options
+from fyke.session.runtimes import ChosenRuntime
+
+WIDE_BATCH = 262_144
+
+
+def may_widen(sources: Sequence[Source], network: Network, options: Options) -> bool:
+    """For a run whose user has named no batch size."""
+    return (
+        all(is_resident(each.data) for each in sources)
+        and all(each.runtime == "batch" for each in network.components)
+        and options.runtime != "rete"
+        and options.max_state is None
+        and options.store is None
+    )
+
+
+def widened_batches(options: Options) -> Options:
+    return replace(options, batch_size=WIDE_BATCH)
+
+
+def portions(steps: Steps, size: int, runtime: ChosenRuntime) -> Iterator[Steps]:
+    """At most `size` steps at a time, and all the rest once the runtime is brisk."""
+    if len(steps) <= size or runtime.is_brisk:
+        yield steps
+    elif isinstance(steps, Sequence):
+        yield from (steps[at : at + size] for at in range(0, len(steps), size))
+    else:
+        from fyke.ingress.runs import cut, whole_steps
+
+        done = 0
+        for part in whole_steps(steps, size):
+            if done and runtime.is_brisk:
+                yield cut(steps, done, len(steps))
+                return
+            yield part
+            done += len(part)
