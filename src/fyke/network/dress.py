@@ -15,6 +15,7 @@ from fyke.model.expressions import Attr, Expr, rename, walk
 from fyke.model.schedules import Grid
 from fyke.model.types import FactType
 from fyke.network.nodes import (
+    MEMBER,
     SELF,
     AlphaNode,
     Component,
@@ -138,7 +139,7 @@ class _Transformation:
         self._types, self._whole = network.program.types, whole
         self._derived = {name for each in component.terminals for name in emits(each.rule)}
         parts = (part for node in nodes for each in _expressions(node) for part in walk(each))
-        self._read = {part.name for part in parts if isinstance(part, Attr)}
+        self._read = {part.name for part in parts if isinstance(part, Attr)} | {MEMBER}
         self._streams: dict[int, DStream] = {}
         self._states: dict[int, DState] = {}
 

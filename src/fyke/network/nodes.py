@@ -22,6 +22,8 @@ from fyke.model.schedules import Grid
 
 SELF = "_"
 """The variable of the one fact that an alpha test or an index key reads."""
+MEMBER = "@member"
+"""Where rules run as one family: what says which of them a token is for."""
 
 
 def slot(position: int) -> str:
@@ -290,6 +292,8 @@ class Network:
     """How long after its end an event can be revised. Lifetimes do not include it."""
     optimised: bool = True
     """Whether views, which are planned as they run, have their joins ordered and kept ready."""
+    merges: bool = True
+    """Whether rules that join may run as families. Not where alpha nodes are shared out by id."""
 
 
 def join_nodes(network: Network, path: Path) -> list[JoinNode]:

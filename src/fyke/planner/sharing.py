@@ -65,7 +65,7 @@ def build_network(
         nodes.append(AlphaNode(len(nodes), name, ()))
     members: list[_RuleNodes | ObjectOutline] = [*rules, *others]
     components = (_component(group, inlets, revising) for group in connected(members, links))
-    return Network(program, tuple(nodes), tuple(components), revise_within, optimised)
+    return Network(program, tuple(nodes), tuple(components), revise_within, optimised, optimised)
 
 
 def _component(

@@ -107,7 +107,7 @@ def lay_out(
             components += (c for c in network.components if whole or c.runtime == "rete")
         keys = dict(_keys_by_alpha(network, outlines, own))
         size = buckets if key[0] == "keyed" else 1
-        own_network = replace(network, components=tuple(components))
+        own_network = replace(network, components=tuple(components), merges=False)
         kind: Literal["home", "filters", "keyed", "single"] = key[0]  # type: ignore[assignment]
         return Team(kind, key[1], tuple(own), own_network, keys, range(first, first + size))
 

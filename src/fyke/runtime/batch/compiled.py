@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import count
 from weakref import WeakKeyDictionary
 
 from fyke.model.dependencies import ObjectFlows, can_halt, emits, fed_types, reads, writes
@@ -11,11 +13,14 @@ from fyke.model.rules import Emit
 from fyke.model.types import FactType
 from fyke.model.views import Clock
 from fyke.network.dress import AlphaDCluster, BetaDCluster, TerminalDCluster, transform
-from fyke.network.levels import split
+from fyke.network.families import join_families
+from fyke.network.levels import needed, split
+from fyke.network.merging import JoinFamily
 from fyke.network.nodes import AlphaNode, Component, Network
 from fyke.runtime.batch.facts import Facts
-from fyke.runtime.batch.family import Family
+from fyke.runtime.batch.family import Family, table_of
 from fyke.runtime.batch.gate import gate_for
+from fyke.runtime.batch.inlets import Inlet
 from fyke.runtime.batch.selection import Selector
 from fyke.runtime.batch.stages import Stages
 from fyke.runtime.snapshots.places import holders_of
@@ -34,7 +39,10 @@ class CompiledComponent:
         self.in_turn = [each for each in elements if not isinstance(each, BetaDCluster)]
         """What each batch goes through. Joins run only when asked for."""
         self.terminals = terminals = [e for e in elements if isinstance(e, TerminalDCluster)]
+        self.rules = [each.node.rule for each in terminals]
         self.tests = {e.output.id: e.tests for e in elements if isinstance(e, AlphaDCluster)}
+        self.inputs = {id: id for id in self.tests}
+        """For each alpha node, the id that its facts go by when they are selected."""
         gated = terminals if network.revise_within is None else []
         self.gates = {each.node.id: gate_for(each, self.joins) for each in gated}
         self.stages = {each.node.id: Stages(each) for each in terminals}
@@ -64,6 +72,32 @@ class CompiledComponent:
 
     def select(self, name: str, facts: Facts | None) -> Mapping[int, Facts]:
         return self.derived[name].select(facts).passed if facts else {}
+
+
+class CompiledFamily(CompiledComponent):
+    """Rules that join, as one. Its `rules` and `holders` are those of all the members."""
+
+    def __init__(
+        self, network: Network, family: JoinFamily, lasting: bool, inlet_ids: Iterator[int]
+    ) -> None:
+        super().__init__(family.network, family.component, 0, lasting)
+        self.types, self.own = network.program.types, family.own
+        self.rules = [each.rule for each in family.terminals]
+        self.holders = holders_of(network, family.terminals if lasting else ())
+        (terminal,) = family.component.terminals
+        self.families[terminal.id] = Family(
+            family.terminals, self.types, terminal.rule, family.carrier
+        )
+        self.constants = table_of(family.constants)
+        self.inlets = {
+            id: Inlet(next(inlet_ids), self.own[id], self.constants)
+            for id in self.tests
+            if id in self.own
+        }
+        self.inputs = {id: self.inlets[id].id if id in self.own else id for id in self.tests}
+        alphas = (network.nodes[id] for each in self.inlets.values() for id in each.alphas)
+        self.filters = {each.id: each.tests for each in alphas if isinstance(each, AlphaNode)}
+        """The tests of the members' own alpha nodes."""
 
 
 class Level:
@@ -100,18 +134,12 @@ class Compiled:
             id for name, own in filters.items() for id in self.selectors[name].adopt(own, types)
         }
         placed = [(level, each) for level, each in placed if each.terminals[0].id not in adopted]
-        self.components = [
-            CompiledComponent(network, each, level, lasting) for level, each in placed
-        ]
+        self.components = list(_components(network, placed, lasting))
 
         self.by_alpha: dict[int, list[int]] = defaultdict(list)
         self.by_type: dict[str, set[int]] = defaultdict(set)
         """The positions of the components that read each."""
-        for position, (_, component) in enumerate(placed):
-            for node in map(network.nodes.__getitem__, component.nodes):
-                if isinstance(node, AlphaNode):
-                    self.by_alpha[node.id].append(position)
-                    self.by_type[node.type].add(position)
+        self._connect()
 
         rules = [terminal.rule for each in self.on_rows for terminal in each.terminals]
         self.written_on_rows = {name for rule in rules for name in writes(rule)}
@@ -140,6 +168,18 @@ class Compiled:
         for selector in self.selectors.values():
             selector.serve_only({**self.by_alpha, **self.alphas_on_rows})
 
+    def _connect(self) -> None:
+        inlets = defaultdict(list)
+        for position, component in enumerate(self.components):
+            for each in (e for e in component.in_turn if isinstance(e, AlphaDCluster)):
+                id, name = each.output.id, each.input.type.name
+                self.by_alpha[component.inputs[id]].append(position)
+                self.by_type[name].add(position)
+                if isinstance(component, CompiledFamily) and id in component.inlets:
+                    inlets[name].append(component.inlets[id])
+        for name, own in inlets.items():
+            self.selectors[name].connect(own)
+
     def _note_types(self, network: Network, placed: Sequence[tuple[int, Component]]) -> None:
         types = network.program.types
         placed = sorted(placed, key=lambda pair: pair[0])
@@ -151,6 +191,21 @@ class Compiled:
         for name, level in {name: level for level, rule in rules for name in emits(rule)}.items():
             if types[name].queued and name in readers:
                 self.levels[level].queued.add(name)
+
+
+def _components(
+    network: Network, placed: Sequence[tuple[int, Component]], lasting: bool
+) -> Iterator[CompiledComponent]:
+    """The families, and what they leave of each component."""
+    inlet_ids, taken = count(-1, -1), set[int]()
+    for family in join_families(network, [each for _, each in placed], lasting):
+        taken.update(each.id for each in family.terminals)
+        yield CompiledFamily(network, family, lasting, inlet_ids)
+    for level, component in placed:
+        if left := tuple(each for each in component.terminals if each.id not in taken):
+            if len(left) < len(component.terminals):
+                component = replace(component, terminals=left, nodes=needed(network, left))
+            yield CompiledComponent(network, component, level, lasting)
 
 
 def _is_filter(component: Component, lasting: bool) -> bool:

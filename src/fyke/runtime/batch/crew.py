@@ -13,7 +13,7 @@ from fyke.runtime.batch.compiled import Compiled, CompiledComponent
 from fyke.runtime.batch.distinct import Distinct
 from fyke.runtime.batch.evaluation import sift
 from fyke.runtime.batch.facts import Facts
-from fyke.runtime.batch.family import Family
+from fyke.runtime.batch.family import FilterFamily
 from fyke.runtime.batch.firing import fire
 from fyke.runtime.batch.memory import Departures
 from fyke.runtime.batch.report import Report
@@ -80,8 +80,7 @@ class Crew:
     def restore(self, stock: Stock) -> None:
         self._distinct.restore(stock.snapshot.distinct, stock.clock)
         for position, component in enumerate(self._compiled.components):
-            rules = (each.node.rule for each in component.terminals)
-            if component.level == self._number and any(map(stock.concerns, rules)):
+            if component.level == self._number and any(map(stock.concerns, component.rules)):
                 self._workers[position] = self._hire(component)
         for worker in self:
             worker.restore(stock)
@@ -92,7 +91,7 @@ class Crew:
             return metering.select(self.meter, name, selector, facts, on_rows)
         return selector.select(facts)
 
-    def _family_job(self, family: Family, tokens: Tokens, gone: Departures | None) -> Job:
+    def _family_job(self, family: FilterFamily, tokens: Tokens, gone: Departures | None) -> Job:
         job = partial(_fire_family, family, tokens, gone)
         return partial(metering.fire_family, self.meter, family, tokens, job) if self.meter else job
 
@@ -112,7 +111,7 @@ class Crew:
         ]
 
 
-def _fire_family(family: Family, tokens: Tokens, gone: Departures | None) -> Report:
+def _fire_family(family: FilterFamily, tokens: Tokens, gone: Departures | None) -> Report:
     report = Report()
     if gone:
         tokens = tokens.take(gone.outlasting(tokens.arrival.moments()))

@@ -19,9 +19,10 @@ from fyke.model.types import Value
 from fyke.network.nodes import Network
 from fyke.network.readers import readers_of
 from fyke.runtime.batch import metering
-from fyke.runtime.batch.compiled import CompiledComponent, compiled
+from fyke.runtime.batch.compiled import CompiledComponent, CompiledFamily, compiled
 from fyke.runtime.batch.crew import Crew, Job
 from fyke.runtime.batch.distinct import Distinct
+from fyke.runtime.batch.family_worker import FamilyWorker
 from fyke.runtime.batch.moments import earliest
 from fyke.runtime.batch.queries import ColumnQueries
 from fyke.runtime.batch.report import Keyed, Report, merged
@@ -227,7 +228,8 @@ class BatchRuntime:
     def _hire(self, component: CompiledComponent) -> list[Worker]:
         stateful = len(component.network.elements) > 2
         shards = self._threads if stateful and component.network.partition else 1
-        make: Callable[..., Worker] = partial(Worker, queries=self.queries)
+        kind = FamilyWorker if isinstance(component, CompiledFamily) else Worker
+        make: Callable[..., Worker] = partial(kind, queries=self.queries)
         if self._reviser and not all(each.standing for each in component.families.values()):
             make = partial(RevisingWorker, revisions=self._reviser.revisions)
         workers = [make(component, shard, shards, self._match_limit) for shard in range(shards)]

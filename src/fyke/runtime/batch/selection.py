@@ -12,7 +12,8 @@ from fyke.model.types import FactType
 from fyke.network.nodes import TerminalNode
 from fyke.runtime.batch.alpha import AlphaIndex, Group, Hits
 from fyke.runtime.batch.facts import Facts
-from fyke.runtime.batch.family import Family, shape_of
+from fyke.runtime.batch.family import FilterFamily, shape_of
+from fyke.runtime.batch.inlets import Inlet, Inlets
 from fyke.runtime.batch.kernels.slabs import expand
 from fyke.runtime.batch.tokens import Tokens
 
@@ -21,15 +22,16 @@ from fyke.runtime.batch.tokens import Tokens
 class Selected:
     passed: dict[int, Facts] = field(default_factory=dict)
     """By alpha node, where there are any."""
-    families: list[tuple[Family, Tokens]] = field(default_factory=list)
+    families: list[tuple[FilterFamily, Tokens]] = field(default_factory=list)
 
 
 class Selector:
     def __init__(self, alphas: Mapping[int, tuple[Expr, ...]]) -> None:
         self._index = AlphaIndex(alphas)
         self._wanted = [np.ones(len(group.ids), np.bool_) for group in self._index.groups]
-        self._families: list[list[tuple[Family, Ints]]] = [[] for _ in self._index.groups]
+        self._families: list[list[tuple[FilterFamily, Ints]]] = [[] for _ in self._index.groups]
         """For each group: families, each with the first of its members at each node."""
+        self._inlets: Inlets | None = None
 
     def adopt(self, terminals: Sequence[TerminalNode], types: dict[str, FactType]) -> set[int]:
         """Makes families of such rules as it can; each has one pattern, and no lookup or wait.
@@ -47,10 +49,14 @@ class Selector:
                 members.sort(key=lambda terminal: place[terminal.paths[0].node])
                 nodes = [place[each.paths[0].node] for each in members]
                 families.append(
-                    (Family(members, types), np.searchsorted(nodes, range(len(place) + 1)))
+                    (FilterFamily(members, types), np.searchsorted(nodes, range(len(place) + 1)))
                 )
                 adopted.update(each.id for each in members)
         return adopted
+
+    def connect(self, inlets: Sequence[Inlet]) -> None:
+        """Of the families that join. Their facts are then among those that pass."""
+        self._inlets = Inlets(inlets, [group.ids for group in self._index.groups])
 
     def serve_only(self, alphas: Mapping[int, object]) -> None:
         """Spares the work of listing the facts of the nodes that only families read."""
@@ -61,10 +67,12 @@ class Selector:
         selected = Selected(dict(self._index.singles(facts)))
         if passes is not None:
             passes |= {id: len(own) for id, own in selected.passed.items()}
-        for group, wanted, families in zip(
-            self._index.groups, self._wanted, self._families, strict=True
+        found = [group.hits(facts) for group in self._index.groups]
+        if self._inlets:
+            selected.passed |= self._inlets.deal(facts, selected.passed, found)
+        for group, hits, wanted, families in zip(
+            self._index.groups, found, self._wanted, self._families, strict=True
         ):
-            hits = group.hits(facts)
             if passes is not None:
                 passes |= zip(group.ids, np.bincount(hits.nodes).tolist(), strict=False)
             selected.passed.update(_by_node(group, hits, wanted[hits.nodes], facts))

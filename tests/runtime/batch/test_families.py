@@ -1,0 +1,176 @@
+"""Rules that join, and differ only in their filters and constants, run as one."""
+
+from collections import Counter
+from contextlib import closing
+from dataclasses import dataclass, replace
+from random import Random
+
+import pytest
+
+import fyke
+from fyke import Rule
+from fyke.analysis.verify.thresholds import without_thresholds
+from fyke.languages.python import program_of
+from fyke.model import types as t
+from fyke.model.dependencies import derived_types, reads, writes
+from fyke.model.expressions import Apply, Attr, Const, rewrite
+from fyke.model.signatures import COMPARISONS, apply
+from fyke.model.steps import Fact, Step
+from fyke.network import families
+from fyke.planner import plan
+from fyke.runtime.batch import BatchRuntime
+from fyke.runtime.batch.compiled import CompiledFamily, compiled
+from fyke.runtime.meter import Meter
+from fyke.runtime.protocol import MatchLimitError
+from tests.effort import examples
+from tests.laws.cases import Case, pattern_case, rule_set_case
+from tests.laws.checking import Feed, _difference, batch, rete
+from tests.laws.outcomes import by_rete, planned
+from tests.laws.restarts import restarting
+
+
+@pytest.fixture
+def of_two(monkeypatch):
+    monkeypatch.setattr(families, "FAMILY_FROM", 2)
+
+
+def with_relatives(case):
+    """For each rule that stands alone, a few with more filters and other constants."""
+    rng, program = Random(case.origin), case.program
+    derived, rules = derived_types(program), []
+    facts = [each for step in case.steps for each in step.changes if isinstance(each, Fact)]
+    for rule in program.rules:
+        is_alone = not (writes(rule) or reads(rule) & derived or program.is_standing(rule))
+        rules += relatives(rng, rule, program.types, facts) if is_alone else []
+    rng.shuffle(rules)
+    origin, program = f"with_relatives({case.origin})", replace(program, rules=tuple(rules))
+    return Case(origin, program, case.steps, by_rete, case.options)
+
+
+def relatives(rng, rule, types, facts):
+    values = {}
+    for fact in facts:
+        for field, value in zip(types[fact.type].fields, fact.values, strict=False):
+            if value is not None and field.type in (t.INT, t.STRING, t.FLOAT):
+                values.setdefault(field.type, []).append(value)
+    apart = bool(rule.selection) or rng.random() < 0.3
+    own = {each.var for each in rule.all_patterns() if apart or rng.random() < 0.7}
+    tests = {var: "eq" if apart else rng.choice(["ne", "ge", "le"]) for var in sorted(own)}
+    numbers = [n for n, _ in Counter(values.get(t.INT, [0, 1])).most_common(4)]
+
+    def relative(position, number):
+        def vary(part):
+            if not (isinstance(part, Apply) and part.function in (*COMPARISONS, "add", "mul")):
+                return part
+            return replace(part, arguments=tuple(map(redrawn, part.arguments)))
+
+        def redrawn(each):
+            keep = not isinstance(each, Const) or each.type not in values or rng.random() < 0.5
+            return each if keep else Const(rng.choice(values[each.type]), each.type)
+
+        def varied(part, patterns):
+            named = (p.var for p in patterns if any(f.name == "n" for f in types[p.type].fields))
+            value = Const(number if apart else rng.choice(numbers), t.INT)
+            more = [apply(tests[v], Attr(v, "n", t.INT), value) for v in named if v in own]
+            return replace(part, conditions=(*(rewrite(e, vary) for e in part.conditions), *more))
+
+        return replace(
+            varied(rule, rule.patterns),
+            name=f"{rule.name}_{position}",
+            quantifiers=tuple(varied(each, [each.pattern]) for each in rule.quantifiers),
+            windows=tuple(varied(each, [each.pattern]) for each in rule.windows),
+            consequences=tuple(
+                replace(each, values=tuple(map(redrawn, each.values))) for each in rule.consequences
+            ),
+        )
+
+    return [relative(*each) for each in enumerate(numbers)]
+
+
+def families_in(network, lasting=False):
+    return [e for e in compiled(network, lasting).components if isinstance(e, CompiledFamily)]
+
+
+@pytest.mark.parametrize("kind", [rule_set_case, pattern_case])
+def test_families_give_what_their_members_give_and_resume_on_either_runtime(kind, of_two):
+    wanted, number = examples(30, "FYKE_LAWS_EXAMPLES"), 0
+    while wanted:
+        case, number = with_relatives(kind(number)), number + 1
+        if families_in(planned(case.program, True, None)):
+            wanted -= 1
+            assert not _difference(case, batch(), Feed(100, True, 1)), case
+            with without_thresholds("batch"):
+                resuming = restarting(batch(), batch(), rete())
+                assert not _difference(case, resuming, Feed(5, True, 1 + wanted % 2)), case
+
+
+@dataclass
+class Reading:
+    ts: int
+    key: str
+    value: int
+
+
+def jump(r, a, b, key, limit):
+    r.sequence(a, b, within="40s")
+    r.where(a.key == key, b.key == key, b.value > a.value + limit)
+    r.emit("Jump", value=b.value, limit=limit)
+
+
+def silence(r, a, b, key, limit):
+    r.where(a.key == key, a.value > limit)
+    r.absent(b, b.key == key, after=a, within="10s")
+    r.emit("Silence", value=a.value)
+
+
+def crowd(r, a, b, key, limit):
+    r.where(a.key == key)
+    r.where(r.window(b, b.key == key, last="60s", at=a).sum(b.value) > 5 * limit)
+    r.emit("Crowd", value=a.value)
+
+
+def many(body, count=12, **options):
+    rules = fyke.RuleSet()
+    rules.event(time="ts", unit="s")(Reading)
+    for number in range(count):
+
+        @rules.rule(name=f"rule_{number}", **options)
+        def each(r: Rule, a: Reading, b: Reading, number: int = number):
+            body(r, a, b, f"key-{number}", number % 7)
+
+    return rules
+
+
+def readings(count=600):
+    rng = Random(count)
+    return [Reading(at, f"key-{rng.randrange(14)}", rng.randrange(10)) for at in range(count)]
+
+
+@pytest.mark.parametrize(
+    ("body", "options"), [(jump, {}), (jump, {"select": "recent"}), (silence, {}), (crowd, {})]
+)
+def test_each_member_has_its_own_rows_and_sizes(body, options):
+    program = program_of(many(body, **options))
+    events = ((e.ts * 10**6, str(e.ts), (e.ts, e.key, e.value)) for e in readings())
+    steps = [Step(at, [Fact("Reading", id, values, at, at)]) for at, id, values in events]
+    shown = []
+    for network in (plan(program), replace(plan(program), merges=False)):
+        with closing(BatchRuntime(network)) as runtime:
+            runtime.measure(meter := Meter())
+            changes = list(runtime.apply(steps).rows())
+            rows = {place: each.rows for place, each in meter.readings().items() if each.rows}
+            sizes = runtime.sizes()
+            held = sizes.facts if options else +sizes.nodes
+            shown.append((changes, rows, held, sizes.firings))
+        assert len(families_in(network, lasting=True)) == network.merges
+    assert shown[0] == shown[1]
+    assert len(+shown[0][-1]) > 6
+
+
+def test_the_limit_on_matches_is_that_of_each_member():
+    rules, events = many(jump), {"Reading": readings()}
+    counts = Counter(each.rule for each in rules.run(events, runtime="batch"))
+    name, most = counts.most_common(1)[0]
+    assert len(rules.run(events, runtime="batch", match_limit=most)) == counts.total() > 2 * most
+    with pytest.raises(MatchLimitError, match=f"rule {name} has"):
+        rules.run(events, runtime="batch", match_limit=most - 1)
