@@ -20,6 +20,7 @@ NULL_TAG = ord("n")
 
 _KINDS = {tag: kind for kind, tag in TAGS.items()}
 _WIDTHS = {t.BOOL: 1, t.DECIMAL: 16}
+_WORD = np.dtype([("tag", np.uint8), ("body", np.int64)])
 _HEAD = 5
 """The tag and the length, before a string's bytes."""
 
@@ -37,13 +38,27 @@ def tags_of(array: Array) -> NDArray[np.uint8]:
 
 def sole_type(array: Array) -> Scalar | None:
     """The one scalar type of an `any` array's values, if they have one and are not all null."""
+    if (words := _words(array)) is not None:
+        return _KINDS[int(words["tag"][0])]
     tags = tags_of(array)
     tags = tags[tags != NULL_TAG] if array.null_count else tags
     return _KINDS.get(int(tags[0])) if len(tags) and (tags == tags[0]).all() else None
 
 
+def _words(array: Array) -> NDArray[Any] | None:
+    """The tags and bodies, if all values have one type whose body is a word."""
+    offsets, size = offsets_of(array), len(array)
+    if not size or array.null_count or offsets[-1] - offsets[0] != _WORD.itemsize * size:
+        return None
+    words = np.frombuffer(array.buffers()[2], _WORD, size, offsets[0])
+    # Each such tag tells that the next is one word on.
+    return words if words["tag"][0] in b"idtu" and (words["tag"] == words["tag"][0]).all() else None
+
+
 def types_in(array: Array) -> set[Scalar]:
     """The types of an `any` array's values. ANY stands for lists and records."""
+    if sole := sole_type(array):
+        return {sole}
     tags = np.flatnonzero(np.bincount(tags_of(array))).tolist()
     return {_KINDS.get(tag, t.ANY) for tag in tags if tag != NULL_TAG}
 
@@ -71,6 +86,8 @@ def unboxed(array: Array, kind: Scalar) -> Array:
         return pa.nulls(len(array), scalar_type(kind))
     if kind in (t.STRING, t.BYTES):
         return pc.binary_replace_slice(array, 0, _HEAD, b"").view(scalar_type(kind))
+    if (words := _words(array)) is not None:
+        return arrow_of(words["body"].copy(), None, scalar_type(kind))
     width, data = _WIDTHS.get(kind, 8), array.buffers()[2]
     # Every stretch of `width` bytes after a byte, so that one gather reads the unaligned bodies.
     bodies = np.ndarray(data.size - width, f"V{width}", data, 1, (1,))
@@ -100,7 +117,7 @@ def _tagged(array: Array, kind: Scalar, bodies: NDArray[Any]) -> Array:
     """Each body behind the tag; null where `array` is."""
     packed = np.empty(len(array), [("tag", np.uint8), ("body", bodies.dtype)])
     packed["tag"], packed["body"] = TAGS[kind], bodies
-    offsets = np.arange(len(array) + 1) * packed.itemsize
+    offsets = np.arange(0, packed.nbytes + 1, packed.itemsize)
     valid = bitmap(mask_of(array.is_valid())) if array.null_count else None
     buffers = [valid, pa.py_buffer(offsets), pa.py_buffer(packed.view(np.uint8))]
     return pa.Array.from_buffers(pa.large_binary(), len(array), buffers)

@@ -1,23 +1,60 @@
-"""The kernels that spell and hash ids, at the lengths where they change course."""
+"""The kernels that spell, encode and hash ids, at the lengths where they change course."""
 
 from hashlib import blake2b
 from random import Random
 
 import numpy as np
+import pytest
 
+from fyke.runtime.batch.encoding import Packed, Part, constant, grid_of, joined
 from fyke.runtime.batch.kernels.blake2b import hex_digests
-from fyke.runtime.batch.kernels.strings import numbered
+from fyke.runtime.batch.kernels.causes import numbered
 
 
 def packed(strings):
-    return np.cumsum([0, *map(len, strings)]), np.frombuffer(b"".join(strings), np.uint8)
+    return Packed(np.cumsum([0, *map(len, strings)]), np.frombuffer(b"".join(strings), np.uint8))
+
+
+def digests(parts, size):
+    return hex_digests(grid_of(parts, size), size).tobytes().decode()
+
+
+def expected(messages):
+    return "".join(blake2b(each, digest_size=16).hexdigest() for each in messages)
 
 
 def test_messages_of_mixed_lengths_have_the_digests_of_hashlib():
     rng = Random(0)
-    messages = [rng.randbytes(size) for size in rng.sample(range(390), 390)]
-    expected = "".join(blake2b(each, digest_size=16).hexdigest() for each in messages)
-    assert hex_digests(*packed(messages)).tobytes().decode() == expected
+    messages = [rng.randbytes(size) for size in [*rng.sample(range(390), 390), 100_000, 0]]
+    assert digests([Part(packed(messages))], len(messages)) == expected(messages)
+
+
+@pytest.mark.parametrize("size", [0, 1, 7, 128, 129, 300])
+def test_parts_of_every_kind_are_joined_and_hashed_alike(size):
+    rng = Random(size)
+    texts = [rng.randbytes(rng.randrange(40)) for _ in range(size)]
+    valid = np.array([rng.random() < 0.7 for _ in range(size)], np.bool_)
+    words = np.arange(2 * size)[::2]
+    parts = [
+        constant(b"abc", size),
+        Part(packed(texts), ord("s"), valid, sized=True),
+        Part(words, valid=valid),
+        Part(packed(texts), ord("l"), counts=np.arange(size)),
+        Part(words, ord("i")),
+    ]
+    messages = []
+    for row, text in enumerate(texts):
+        word = (2 * row).to_bytes(8, "little")
+        first = b"s" + len(text).to_bytes(4, "little") + text + word if valid[row] else b"n"
+        messages.append(b"abc" + first + b"l" + row.to_bytes(4, "little") + text + b"i" + word)
+    for made, wanted in zip(joined(parts, size), packed(messages), strict=True):
+        assert made.tolist() == wanted.tolist()
+    assert digests(parts, size) == expected(messages)
+
+
+def test_a_part_with_too_few_rows_is_refused_before_a_kernel_reads_it():
+    with pytest.raises(ValueError, match="needs 3 adjacent items"):
+        joined([Part(packed([b"a"]))], 2)
 
 
 def test_numbers_of_every_length_are_spelled_behind_their_labels():
@@ -25,5 +62,5 @@ def test_numbers_of_every_length_are_spelled_behind_their_labels():
     numbers = [0, 2**63 - 1, *(10**power - less for power in range(1, 19) for less in (0, 1))]
     which = [int(n % 3 == 1) for n in range(len(numbers))]
     ends, data = numbered(*packed(labels), np.array(which), np.array(numbers))
-    expected = packed([labels[at] + b"%d" % n for at, n in zip(which, numbers, strict=True)])
-    assert (ends.tolist(), data.tobytes()) == (expected[0].tolist(), expected[1].tobytes())
+    wanted = packed([labels[at] + b"%d" % n for at, n in zip(which, numbers, strict=True)])
+    assert (ends.tolist(), data.tobytes()) == (wanted[0].tolist(), wanted[1].tobytes())

@@ -1,15 +1,17 @@
 """The net output of one type as an Arrow table, sharing the blocks' columns where it can."""
 
 from collections.abc import Sequence
-from typing import Any
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fyke.columns.arrays import Array, arrow_type, to_array, to_values
-from fyke.columns.blocks import Blocks
+from fyke.columns.arrays import Array, Ints, Mask, arrow_type, to_array, to_values
+from fyke.columns.blocks import Block, Blocks
 from fyke.columns.boxing import type_by_type, types_in
+from fyke.columns.buffers import arrow_of
 from fyke.io.writers.block_columns import record_columns
 from fyke.io.writers.column_text import TEXT
 from fyke.io.writers.layout import ENVELOPE, common_type, field_types
@@ -19,48 +21,88 @@ from fyke.model.types import FactType, Type, Value
 from fyke.model.values import convert, type_of
 
 _TAIL = ("@id", "@rule", "@start", "@end", "@causes")
+_MANY = 1 << 14
 
 _Piece = dict[str, tuple[Array, Type]]
 """The rows of one block that have the wanted type."""
+
+
+class _Span(NamedTuple):
+    """Of one piece."""
+
+    position: Ints
+    withdrawn: Mask
 
 
 def net_table(parts: Sequence[Blocks], name: str, types: Sequence[FactType]) -> Any:
     """The additions that no later change withdraws. `types` are those foreseen for this name."""
     shapes = dict.fromkeys(types)
     pieces: list[_Piece] = []
-    positions, withdrawn, before = [], [], 0
+    spans: list[list[_Span]] = []
     for part in parts:
+        spans.append([])
         for block in part.blocks:
-            names = block.origins.type_names
-            wanted = block.type_numbers() == (names.index(name) if name in names else -1)
-            if wanted.any():
+            if (own := _of_type(block, name)) is not None:
                 shapes[FactType(name, block.fields)] = None
-                columns = record_columns(block)
-                if not wanted.all():
-                    columns = {n: (a.filter(wanted), kind) for n, (a, kind) in columns.items()}
-                pieces.append(columns)
-                positions.append(block.position[wanted] + before)
-                withdrawn.append(block.withdrawn[wanted])
-        before += len(part)
+                pieces.append(record_columns(own))
+                spans[-1].append(_Span(own.position, own.withdrawn))
 
     layout = field_types(shapes) | {each: {ENVELOPE[each]} for each in _TAIL}
     table = pa.table({each: _column(pieces, each, kinds) for each, kinds in layout.items()})
-    if not pieces:
+    return _net(table, list(filter(None, spans))) if pieces else table
+
+
+def _of_type(block: Block, name: str) -> Block | None:
+    names = block.origins.type_names
+    if name not in names or not len(block):
+        return None
+    if len(names) == 1:
+        return block
+    rows = np.flatnonzero(block.type_numbers() == names.index(name))
+    return block if len(rows) == len(block) else block.take(rows) if len(rows) else None
+
+
+def _net(table: Any, parts: list[list[_Span]]) -> Any:
+    """Each part's rows are put in order by themselves, since they then fit in the cache."""
+    sizes = [sum(len(each.position) for each in part) for part in parts]
+    firsts = list(accumulate(sizes, initial=0))
+    orders = [_order(part) if len(part) > 1 else None for part in parts]
+    withdrawn = np.concatenate([each.withdrawn for part in parts for each in part])
+    if not withdrawn.any() and all(order is None for order in orders):
         return table
-    position, gone = np.concatenate(positions), np.concatenate(withdrawn)
-    lasting = _lasting(table["@id"], position, gone) if gone.any() else None
-    if (position[1:] < position[:-1]).any():
-        order = np.argsort(position, kind="stable")
-        return table.take(order if lasting is None else order[lasting[order]])
-    return table if lasting is None else table.filter(lasting)
+    whole = np.concatenate(
+        [
+            first + (np.arange(size) if order is None else order)
+            for first, size, order in zip(firsts, sizes, orders, strict=False)
+        ]
+    )
+    kept = _lasting(table["@id"], whole, withdrawn) if withdrawn.any() else None
+    # Small parts go together, since each `take` has a fixed cost.
+    cuts = [*{first // _MANY: first for first in reversed(firsts[:-1])}.values()][::-1]
+    tables = []
+    for first, stop in pairwise([*cuts, len(table)]):
+        rows = whole[first:stop] if kept is None else whole[first:stop][kept[first:stop]]
+        tables.append(table.slice(first, stop - first).take(arrow_of(rows - first)))
+    return pa.concat_tables(tables)
 
 
-def _lasting(ids: Any, position: Any, withdrawn: Any) -> Any:
-    """An id can be added again after its withdrawal, so only the last one counts."""
-    rows = np.flatnonzero(withdrawn)
-    rows = rows[np.argsort(position[rows], kind="stable")[::-1]]
-    found = pc.index_in(ids, ids.take(rows).combine_chunks()).fill_null(-1).to_numpy()
-    return position > np.append(position[rows], -1)[found]
+def _order(part: list[_Span]) -> Ints | None:
+    position = np.concatenate([each.position for each in part])
+    if (position[1:] > position[:-1]).all():
+        return None
+    rows = np.full(position.max() + 1, -1)
+    rows[position] = np.arange(len(position))
+    return rows if len(rows) == len(position) else rows[rows >= 0]
+
+
+def _lasting(ids: Any, order: Ints, withdrawn: Mask) -> Mask:
+    """In that order. An id can be added again after its withdrawal, so only the last one counts."""
+    places = np.flatnonzero(withdrawn[order])[::-1]
+    among = np.cumsum(withdrawn)[order[places]] - 1
+    gone = ids.filter(arrow_of(withdrawn)).combine_chunks().take(arrow_of(among))
+    found = pc.index_in(ids, gone).fill_null(-1).to_numpy()
+    lasting: Mask = np.arange(len(order)) > np.append(places, -1)[found[order]]
+    return lasting
 
 
 def _column(pieces: list[_Piece], name: str, kinds: set[Type]) -> Any:

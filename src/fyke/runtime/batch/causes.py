@@ -2,21 +2,24 @@
 
 from collections.abc import Iterable, Sequence
 from functools import reduce
-from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from fyke.columns.arrays import Array, Ints, Mask
+from fyke.columns.boxing import TAGS
 from fyke.columns.buffers import arrow_of, offsets_of
 from fyke.model.times import LATEST
 from fyke.model.types import INT, STRING, FactType, Type
-from fyke.runtime.batch.column import NO_INTS, Column, column_of, picked
-from fyke.runtime.batch.encoding import Packed, Part, fixed_width, joined, part_of
+from fyke.runtime.batch.column import Column, column_of
+from fyke.runtime.batch.encoding import Packed, Part, body_of, constant, grid_of, part_of
 from fyke.runtime.batch.facts import CAUSES, START, TIME, VERSION, Facts
+from fyke.runtime.batch.kernels.addresses import address_of
 from fyke.runtime.batch.kernels.blake2b import hex_digests
-from fyke.runtime.batch.kernels.ordering import sort_each_row
+from fyke.runtime.batch.kernels.causes import list_causes
+
+_TEXT = pa.large_string()
 
 
 class Cause(NamedTuple):
@@ -29,29 +32,38 @@ class Cause(NamedTuple):
 
 
 class _Lists(NamedTuple):
-    """For each firing, some causes."""
+    """For each firing, one variable's causes; see `kernels.causes`."""
 
-    offsets: Ints
-    ids: Array
+    valid: Mask | None
+    bounds: Ints | None
     time: Ints
     tie: Ints
+    ids: Packed
+
+    def addresses(self, size: int) -> list[int]:
+        count = size if self.bounds is None else self.bounds[size]
+        return [
+            address_of(self.valid, np.bool_, size),
+            address_of(self.bounds, np.int64),
+            *(address_of(each, np.int64, count) for each in (self.time, self.tie)),
+            address_of(self.ids.offsets, np.int64, count + 1),
+            address_of(self.ids.data, np.uint8),
+        ]
 
 
 class Causes:
     def __init__(self, causes: Sequence[Cause]) -> None:
         self.ids = [each.facts.ids() for each in causes]
         self._causes, self._size = causes, len(causes[0].facts)
+        self._names = [body_of(Column(each), STRING) for each in self.ids]
         self._parts: list[Part] = []
-        for (facts, kind, valid), ids in zip(causes, self.ids, strict=True):
-            stamps = np.zeros((self._size, 2), np.int64)
-            if (versions := facts.optional(VERSION)) is not None:
-                stamps[:, 0] = versions.values
-            if kind.is_event:
-                stamps[:, 1] = facts.ints(TIME)
-            named = part_of(Column(ids), STRING)
+        zeros = constant(bytes(8), self._size).body
+        for (facts, kind, valid), names in zip(causes, self._names, strict=True):
+            versions = facts.optional(VERSION)
             self._parts += (
-                Part(named.body, named.tag, valid, named.counts),
-                Part(fixed_width(stamps), valid=valid),
+                Part(names, TAGS[STRING], valid, sized=True),
+                Part(zeros if versions is None else versions.values, valid=valid),
+                Part(facts.ints(TIME) if kind.is_event else zeros, valid=valid),
             )
 
     def start(self) -> Ints:
@@ -66,50 +78,46 @@ class Causes:
         """Their ids, each once, in stream order."""
         only = self._causes[0].type
         if len(self.ids) == 1 and not (only.partial or only.schedule):
-            return pa.LargeListArray.from_arrays(arrow_of(np.arange(self._size + 1)), self.ids[0])
-        merged, positions = self._merged(range(len(self.ids)))
-        ids = picked(merged.ids, positions)
-        return pa.LargeListArray.from_arrays(arrow_of(merged.offsets), ids)
+            return _lists_of(np.arange(self._size + 1), self.ids[0])
+        return _lists_of(*self._merged(range(len(self.ids)), timed=False)[:2])
 
     def carried(self, chosen: Iterable[int]) -> Array:
         """The column `CAUSES` of partial matches that keep the causes with these numbers."""
-        (offsets, ids, time, tie), positions = self._merged(chosen)
-        members = [picked(ids, positions), *(arrow_of(e[positions]) for e in (time, tie))]
-        causes = pa.StructArray.from_arrays(members, _Lists._fields[1:])
-        return pa.LargeListArray.from_arrays(arrow_of(offsets), causes)
+        bounds, ids, moments = self._merged(chosen, timed=True)
+        members = [ids, *map(arrow_of, moments[:, : len(ids)])]
+        return _lists_of(bounds, pa.StructArray.from_arrays(members, ("ids", "time", "tie")))
 
-    def _merged(self, chosen: Iterable[int]) -> tuple[_Lists, Ints]:
-        """All those causes as they come, and the positions among them that the offsets are for."""
+    def _merged(self, chosen: Iterable[int], timed: bool) -> tuple[Ints, Array, Ints]:
         own = [
-            (_lists(cause, self.ids[number]), cause.valid)
+            _lists(cause, self._names[number])
             for number in chosen
             if not (cause := self._causes[number]).type.schedule
             if not cause.type.partial or cause.valid is None or cause.valid.any()
         ]
-        if not own:
-            nothing = _Lists(np.zeros(self._size + 1, np.int64), self.ids[0], NO_INTS, NO_INTS)
-            return nothing, NO_INTS
-        offsets, ids, times, ties = zip(*(lists for lists, _ in own), strict=True)
-        firsts = accumulate(map(len, ids), initial=0)
-        ends = (each[1:] + first for each, first in zip(offsets, firsts, strict=False))
-        valid = [np.ones(self._size, np.bool_) if each is None else each for _, each in own]
-        time, tie = np.concatenate(times), np.concatenate(ties)
-        bounds, positions = sort_each_row(
-            time, tie, np.concatenate([[0], *ends]), np.concatenate(valid), self._size
-        )
-        return _Lists(bounds, pa.concat_arrays(ids), time, tie), positions
+        grid = np.array([each.addresses(self._size) for each in own], np.int64).reshape(-1, 6)
+        count = sum(len(each.time) for each in own)
+        length = sum(int(each.ids.offsets[-1] - each.ids.offsets[0]) for each in own)
+        bounds, offsets, data, moments = list_causes(grid, self._size, count, length, timed)
+        return bounds, Packed(offsets, data).to_arrow(_TEXT), moments
 
     def derived_ids(self, tags: Ints, values: Sequence[tuple[Column, Type]]) -> Array:
-        """`fyke.model.ids.derived_id` for each row; `tags` has two words for each."""
-        parts = [Part(fixed_width(tags)), *self._parts, *(part_of(*each) for each in values)]
-        digits = hex_digests(*joined(parts, self._size)).view(np.uint8)
-        return Packed(np.arange(0, len(digits) + 1, 32), digits).to_arrow(pa.large_string())
+        """`fyke.model.ids.derived_id` for each row. `tags` has two words for each, or for all."""
+        first = Part(tags) if len(tags) > 1 else constant(tags.tobytes(), self._size)
+        parts = [first, *self._parts, *(part_of(*each) for each in values)]
+        digits = hex_digests(grid_of(parts, self._size), self._size)
+        return Packed(np.arange(0, len(digits) + 1, 32), digits).to_arrow(_TEXT)
 
 
-def _lists(cause: Cause, ids: Array) -> _Lists:
+def _lists(cause: Cause, names: Packed) -> _Lists:
     """What stands for each fact in a list of causes."""
     if not cause.type.partial:
-        return _Lists(np.arange(len(ids) + 1), ids, *cause.facts.moments())
+        return _Lists(cause.valid, None, *map(np.ascontiguousarray, cause.facts.moments()), names)
     lists = cause.facts.column(CAUSES).values
-    offsets, (ids, time, tie) = offsets_of(lists), lists.flatten().flatten()
-    return _Lists(offsets - offsets[0], ids, *(column_of(e, INT).values for e in (time, tie)))
+    bounds, (ids, *moments) = offsets_of(lists), lists.flatten().flatten()
+    time, tie = (column_of(each, INT).values for each in moments)
+    return _Lists(cause.valid, bounds - bounds[0], time, tie, body_of(Column(ids), STRING))
+
+
+def _lists_of(bounds: Ints, items: Array) -> Array:
+    kind, buffers = pa.large_list(items.type), [None, pa.py_buffer(bounds)]
+    return pa.Array.from_buffers(kind, len(bounds) - 1, buffers, 0, children=[items])

@@ -16,13 +16,12 @@ from fyke.columns.blocks import Block, Origins
 from fyke.model.times import DAWN
 from fyke.model.types import INT, Field
 from fyke.runtime.batch.column import NO_INTS, Column, column_of, concatenated
-from fyke.runtime.batch.keys import KeyTable, keys_of
+from fyke.runtime.batch.kernels.sorting import alike
+from fyke.runtime.batch.keys import Keys, KeyTable, keys_of
+from fyke.runtime.batch.moments import order_by
 from fyke.runtime.batch.report import Keyed, Report, positions_of, taken
 from fyke.runtime.batch.state.tables import array_in
 from fyke.runtime.snapshots.contents import START, Facts
-
-_ODD = 1_000_003
-"""Mixes an end with a start. A collision or an overflow only makes another suspect."""
 
 
 class Distinct:
@@ -64,78 +63,72 @@ class Distinct:
         for fields, places in groups.items():
             parts = [report.blocks[at] for at in places]
             instant = self._instants[fields]
-            suspects = _suspects(parts, instant.time, clock)
+            ends = [part.keys[0] for part in parts]
+            if instant.unseen and any((each == instant.time).any() for each in ends):
+                self._see(instant)
+            suspects = _suspects(parts, instant.time)
             if any(map(len, suspects)):
                 pairs = list(zip(parts, suspects, strict=True))
                 positions = positions_of(
                     [replace(part, keys=[key[rows] for key in part.keys]) for part, rows in pairs]
                 )
-                new = self._new(pairs, np.concatenate(positions), instant, clock)
+                new = self._new(pairs, np.concatenate(positions), instant)
                 for at, part, rows, own in zip(places, parts, suspects, positions, strict=True):
                     if len(repeats := rows[~new[own]]):
                         kept = np.delete(np.arange(len(part.rows)), repeats)
                         report.blocks[at] = taken(part, kept)
+            if is_later := instant.time != clock:
+                instant.begin(clock)
             for part in map(report.blocks.__getitem__, places):
                 if len(newest := np.flatnonzero(part.keys[0] == clock)):
-                    instant.blocks.append(part.rows.take(newest))
+                    instant.blocks.append(block := part.rows.take(newest))
+                    instant.unseen += [block] if is_later else []
         if groups:
             report.blocks = [each for each in report.blocks if len(each.rows)]
 
+    def _see(self, instant: "_Instant") -> None:
+        for block in instant.unseen:
+            columns = self._compared(block, np.full(len(block), instant.time))
+            instant.seen.codes(_keys(columns, block.fields), add=True)
+        instant.unseen = []
+
     def _new(
-        self,
-        suspects: Sequence[tuple[Keyed[Block], Ints]],
-        positions: Ints,
-        instant: "_Instant",
-        clock: int,
+        self, suspects: Sequence[tuple[Keyed[Block], Ints]], positions: Ints, instant: "_Instant"
     ) -> Mask:
         """In firing order, which of those rows are the first of their kind."""
         order = np.empty_like(positions)
         order[positions] = np.arange(len(order))
-        fields, new = suspects[0][0].rows.fields, np.ones(len(order), np.bool_)
-        kinds = [INT, INT, INT, *(field.type for field in fields)]
-        own = [[each.take(rows) for each in self._compared(part)] for part, rows in suspects]
-        columns = list(map(concatenated, zip(*own, strict=True)))
-        cut = np.searchsorted(columns[0].values[order], clock)
-        for rows, is_newest in ((np.arange(cut), False), (np.arange(cut, len(order)), True)):
-            if not len(rows):
-                continue
-            if is_newest and instant.time != clock:
-                instant.begin(clock)
-            key = [(c.take(order[rows]), kind) for c, kind in zip(columns, kinds, strict=True)]
-            known = instant.seen.count
-            codes = instant.seen.codes(keys_of(key, nulls_equal=True), add=True)
-            new[rows] = codes > np.maximum.accumulate(np.concatenate([[known - 1], codes[:-1]]))
-        if instant.time != clock:
-            instant.begin(DAWN)
+        own = [[c.take(rows) for c in self._compared(p.rows, p.keys[0])] for p, rows in suspects]
+        columns = [concatenated(each).take(order) for each in zip(*own, strict=True)]
+        if not (known := instant.seen.count):
+            instant.seen = KeyTable(len(order))
+        codes = instant.seen.codes(_keys(columns, suspects[0][0].rows.fields), add=True)
+        new: Mask = codes > np.maximum.accumulate(np.concatenate([[known - 1], codes[:-1]]))
         return new
 
-    def _compared(self, part: Keyed[Block]) -> list[Column]:
+    def _compared(self, block: Block, ends: Ints) -> list[Column]:
         """The end, the type, the start and the fields."""
-        block, origins = part.rows, part.rows.origins
+        origins = block.origins
         if origins not in self._types:
             self._types[origins] = np.array([self._codes[kind.name] for _, kind in origins.pairs])
         types = Column(self._types[origins].take(block.origin))
         values = (column_of(block.columns[each.name], each.type) for each in block.fields)
-        return [Column(part.keys[0]), types, column_of(block.start, INT), *values]
+        return [Column(ends), types, column_of(block.start, INT), *values]
 
 
-def _suspects(parts: Sequence[Keyed[Block]], earlier: int, clock: int) -> list[Ints]:
-    """Of each part, the rows that may have another's interval, or end at one of those times."""
-    ends = np.concatenate([each.keys[0] for each in parts])
-    starts = np.concatenate([column_of(each.rows.start, INT).values for each in parts])
-    rows = _repeated(ends)
-    suspect = (ends == earlier) | (ends == clock)
-    suspect[rows[_repeated(ends[rows] * _ODD + starts[rows])]] = True
+def _keys(columns: Sequence[Column], fields: Sequence[Field]) -> Keys:
+    kinds = [INT, INT, INT, *(field.type for field in fields)]
+    return keys_of(list(zip(columns, kinds, strict=True)), nulls_equal=True)
+
+
+def _suspects(parts: Sequence[Keyed[Block]], earlier: int) -> list[Ints]:
+    """Of each part, the rows that may have another's interval, or end at that time."""
+    ends = concatenated([Column(each.keys[0]) for each in parts]).values
+    starts = concatenated([column_of(each.rows.start, INT) for each in parts]).values
+    order, suspect = order_by([ends]), ends == earlier
+    suspect[alike(np.ascontiguousarray(ends), starts, NO_INTS if order is None else order)] = True
     bounds = np.cumsum([len(each.rows) for each in parts[:-1]], dtype=np.int64)
     return list(map(np.flatnonzero, np.split(suspect, bounds)))
-
-
-def _repeated(numbers: Ints) -> Ints:
-    """The positions of those that occur more than once."""
-    order, repeated = np.argsort(numbers, kind="stable"), np.zeros(len(numbers), np.bool_)
-    pairs = np.flatnonzero(np.diff(numbers[order]) == 0)
-    repeated[order[pairs]] = repeated[order[pairs + 1]] = True
-    return np.flatnonzero(repeated)
 
 
 class _Instant:
@@ -147,3 +140,5 @@ class _Instant:
     def begin(self, time: int) -> None:
         self.time, self.seen = time, KeyTable()
         self.blocks: list[Block] = []
+        self.unseen: list[Block] = []
+        """Those of the blocks that are hashed only once a later batch ends an event then too."""

@@ -1,7 +1,6 @@
 """`fyke.model.ids.encode` on columns: the bytes that ids are hashed from and keys compare by."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,8 +15,6 @@ from fyke.model.ids import encode
 from fyke.model.types import Type
 from fyke.runtime.batch.column import (
     FLAT,
-    NO_INTS,
-    NO_MASK,
     Column,
     column_from,
     column_of,
@@ -25,7 +22,9 @@ from fyke.runtime.batch.column import (
     replaced,
 )
 from fyke.runtime.batch.kernels import strings
-from fyke.runtime.batch.kernels.jit import Bytes
+from fyke.runtime.batch.kernels.addresses import address_of
+from fyke.runtime.batch.kernels.encoding import SIZES, join_parts
+from fyke.runtime.batch.kernels.jit import Bytes, Grid
 
 
 class Packed(NamedTuple):
@@ -42,14 +41,16 @@ class Packed(NamedTuple):
         return pa.Array.from_buffers(kind, len(self.offsets) - 1, buffers)
 
 
-@dataclass(frozen=True, slots=True)
-class Part:
-    """One stretch of each row's bytes; see `kernels.strings.append`."""
+class Part(NamedTuple):
+    """One stretch of each row's bytes; see `kernels.encoding`."""
 
-    body: Packed
+    body: Packed | NDArray[Any]
+    """An array has an item for each row, or a row of items."""
     tag: int = 0
     valid: Mask | None = None
-    counts: Ints = field(default_factory=lambda: NO_INTS)
+    counts: Ints | None = None
+    sized: bool = False
+    """Whether the count is the size of the body."""
 
 
 def fixed_width(values: NDArray[Any]) -> Packed:
@@ -67,15 +68,20 @@ def decimal_words(array: Array) -> Ints:
 
 def body_of(column: Column, kind: Type) -> Packed:
     """The bytes of scalars, equal where the values are."""
+    body = _body(column, kind)
+    return body if isinstance(body, Packed) else fixed_width(body)
+
+
+def _body(column: Column, kind: Type) -> Packed | NDArray[Any]:
     values = column.values
     if kind is t.FLOAT:
-        return fixed_width(np.where(values == values, values + 0.0, np.nan))
+        return np.where(values == values, values + 0.0, np.nan)
     if kind is t.BOOL:
-        return fixed_width(values.astype(np.uint8))
+        return np.asarray(values, np.uint8)
     if column.is_flat:
-        return fixed_width(values)
+        return np.asarray(values)
     if kind is t.DECIMAL:
-        return fixed_width(decimal_words(values))
+        return decimal_words(values)
     return Packed(offsets_of(values), np.frombuffer(values.buffers()[2] or b"", np.uint8))
 
 
@@ -92,8 +98,7 @@ def part_of(column: Column, kind: Type) -> Part:
         return Part(body, ord("r"), valid, np.full(len(column), len(kind.fields)))
     if kind is t.ANY:
         return part_of_boxed(_encoded(column.values))
-    body = body_of(column, kind)
-    return Part(body, TAGS[kind], valid, body.sizes() if kind in (t.STRING, t.BYTES) else NO_INTS)
+    return Part(_body(column, kind), TAGS[kind], valid, sized=kind in (t.STRING, t.BYTES))
 
 
 def part_of_boxed(values: Array) -> Part:
@@ -125,20 +130,28 @@ def numbers_at(values: Array, rows: Ints, kind: t.Scalar) -> NDArray[Any]:
 def _members(records: Array, kind: t.Record) -> Iterator[Part]:
     members = zip(kind.fields, records.flatten(), strict=True)
     for each, values in sorted(members, key=lambda member: member[0].name):
-        name = np.frombuffer(encode(each.name), np.uint8)
-        yield Part(fixed_width(np.tile(name, (len(records), 1))))
+        yield constant(encode(each.name), len(records))
         yield part_of(column_of(values, each.type), each.type)
+
+
+def constant(data: bytes, size: int) -> Part:
+    return Part(np.ndarray((size, len(data)), np.uint8, data, strides=(0, 1)))
 
 
 def joined(parts: Sequence[Part], size: int) -> Packed:
     """For each row, its stretch of each part, one after the other."""
-    offsets = np.zeros(size + 1, np.int64)
-    valid = [NO_MASK if part.valid is None else part.valid for part in parts]
-    offsets[1:] = sum(bool(part.tag) for part in parts)
-    for part, own in zip(parts, valid, strict=True):
-        strings.measure(offsets[1:], 4 if len(part.counts) else 0, own, part.body.offsets)
-    np.cumsum(offsets, out=offsets)
-    data, cursors = np.empty(offsets[-1], np.uint8), offsets[:-1].copy()
-    for part, own in zip(parts, valid, strict=True):
-        strings.append(data, cursors, part.tag, own, part.counts, *part.body)
-    return Packed(offsets, data)
+    return Packed(*join_parts(grid_of(parts, size), size))
+
+
+def grid_of(parts: Sequence[Part], size: int) -> Grid:
+    """The parts as kernels take them. It is good only while they are held."""
+    rows = []
+    for body, tag, valid, counts, sized in parts:
+        counted = SIZES if sized else address_of(counts, np.int64, size)
+        if isinstance(body, Packed):
+            place = address_of(body.offsets, np.int64, size + 1), body.data.ctypes.data, 0, 0
+        else:
+            assert len(body) == size and (not size or body[:1].flags.c_contiguous)
+            place = 0, body.ctypes.data, body[:1].nbytes, body.strides[0]
+        rows.append((tag, address_of(valid, np.bool_, size), counted, *place))
+    return np.array(rows, np.int64).reshape(-1, 7)

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from fyke.columns.arrays import Array, Ints
 from fyke.runtime.batch.column import NO_INTS, Column, concatenated
 from fyke.runtime.batch.encoding import Packed
-from fyke.runtime.batch.kernels.strings import numbered
+from fyke.runtime.batch.kernels.causes import numbered
 from fyke.runtime.batch.moments import Moments, order_by
 
 TIME, TIE = "@time", "@tie"

@@ -42,28 +42,22 @@ def fire(
     With `in_order`, the matches of each step fire in the order given. If they have an `EPOCH`, that
     is the last key of each row, and a column of what is made.
     """
-    if not in_order:
-        matches = in_firing_order(family, matches)
+    keys = _firing_keys(family, matches, in_order)
+    if not in_order and (order := order_by(keys)) is not None:
+        matches, keys = matches.take(order), [key.take(order) for key in keys]
+    if in_order or family.rule.goals:
+        keys.append(np.arange(len(matches)))
+    if (epochs := matches.arrival.optional(EPOCH)) is not None:
+        keys.append(epochs.values)
     # Joins can give far more matches than the batch has facts, and ids take much room to make.
     size = CHUNK if len(family.rule.patterns) > 1 else max(len(matches), 1)
     chunks = []
     for first in range(0, len(matches), size):
-        rows = np.arange(first, min(first + size, len(matches)))
-        some = matches if len(rows) == len(matches) else matches.take(rows)
-        keys = _firing_keys(family, some)
-        if in_order:
-            keys[3:] = _arrival(family, some)
-        if in_order or family.rule.goals:
-            keys.append(rows)
-        if (epochs := some.arrival.optional(EPOCH)) is not None:
-            keys.append(epochs.values)
-        chunks.append(_fire(_Firing(family, some, keys), family, report, withdraw))
+        stop = min(first + size, len(matches))
+        some = matches if stop - first == len(matches) else matches.take(np.arange(first, stop))
+        own = [key[first:stop] for key in keys]
+        chunks.append(_fire(_Firing(family, some, own), family, report, withdraw))
     return [_joined(each) for each in zip(*filter(None, chunks), strict=True)]
-
-
-def in_firing_order(family: Family, matches: Tokens) -> Tokens:
-    order = order_by(_firing_keys(family, matches))
-    return matches if order is None else matches.take(order)
 
 
 def _fire(firing: "_Firing", family: Family, report: Report, withdraw: bool) -> list[Made]:
@@ -104,13 +98,17 @@ def _arrival(family: Family, matches: Tokens) -> Moments:
     newest, *others = (matches.facts[var].moments() for var in events)
     for other in others:
         later = newest.precede(other)
-        newest = Moments(*(np.where(later, *pair) for pair in zip(other, newest, strict=True)))
+        if later.all():
+            newest = other
+        elif later.any():
+            newest = Moments(*(np.where(later, *pair) for pair in zip(other, newest, strict=True)))
     return newest
 
 
-def _firing_keys(family: Family, matches: Tokens) -> list[Ints]:
-    joined = [part for each in family.rule.patterns for part in matches.facts[each.var].moments()]
-    return [*matches.now(), family.ranks[family.members(matches)], *joined]
+def _firing_keys(family: Family, matches: Tokens, in_order: bool) -> list[Ints]:
+    joined = (part for each in family.rule.patterns for part in matches.facts[each.var].moments())
+    own = _arrival(family, matches) if in_order else joined
+    return [*matches.now(), family.ranks.take(family.members(matches)), *own]
 
 
 class _Firing:
@@ -147,7 +145,8 @@ class _Firing:
             enumerate(rule.consequences), key=lambda pair: isinstance(pair[1], Call)
         )
         for position, consequence in emits_first:
-            tags = family.tags[position].take(self._members, axis=0)
+            tags = family.tags[position]
+            tags = tags.take(self._members, axis=0) if len(tags) > 1 else tags
             values, result = family.values[position], {}
             if isinstance(consequence, Call):
                 first = next(iter(self._ids.values()), None)

@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fyke.columns.arrays import Ints, Mask
-from fyke.runtime.batch.kernels.ordering import sort_order
+from fyke.runtime.batch.kernels.addresses import address_of
+from fyke.runtime.batch.kernels.sorting import sort_order
 
 STEP = 1 << 28
 TIMER = STEP << 34
@@ -44,7 +45,8 @@ def earliest(instants: Iterable[int | None]) -> int | None:
 
 def order_by(keys: Sequence[Ints]) -> Ints | None:
     """What sorts rows by these keys, stably; None if they are in order."""
-    order = sort_order(np.array(keys, np.int64))
+    held, size = [np.ascontiguousarray(key, np.int64) for key in keys], len(keys[0])
+    order = sort_order(np.array([address_of(key, np.int64, size) for key in held]), size)
     return order if len(order) else None
 
 

@@ -9,7 +9,8 @@ import numpy as np
 from fyke.columns.arrays import Ints
 from fyke.columns.blocks import Block, Blocks
 from fyke.model.changes import Fault, Output, PendingCall
-from fyke.runtime.batch.kernels.ordering import sort_order
+from fyke.runtime.batch.kernels.sorting import in_mixed_runs
+from fyke.runtime.batch.moments import order_by
 
 _Rows = TypeVar("_Rows")
 _Row = TypeVar("_Row")
@@ -81,10 +82,28 @@ def _positions(parts: Sequence[Keyed[_Rows]], rule_count: int | None) -> list[In
     spans = list(map(slice, [0, *ends], ends))
     positions = np.arange(ends[-1] if ends else 0)
     if len(parts) > 1 and rule_count is not None:
-        keys = np.zeros((max(len(part.keys) for part in parts) + 1, len(positions)), np.int64)
-        for part, span in zip(parts, spans, strict=True):
-            keys[: len(part.keys), span], keys[-1, span] = part.keys, part.consequence
-            keys[2, span] -= rule_count * part.withdrawn
-        if len(order := sort_order(keys)):
-            positions[order] = positions.copy()
+        positions[_order(parts, ends, rule_count)] = positions.copy()
     return [positions[span] for span in spans]
+
+
+def _order(parts: Sequence[Keyed[_Rows]], ends: list[int], rule_count: int) -> Ints:
+    """Most steps have rows of one part alone, and those need no other keys."""
+    time, tie = (np.concatenate([part.keys[n] for part in parts]) for n in range(2))
+    order = order_by([time, tie])
+    order = np.arange(len(time)) if order is None else order
+    if not len(mixed := in_mixed_runs(time, tie, order, np.array(ends))):
+        return order
+    rows = order[mixed]
+    chosen = np.sort(rows)
+    keys = np.zeros((max(len(part.keys) for part in parts) + 1, len(rows)), np.int64)
+    stops = np.searchsorted(chosen, ends).tolist()
+    for part, first, start, stop in zip(parts, [0, *ends], [0, *stops], stops, strict=False):
+        if start < stop:
+            own = chosen[start:stop] - first
+            for whole, key in zip(keys, part.keys, strict=False):
+                whole[start:stop] = key[own]
+            keys[2, start:stop] -= rule_count * part.withdrawn
+            keys[-1, start:stop] = part.consequence
+    within = order_by(list(keys))
+    order[mixed] = chosen if within is None else chosen[within]
+    return order

@@ -1,9 +1,9 @@
-"""Numbers, searches and sorts moments: pairs of a time and a tie, compared in that order."""
+"""Numbers and searches moments: pairs of a time and a tie, compared in that order."""
 
 import numpy as np
 
 from fyke.columns.arrays import Ints, Mask
-from fyke.runtime.batch.kernels.jit import SPAN, Grid, count_below, kernel, part
+from fyke.runtime.batch.kernels.jit import SPAN, count_below, kernel, part
 
 _FIRST = -(2**63)
 _TOGETHER = 64
@@ -86,74 +86,3 @@ def count_earlier(times: Ints, ties: Ints, at: Ints, offset: int, at_ties: Ints)
             for each in range(len(asked)):
                 found[each] += step * (times[found[each] + step - 1] < asked[each] + offset)
     return counts
-
-
-@part
-def _precedes(keys: Grid, a: int, b: int) -> bool:
-    for key in range(len(keys)):
-        if keys[key, a] != keys[key, b]:
-            return bool(keys[key, a] < keys[key, b])
-    return False
-
-
-@kernel
-def sort_order(keys: Grid) -> Ints:
-    """What sorts by the first key, then the second and so on, stably; empty if nothing need move.
-
-    It merges the runs that are in order already, of which there are mostly few.
-    """
-    size = keys.shape[1]
-    bounds = np.zeros(size + 2, np.int64)
-    runs = 1
-    for row in range(1, size):
-        if _precedes(keys, row, row - 1):
-            bounds[runs] = row
-            runs += 1
-    if runs == 1:
-        return np.empty(0, np.int64)
-    order, spare = np.arange(size), np.empty(size, np.int64)
-    while runs > 1:
-        bounds[runs] = bounds[runs + 1] = size
-        for run in range(0, runs, 2):
-            start, middle, stop = bounds[run], bounds[run + 1], bounds[run + 2]
-            left, right = start, middle
-            for at in range(start, stop):
-                if left == middle or (right < stop and _precedes(keys, order[right], order[left])):
-                    spare[at] = order[right]
-                    right += 1
-                else:
-                    spare[at] = order[left]
-                    left += 1
-            bounds[run >> 1] = start
-        order, spare, runs = spare, order, (runs + 1) >> 1
-    return order
-
-
-@kernel
-def sort_each_row(
-    times: Ints, ties: Ints, bounds: Ints, valid: Mask, size: int
-) -> tuple[Ints, Ints]:
-    """For columns of `size` lists laid end to end: each row's moments, in order, once each.
-
-    The nth list is from `bounds[n]` to `bounds[n + 1]`, and counts only if it is valid. Gives the
-    offsets of the rows' lists, and the positions in those lists.
-    """
-    offsets, listed = np.zeros(size + 1, np.int64), np.empty(len(times), np.int64)
-    count = 0
-    for row in range(size):
-        for cell in range(row, len(valid), size):
-            for new in range(bounds[cell], bounds[cell + 1] if valid[cell] else 0):
-                at = count
-                while at > offsets[row] and _earlier(
-                    times, ties, new, times[listed[at - 1]], ties[listed[at - 1]]
-                ):
-                    at -= 1
-                if at == offsets[row] or _earlier(
-                    times, ties, listed[at - 1], times[new], ties[new]
-                ):
-                    for later in range(count, at, -1):
-                        listed[later] = listed[later - 1]
-                    listed[at] = new
-                    count += 1
-        offsets[row + 1] = count
-    return offsets, listed[:count]

@@ -5,63 +5,12 @@ import numpy as np
 from fyke.columns.arrays import Ints, Mask
 from fyke.runtime.batch.kernels.jit import (
     Bytes,
-    BytesOut,
-    IntsOut,
     copy_bytes,
     kernel,
     load_word,
-    part,
 )
 
 ANYWHERE, AT_START, AT_END = range(3)
-_NULL = ord("n")
-_QUADS = (np.arange(10_000)[:, None] // [1000, 100, 10, 1] % 10 + ord("0")).astype(np.uint8).ravel()
-"""The four digits of each number below 10,000."""
-
-
-@part
-def _copy(out: BytesOut, to: int, data: Bytes, at: int, size: int) -> None:
-    """A short string takes a few moves that overlap, and no call."""
-    if 4 <= size <= 16:
-        for offset in (0, min(4, size - 4), min(8, size - 4), size - 4):
-            copy_bytes(out, to + offset, data, at + offset, 4)
-    elif 16 < size <= 32:
-        copy_bytes(out, to, data, at, 16)
-        copy_bytes(out, to + size - 16, data, at + size - 16, 16)
-    else:
-        copy_bytes(out, to, data, at, size)
-
-
-@kernel
-def measure(sizes: IntsOut, head: int, valid: Mask, offsets: Ints) -> None:
-    """Adds to each valid row's size that of its string, and `head`."""
-    for row in range(len(sizes)):
-        if not len(valid) or valid[row]:
-            sizes[row] += head + offsets[row + 1] - offsets[row]
-
-
-@kernel
-def append(
-    out: BytesOut, cursors: IntsOut, tag: int, valid: Mask, counts: Ints, offsets: Ints, data: Bytes
-) -> None:
-    """Writes at each row's cursor the tag unless 0, a count if there are any, and the string.
-
-    Where a row is not valid, writes only the tag of null, or with no tag nothing.
-    """
-    heads = counts.view(np.uint8)
-    for row in range(len(cursors)):
-        at, start, size = cursors[row], offsets[row], offsets[row + 1] - offsets[row]
-        present = not len(valid) or valid[row]
-        if tag:
-            out[np.uint64(at)] = tag if present else _NULL
-            at += 1
-        if present:
-            if len(counts):
-                copy_bytes(out, at, heads, 8 * row, 4)
-                at += 4
-            _copy(out, at, data, start, size)
-            at += size
-        cursors[row] = at
 
 
 @kernel
@@ -83,30 +32,6 @@ def occurs(offsets: Ints, data: Bytes, part_offsets: Ints, parts: Bytes, where: 
                 found[row] = True
                 break
     return found
-
-
-@kernel
-def numbered(offsets: Ints, labels: Bytes, which: Ints, numbers: Ints) -> tuple[Ints, Bytes]:
-    """Each number, none negative, in digits behind its label; with no `which`, the first label."""
-    ends = np.zeros(len(numbers) + 1, np.int64)
-    for row, number in enumerate(numbers):
-        label, digits, power = which[row] if len(which) else 0, 1, np.uint64(10)
-        while np.uint64(number) >= power:
-            digits, power = digits + 1, power * np.uint64(10)
-        ends[row + 1] = ends[row] + offsets[label + 1] - offsets[label] + digits
-    out, quad = np.empty(4 + ends[-1], np.uint8), np.uint64(10_000)
-    # From the last byte to the first, since leading zeros spill over what lies before them.
-    for row in range(len(numbers) - 1, -1, -1):
-        label, left = which[row] if len(which) else 0, np.uint64(numbers[row])
-        size = offsets[label + 1] - offsets[label]
-        for at in range(ends[row + 1], ends[row] + size, -4):
-            copy_bytes(out, at, _QUADS, 4 * int(np.int64(left % quad)), 4)
-            left //= quad
-        for at in range(size if size < 4 else 0):
-            out[np.uint64(4 + ends[row] + at)] = labels[np.uint64(offsets[label] + at)]
-        if size >= 4:
-            _copy(out, 4 + ends[row], labels, offsets[label], size)
-    return ends, out[4:]
 
 
 @kernel
