@@ -3,6 +3,7 @@
 import json
 from datetime import datetime, timedelta
 from decimal import Decimal
+from unittest.mock import patch
 
 import pyarrow as pa
 import pytest
@@ -10,11 +11,22 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fyke.ingress import Source
+from fyke.ingress.decoder import Decoder
 from fyke.model import types as t
 from fyke.model.errors import UsageError
 from fyke.model.types import Field, Timing
 from tests.effort import examples
-from tests.ingress.harness import SECOND, both, fact_type, opened, optional, program, run, saved
+from tests.ingress.harness import (
+    SECOND,
+    both,
+    fact_type,
+    opened,
+    optional,
+    program,
+    run,
+    run_in_columns,
+    saved,
+)
 
 seeded = settings(max_examples=examples(60), derandomize=True, deadline=None, database=None)
 
@@ -244,6 +256,19 @@ def test_arrow_tables_read_as_their_rows_do(data, size, options):
     arrow = both(RULES, Source(table, "Full"), **options)
     assert arrow.essence()[::2] == rows.essence()[::2]
     assert [each[::3] for each in arrow.rejects] == [each[::3] for each in rows.rejects]
+
+
+@pytest.mark.parametrize("odd", ["lots", "1.2.3", "-", "1e3", "1,500", "2026-02-30 10:00:00"])
+def test_an_odd_value_sends_no_other_record_to_python(folder, odd):
+    kind = fact_type("T", Timing("ts"), ts=t.TIMESTAMP, n=t.INT, x=t.FLOAT, d=t.DECIMAL)
+    rows = [[f"2026-03-01 10:00:{n:02}{'Z' * (n % 2)}", f"{n}", "+1.5", "-2.25"] for n in range(12)]
+    for column in range(4):
+        rows[3 * column + 1][column] = f'"{odd}"'
+    source = saved(folder, "odd.csv", "\n".join(["ts,n,x,d", *map(",".join, rows)]), "T")
+    both(program(kind), source)
+    with patch.object(Decoder, "decode", autospec=True, side_effect=Decoder.decode) as decode:
+        run_in_columns(program(kind), source)
+    assert {each.args[2] for each in decode.call_args_list} <= {3, 6, 9, 12}
 
 
 TICKS = st.fixed_dictionaries({"ts": st.integers(0, 9), "@id": st.sampled_from([None, "a", "b"])})

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from fyke.columns.blocks import blocks_of
 from fyke.model.errors import UsageError
 from fyke.session.destinations import Destinations
 from fyke.store.checkpoints import StateDirectory
@@ -53,6 +54,28 @@ def test_a_restart_sets_aside_a_file_that_its_checkpoint_does_not_know(caplog):
         crash(f"{name}.csv", [number])
     assert [numbers(f"a.csv{end}") for end in (".old-1", ".old-2", "")] == [[0], [2], [4]]
     assert "is now in a.csv.old-1" in caplog.text
+
+
+def test_sinks_that_lag_keep_their_order_and_a_checkpoint_waits_for_them():
+    with opened("out.csv") as (sinks, state):
+        sinks.may_lag = True
+        for number in range(20):
+            sinks.write(blocks_of(rows(number)) if number % 7 else rows(number))
+            sinks.flush()
+        state.save(sinks.prepare())
+        sinks.write(blocks_of(rows(99)))
+    assert numbers("out.csv") == [*range(20), 99]
+    crash("out.csv", [20])
+    assert numbers("out.csv") == list(range(21))
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_no_checkpoint_follows_a_write_that_failed_behind_the_run():
+    with pytest.raises(OSError, match="No space"), opened("/dev/full") as (sinks, _):
+        sinks.may_lag = True
+        sinks.write(blocks_of(rows(*range(500))))
+        with pytest.raises(OSError, match="No space"):
+            sinks.prepare()
 
 
 def test_webhooks_are_told_apart_by_their_secrets_which_stay_unshown():

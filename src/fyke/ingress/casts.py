@@ -12,13 +12,13 @@ import pyarrow.compute as pc
 
 from fyke.columns.arrays import Array, Ints, Mask, arrow_type
 from fyke.columns.boxing import boxed
-from fyke.columns.buffers import mask_of
+from fyke.columns.buffers import arrow_of, mask_of, offsets_of
 from fyke.ingress.instants import Context
 from fyke.ingress.spelling import GAPS, NUMBERS
 from fyke.ingress.time_casts import either, instants_of
 from fyke.ingress.untyped import PLAIN_FLOAT, PLAIN_INT
 from fyke.ingress.values import FALSE, TRUE
-from fyke.io.lines import bytes_of, matching
+from fyke.io.lines import bytes_of, matching, without
 from fyke.io.tables import in_micros
 from fyke.model import types as t
 from fyke.model.types import Type
@@ -115,15 +115,43 @@ def _number(array: Array, kind: Type, context: Context) -> Cast | None:
 
 
 def _spelled_number(texts: Array, kind: Type, mark: str | None) -> Cast:
-    to = arrow_type(kind)
-    codes = np.frombuffer(bytes_of(texts), np.uint8)
+    """Arrow reads the plain ones, so a few others do not make all pass through patterns."""
+    if kind is t.DECIMAL:
+        others = ~matching(texts, _BARE[kind if mark == "." else t.INT]) & _present(texts)
+        numbers = without(texts, others).cast(arrow_type(kind))
+    else:
+        numbers, others = _plain_numbers(texts, kind, mark)
+    if others is None or not others.any():
+        return numbers, None
+    rest, unsure = _any_number(texts.filter(arrow_of(others)), kind, mark)
+    doubt = np.zeros(len(texts), np.bool_)
+    doubt[others] = False if unsure is None else unsure
+    if rest.null_count < len(rest):
+        numbers = pc.replace_with_mask(numbers, arrow_of(others), rest)
+    return numbers, doubt
+
+
+def _plain_numbers(texts: Array, kind: Type, mark: str | None) -> Cast:
+    """The mask is of the texts that it left out."""
+    has_point = mark == "." and kind is t.FLOAT
     # With no letters, Arrow's hexadecimal and its names for NaN cannot come into it.
-    if kind is not t.DECIMAL and (not len(codes) or codes.max() <= ord("9")):
-        try:
-            if mark == "." or not (codes == ord(".")).any():
-                return texts.cast(to), None
-        except pa.ArrowInvalid:
-            pass
+    codes = np.frombuffer(bytes_of(texts), np.uint8)
+    odd = (codes - np.uint8(ord("0")) > 9) & (codes != ord("-")) & (codes != ord("+"))
+    if has_point:
+        odd &= codes != ord(".")
+    others = None
+    if odd.any():
+        edges, others = offsets_of(texts), np.zeros(len(texts), np.bool_)
+        others[edges.searchsorted(np.flatnonzero(odd) + edges[0], "right") - 1] = True
+    try:
+        return without(texts, others).cast(arrow_type(kind)), others
+    except pa.ArrowInvalid:
+        others = ~matching(texts, _BARE[kind if has_point else t.INT]) & _present(texts)
+        return without(texts, others).cast(arrow_type(kind)), others
+
+
+def _any_number(texts: Array, kind: Type, mark: str | None) -> Cast:
+    to = arrow_type(kind)
     if mark is None:
         return _only(texts, matching(texts, r"-?\d{1,18}"), to)
     good = matching(texts, NUMBERS[mark].pattern)

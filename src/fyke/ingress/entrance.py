@@ -164,6 +164,11 @@ class Ingress:
         return self._intake is None or self._intake.is_settled
 
     @property
+    def is_stored(self) -> bool:
+        """Whether it runs on sources that are all there already, so that none is waited for."""
+        return self._intake is not None and self._intake.is_stored
+
+    @property
     def producers(self) -> list[str | None]:
         """By the number of each source."""
         return [each.producer for each in self._opener.bookmarks]

@@ -14,6 +14,7 @@ from fyke.ingress.present import Pace, Present
 from fyke.ingress.rejects import Counts
 from fyke.ingress.sequencer import Rank, Sequencer
 from fyke.ingress.stretches import Decoded, Stretch
+from fyke.io.overlap import Ahead
 from fyke.io.records import Piece, Row
 from fyke.model.steps import Fact, Retraction
 
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
     from fyke.ingress.backlog import Backlog
     from fyke.ingress.column_decoder import Arrived
     from fyke.ingress.runs import Run
+
+_AHEAD = 4
+"""Pieces of a file that is sorted. Others get one each, since many can be open at a time."""
 
 
 class Feed:
@@ -51,10 +55,17 @@ class Feed:
         """Whether it has decoded records that it is yet to admit."""
         return self._mark is not None and self._mark.reported > self.position
 
-    def read(self, columnar: bool, take: "Callable[[Run], None] | None" = None) -> Iterator[Rank]:
+    def read(
+        self,
+        columnar: bool,
+        take: "Callable[[Run], None] | None" = None,
+        ahead: Ahead | None = None,
+    ) -> Iterator[Rank]:
         """Puts each piece in the sequencer, or gives it to `take` if it is in columns."""
         always = columnar and take is not None
         pieces = self.decoder.reader.pieces(columnar)
+        if ahead and columnar and self.decoder.reader.aloof:
+            pieces = ahead.of(pieces, _AHEAD if always else 1)
         stretches = (each for piece in pieces for each in self._decoded(piece, always))
         for stretch in self.present.screened(stretches) if self.present.is_needed else stretches:
             self._admit(stretch, take)
@@ -111,8 +122,6 @@ class Feed:
     def _admit_columns(self, arrived: "Arrived", take: "Callable[[Run], None] | None") -> None:
         import numpy as np
 
-        from fyke.ingress.runs import merged
-
         before = self.arrivals.newest
         run = self.arrivals.admit_run(arrived, self.decoder)
         if self.decoder.echoes:
@@ -125,7 +134,7 @@ class Feed:
         if len(run) and take:
             take(run)
         elif len(run):
-            self._sequencer.add_run(merged([run], by_time=True))
+            self._sequencer.add_unsorted(run)
 
     def _hold(self, item: Item, position: int) -> None:
         self._sequencer.add(item[0] or 0, self._number, position, item[1], item[2])

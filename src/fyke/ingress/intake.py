@@ -12,6 +12,7 @@ from fyke.ingress.present import Pace
 from fyke.ingress.presorted import is_in_order
 from fyke.ingress.sequencer import END, START, Rank, Sequencer, Steps
 from fyke.ingress.subscriptions import Subscriptions
+from fyke.io.overlap import Ahead
 from fyke.io.records import Reader
 from fyke.io.sources import Source, check_once
 from fyke.io.streams import Stream
@@ -50,6 +51,9 @@ class Intake:
         self._sorting: Iterator[None] | None = None
         self._backlog: Backlog | None = None
         self._total: int | None = None
+        self._ahead = Ahead()
+        self.is_stored = False
+        """Whether all its sources are known to be there already, so that none is waited for."""
 
     @property
     def feeds(self) -> list[Feed]:
@@ -126,6 +130,7 @@ class Intake:
         return change
 
     def close(self) -> None:
+        self._ahead.close()
         if self._backlog is not None:
             self._backlog.close()
         self.subscriptions.close()
@@ -137,6 +142,7 @@ class Intake:
         for source in sources:
             opener.setting.catalogue.check(source.type)
         there = [each for each in sources if not subscriptions.is_live(each)]
+        self.is_stored = len(there) == len(sources)
         opener.bookmarks.find_moved([(place_of(each), each.type) for each in there if each.path])
         large = dict(zip(there, are_large(there), strict=True))
         for source in sources:
@@ -163,7 +169,7 @@ class Intake:
         )
 
         def bounds() -> Iterator[Rank]:
-            for bound in feed.read(stored.columnar(feed.decoder)):
+            for bound in feed.read(stored.columnar(feed.decoder), None, self._ahead):
                 self._merge.know(mark.arrivals.newest)
                 yield bound
             mark.finished = True
@@ -184,7 +190,8 @@ class Intake:
                 from fyke.ingress.backlog import Backlog
 
                 self._backlog = backlog = Backlog()
-            for _ in feed.read(columnar, backlog.add if backlog and columnar else None):
+            take = backlog.add if backlog and columnar else None
+            for _ in feed.read(columnar, take, self._ahead):
                 yield None
             self._merge.know(feed.arrivals.newest)
         if not self._streamed and not self._merge.live:

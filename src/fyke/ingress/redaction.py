@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from datetime import datetime
 
 from fyke.ingress.rejects import SHOWN
 from fyke.model.errors import UsageError
@@ -19,6 +20,7 @@ _NAMED = re.compile(
 """The key and its value in text that may be broken anywhere, so it errs towards taking too much."""
 _CUT_SHORT = re.compile(rf".{{{SHOWN - 3}}}\.\.\.")
 _DEEPEST = 200
+_ATOMS = frozenset([int, float, bool, type(None), datetime])
 
 
 class Redaction:
@@ -32,6 +34,8 @@ class Redaction:
         if record is not reject.record:
             # A value that the message cut short may end in part of a token.
             message = _CUT_SHORT.sub(HIDDEN, message)
+        elif message is reject.message:
+            return reject
         return reject._replace(message=message, record=record)
 
     @contextmanager
@@ -45,7 +49,7 @@ class Redaction:
             raise
 
     def _text(self, text: str) -> str:
-        cleaned = _NAMED.sub(rf"\1{HIDDEN}", text)
+        cleaned = _NAMED.sub(rf"\1{HIDDEN}", text) if "token" in text.lower() else text
         cleaned = cleaned if self._known is None else self._known.sub(HIDDEN, cleaned)
         return text if cleaned == text else cleaned
 
@@ -53,7 +57,9 @@ class Redaction:
         """The very same object if it holds no token."""
         if isinstance(value, str):
             return self._text(value)
-        if not isinstance(value, Mapping | list | tuple):
+        if type(value) in _ATOMS or not isinstance(value, (dict, list, tuple, Mapping)):
+            return value
+        if type(value) is dict and self._known is None and _is_plain(value):
             return value
         if id(value) in within or len(within) == _DEEPEST:
             return "..."
@@ -68,3 +74,11 @@ class Redaction:
             return value if same else kept
         items = [self._value(each, within) for each in value]
         return value if all(a is b for a, b in zip(items, value, strict=True)) else items
+
+
+def _is_plain(record: dict[object, object]) -> bool:
+    """Whether it is flat, and nothing in it can name a token."""
+    for each in (*record, *record.values()):
+        if "token" in each.lower() if type(each) is str else type(each) not in _ATOMS:
+            return False
+    return True

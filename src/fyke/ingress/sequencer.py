@@ -71,6 +71,19 @@ class Sequencer:
         if len(run):
             self._runs.append((run.rank(0), run))
 
+    def add_unsorted(self, run: "Run") -> None:
+        """A few held places of its source are sorted with it, or all would be copied again."""
+        from fyke.ingress.runs import is_ascending, merged
+
+        if not is_ascending(run.batch.clock):
+            own = [each for _, each in self._runs if each.source == run.source]
+            if sum(map(len, own)) <= len(run):
+                self._runs = [each for each in self._runs if each[1].source != run.source]
+            else:
+                own = []
+            run = merged([*own, run], by_time=True)
+        self.add_run(run)
+
     def waiting(self, left_out: Collection[int]) -> tuple[list[tuple[int, int, Step]], list["Run"]]:
         """All but what is from these sources. Rows are in order, with their source and position."""
         rows = sorted(row for row in self._rows if row[1] not in left_out)

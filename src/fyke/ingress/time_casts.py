@@ -15,7 +15,7 @@ from fyke.columns.buffers import mask_of
 from fyke.ingress.instants import PIVOT, Context, declared_day_first
 from fyke.ingress.layouts import MONTHS, layout_of, layouts, offset_of
 from fyke.ingress.years import years_near
-from fyke.io.lines import matching
+from fyke.io.lines import matching, without
 from fyke.io.tables import in_micros
 from fyke.model.times import EARLIEST, LATEST, UNITS, to_datetime, to_micros
 
@@ -24,6 +24,10 @@ Instants: TypeAlias = tuple[Ints, Mask | None]
 
 _NO_OFFSET = 1 << 20
 _QUARTER = 15 * UNITS["m"]
+_DAY = r"(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31"
+_WALL = rf"[12]\d{{3}}-(?:{_DAY})[T ](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{{1,6}})?"
+_ISO = (rf"{_WALL}(?:Z|[+-](?:0\d|1[0-4]):[0-5]\d)", _WALL)
+"""What `_uniform` is sure to take, so that one odd time does not cost the others that short cut."""
 
 
 def instants_of(array: Array, context: Context, position: Ints) -> Instants:
@@ -86,10 +90,17 @@ def _from_text(texts: Array, context: Context, position: Ints) -> Instants:
     micros, unread = np.zeros(len(texts), np.int64), np.ones(len(texts), bool)
     if texts.null_count == len(texts) or (format and not layout_of(format)):
         return micros, unread
-    if format is None and (uniform := _uniform(texts, context, position)):
-        return uniform
-    rows = np.flatnonzero(mask_of(texts.is_valid()))
-    for layout in layouts(format):
+    left = mask_of(texts.is_valid())
+    if format is None:
+        if uniform := _uniform(texts, context, position):
+            return uniform
+        for pattern in _ISO:
+            fits = matching(without(texts, ~left), pattern)
+            if fits.any() and (uniform := _uniform(without(texts, ~fits), context, position)):
+                micros[fits], left = uniform[0][fits], left & ~fits
+                unread[fits] = False if uniform[1] is None else uniform[1][fits]
+    rows = np.flatnonzero(left)
+    for layout in layouts(format) if len(rows) else ():
         fits = matching(texts.take(rows), layout.pattern)
         if fits.any():
             chosen = rows[fits]
@@ -101,14 +112,14 @@ def _from_text(texts: Array, context: Context, position: Ints) -> Instants:
         for pattern, kind in ((r"-?\d{1,18}", pa.int64()), (rf"-?\d+{point}", pa.float64())):
             fits = matching(texts.take(rows), pattern)
             chosen, rows = rows[fits], rows[~fits]
-            found_micros, left = instants_of(texts.take(chosen).cast(kind), context, chosen)
-            micros[chosen], unread[chosen] = found_micros, False if left is None else left
+            counted, unsure = instants_of(texts.take(chosen).cast(kind), context, chosen)
+            micros[chosen], unread[chosen] = counted, False if unsure is None else unsure
     return micros, unread
 
 
 def _uniform(texts: Array, context: Context, position: Ints) -> Instants | None:
     """The short cut for ISO 8601, either all with offsets or all without."""
-    first = texts.drop_null()[0].as_py()
+    first = texts[int(mask_of(texts.is_valid()).argmax())].as_py()
     try:
         zone = datetime.fromisoformat(first).tzinfo and "UTC"
         return instants_of(texts.cast(pa.timestamp("us", zone)), context, position)

@@ -13,7 +13,7 @@ _LONGEST_CELL = 1_000
 
 
 class DelimitedReader(TextReader):
-    textual = by_lines = True
+    textual = by_lines = aloof = True
 
     def __init__(
         self, stream: Stream, blocks: Iterator[Block], wanted: Wanted, dialect: Dialect

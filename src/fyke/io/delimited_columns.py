@@ -1,5 +1,6 @@
-"""Parses a block of delimited text with Arrow, which gets only lines that it reads as we do."""
+"""Parses a block of delimited text with Arrow. Lines that it may not read as we do are walked."""
 
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -7,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from fyke.columns.arrays import Array, Ints
-from fyke.columns.buffers import mask_of
+from fyke.columns.arrays import Array, Ints, Mask
+from fyke.columns.buffers import mask_of, offsets_of
 from fyke.io.delimited import Walk
 from fyke.io.dialect import Dialect
 from fyke.io.lines import bytes_of, lines_of, matching, single
@@ -19,14 +20,20 @@ _BOM = "\ufeff".encode()
 
 
 def parse(block: Block, dialect: Dialect, walk: Walk) -> Piece:
-    data = block.data
-    rows = []
-    if _is_plain(data, dialect) and (table := _table(pa.py_buffer(data), dialect)) is not None:
-        index = np.arange(len(table))
+    data, rows = block.data, []
+    arrays = _row_for_each_line(data, dialect)
+    padded = _padded(arrays, data, dialect) if arrays else {}
+    if arrays and not (padded and b'"' in data):
+        index = np.arange(len(arrays[0]))
     else:
         lines = lines_of(data)
-        simple = matching(lines, _simple_line(dialect)).copy()
-        simple &= ~mask_of(pc.starts_with(lines, _BOM.decode()))
+        simple = np.ones(len(lines), np.bool_)
+        if arrays:  # Arrow does not tell which cells had quotes, and takes none after a space.
+            unsure = np.flatnonzero(reduce(np.logical_or, padded.values()))
+            simple[unsure] = matching(lines.take(unsure), _simple_line(dialect))
+        else:
+            simple &= matching(lines, _simple_line(dialect))
+            simple &= ~mask_of(pc.starts_with(lines, _BOM.decode()))
         others = np.flatnonzero(~simple).tolist()
         rows = walk.rows(others, lambda at: lines[at].as_py()[:-1], len(lines))
         for start, stop in walk.spans:
@@ -34,11 +41,13 @@ def parse(block: Block, dialect: Dialect, walk: Walk) -> Piece:
         index = np.flatnonzero(simple)
         if not len(index):
             return Piece(rows)
-        table = _table(bytes_of(lines.filter(simple)), dialect)
+        if not arrays:
+            arrays = _cells(bytes_of(lines.filter(simple)), dialect)
+            padded = _padded(arrays, data, dialect)
+        elif others:
+            arrays = [array.take(index) for array in arrays]
 
-    arrays = [single(column) for column in table.columns]
-    if b" " in data or (dialect.delimiter != "\t" and b"\t" in data):
-        arrays = list(map(_trimmed, arrays))
+    arrays = [_trimmed(array) if at in padded else array for at, array in enumerate(arrays)]
     if all(array.null_count or not pc.min(pc.binary_length(array)).as_py() for array in arrays):
         lengths = sum(pc.binary_length(array).fill_null(0).to_numpy() for array in arrays)
         filled = np.flatnonzero(lengths)
@@ -52,11 +61,31 @@ def parse(block: Block, dialect: Dialect, walk: Walk) -> Piece:
     return Piece(rows, [Columns(named, index + block.first, records)])
 
 
-def _is_plain(data: bytes, dialect: Dialect) -> bool:
-    """Whether each line is a row, and each delimiter ends a cell."""
-    if b'"' in data or data.startswith(_BOM) or (dialect.is_own and b"'" in data):
-        return False
-    return b"\r" not in data or data.count(b"\r") == data.count(b"\r\n")
+def _row_for_each_line(data: bytes, dialect: Dialect) -> list[Array]:
+    """The columns, if Arrow finds just that. Only a padded cell can then differ from ours."""
+    if data.startswith(_BOM) or (dialect.is_own and b"'" in data):
+        return []
+    codes = np.frombuffer(data, np.uint8)
+    ends = codes == ord("\n")
+    if b"\r" in data and ((codes[:-1] == ord("\r")) > ends[1:]).any():
+        return []
+    arrays = _cells(pa.py_buffer(data), dialect)
+    return arrays if arrays and len(arrays[0]) == np.count_nonzero(ends) else []
+
+
+def _padded(arrays: list[Array], data: bytes, dialect: Dialect) -> dict[int, Mask]:
+    """By column, the rows whose cell starts or ends with white space, if there are any."""
+    if not (b" " in data or b'"' in data or (dialect.delimiter != "\t" and b"\t" in data)):
+        return {}
+    found = {}
+    for at, cells in enumerate(arrays):
+        codes = np.frombuffer(bytes_of(cells), np.uint8)
+        if codes.min(initial=255) <= ord(" "):
+            edges = offsets_of(cells)
+            first, last = (codes.take(each, mode="clip") for each in (edges[:-1], edges[1:] - 1))
+            if (rows := (np.minimum(first, last) <= ord(" ")) & (edges[:-1] < edges[1:])).any():
+                found[at] = rows
+    return found
 
 
 def _simple_line(dialect: Dialect) -> str:
@@ -68,11 +97,11 @@ def _simple_line(dialect: Dialect) -> str:
     return f"{cell}{(delimiter + cell) * (len(dialect.header) - 1)}\\r?\\n"
 
 
-def _table(data: Any, dialect: Dialect) -> Any:
-    """None if a row has too many cells or too few."""
+def _cells(data: Any, dialect: Dialect) -> list[Array]:
+    """The columns; none if a row has too many cells or too few."""
     names = [str(number) for number in range(len(dialect.header))]
     try:
-        return csv.read_csv(
+        table = csv.read_csv(
             pa.BufferReader(data),
             csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
             csv.ParseOptions(delimiter=dialect.delimiter, ignore_empty_lines=False),
@@ -85,14 +114,11 @@ def _table(data: Any, dialect: Dialect) -> Any:
             ),
         )
     except pa.ArrowInvalid:
-        return None
+        return []
+    return [single(column) for column in table.columns]
 
 
 def _trimmed(cells: Array) -> Array:
-    if not (np.frombuffer(bytes_of(cells), np.uint8) <= ord(" ")).any():
-        return cells
     trimmed = pc.ascii_trim(cells, " \t")
-    if len(bytes_of(trimmed)) == len(bytes_of(cells)):
-        return cells
     emptied = pc.and_(pc.equal(trimmed, ""), pc.not_equal(cells, ""))
     return pc.if_else(emptied, None, trimmed)

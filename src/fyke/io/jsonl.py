@@ -52,7 +52,7 @@ def as_record(value: object, text: object) -> Any:
 
 
 class JsonLinesReader(TextReader):
-    by_lines = True
+    by_lines = aloof = True
 
     def _parse(self, blocks: Iterator[Block], columns_from: int | None) -> Iterator[Piece]:
         decoder = json_decoder(self._wanted)

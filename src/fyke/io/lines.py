@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fyke.columns.buffers import Array, Mask, mask_of
+from fyke.columns.buffers import Array, Mask, bitmap, mask_of, offsets_of
 
 
 def lines_of(data: bytes) -> Array:
@@ -26,6 +26,15 @@ def bytes_of(texts: Array) -> Array:
 def matching(texts: Array, pattern: str) -> Mask:
     """Which texts the pattern matches from start to end."""
     return mask_of(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
+
+
+def without(texts: Array, rows: Mask | None) -> Array:
+    """With nulls in these rows, and no copy of the text."""
+    if rows is None:
+        return texts
+    valid = bitmap(mask_of(texts.is_valid()) & ~rows)
+    buffers = [valid, pa.py_buffer(offsets_of(texts)), texts.buffers()[2]]
+    return pa.Array.from_buffers(pa.large_string(), len(texts), buffers)
 
 
 def single(column: Array) -> Array:

@@ -167,6 +167,8 @@ class Reader:
     """Whether reading can block. The reader then gives an empty piece now and then."""
     columnar = False
     """Whether the source is in columns to begin with."""
+    aloof = False
+    """Whether `pieces` can run on another thread, and gives the same whatever is wanted."""
     objects = False
     """Whether its rows may be the user's own objects."""
     resident: Any = None

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
+from threading import Lock
 from typing import IO
 
 from fyke.io.sources import STDIN, file_size
@@ -31,6 +32,7 @@ class Stream:
         self.zipped = False
         self.longest: int | None = None
         """The most bytes that a line may have, if each is a record."""
+        self._reading = Lock()
         self._start = os.lseek(0, 0, os.SEEK_CUR) if path == STDIN and not self.live else 0
 
     @property
@@ -62,10 +64,12 @@ class Stream:
         offset = self._start
         with self.opened() as file:
             while not self.size or offset < self.size:
-                if not self.live:
-                    # Passes over redirected standard input share one offset, so each keeps its own.
-                    file.seek(offset)
-                if not (chunk := file.read(min(CHUNK, self.size - offset) if self.size else CHUNK)):
+                # Passes over redirected standard input share one offset, so each keeps its own.
+                with self._reading:
+                    if not self.live:
+                        file.seek(offset)
+                    chunk = file.read(min(CHUNK, self.size - offset) if self.size else CHUNK)
+                if not chunk:
                     return
                 offset += len(chunk)
                 if counted:

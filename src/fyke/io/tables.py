@@ -141,7 +141,7 @@ def read_file(name: str, file: str | bytes, kind: str, size: int) -> TableReader
 
             stored = parquet.ParquetFile(opened())
             reader = TableReader(name, stored.schema_arrow, parquet_batches, size)
-            reader.total = stored.metadata.num_rows
+            reader.total, reader.aloof = stored.metadata.num_rows, True
     except (pa.ArrowException, OSError) as error:
         raise UsageError(f"cannot read {name}: {error}; copy or write it again") from None
     return reader

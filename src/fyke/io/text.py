@@ -36,6 +36,11 @@ class Block(NamedTuple):
         return Block(self.first, b"\n".join(lines))
 
 
+def line_count(data: bytes) -> int:
+    """`replace` finds a byte with `memchr`, where `count` looks at each."""
+    return len(data) - len(data.replace(b"\n", b""))
+
+
 def is_utf8(data: bytes) -> bool:
     try:
         data.decode()
@@ -68,7 +73,7 @@ def in_blocks(text: Iterator[bytes], longest: int | None) -> Iterator[Block]:
             continue
         data, rest = b"".join([*rest, memoryview(chunk)[:end]]), [chunk[end:]]
         yield Block(first, data.removeprefix(codecs.BOM_UTF8) if first == 1 else data)
-        first += data.count(b"\n")
+        first += line_count(data)
     if data := b"".join(rest):
         yield Block(first, (data.removeprefix(codecs.BOM_UTF8) if first == 1 else data) + b"\n")
 
@@ -123,7 +128,7 @@ def _with_line_feeds(chunks: Iterator[bytes]) -> Iterator[bytes]:
 
 def _from_line(blocks: Iterator[Block], line: int) -> Iterator[Block]:
     for block in blocks:
-        if block.first + block.data.count(b"\n") > line:
+        if block.first + line_count(block.data) > line:
             above = max(line - block.first, 0)
             yield block._replace(first=block.first + above, data=block.data.split(b"\n", above)[-1])
             break

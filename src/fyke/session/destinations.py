@@ -3,11 +3,13 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
 from hashlib import blake2b
 from pathlib import Path
 from typing import BinaryIO
 
 from fyke.ingress import Reject
+from fyke.io.overlap import Behind
 from fyke.io.sinks import STANDARD_OUTPUT, FileSink, Resumption, Sink, StreamSink, message_sink
 from fyke.io.sinks.rejects import AS_RESULT
 from fyke.io.transports import scheme_of, shown
@@ -47,6 +49,10 @@ class Destinations:
         self._by_part: dict[str, Sink] = {}
         self._waiting: list[Mapping[str, object]] = []
         self._has_rejects = bool(rejects)
+        self._behind = Behind()
+        self.may_lag = False
+        """Whether files may be written while the run goes on: it waits for no input, and
+        acknowledges none. All but `write` and `flush` still wait for what came before."""
 
         def opened(targets: Sequence[str], types: Sequence[FactType] | None) -> list[Sink]:
             own = [t for t in targets if not (store and is_database(t) and is_same(t, store))]
@@ -61,7 +67,7 @@ class Destinations:
 
     def write(self, changes: Changes) -> None:
         for sink in self._results if changes else ():
-            sink.write(changes)
+            self._write(sink, changes)
 
     def reject(self, reject: Reject) -> None:
         if not self._has_rejects:
@@ -74,9 +80,10 @@ class Destinations:
     def flush(self) -> None:
         self._write_rejects()
         for sink in self._by_part.values():
-            sink.flush()
+            self._do(sink.flush, sink, may_lag=self._behind.is_busy)
 
     def prepare(self) -> Parts:
+        self._behind.wait()
         self._write_rejects()
         return {part: sink.prepare() for part, sink in self._by_part.items()}
 
@@ -85,22 +92,38 @@ class Destinations:
             sink.commit()
 
     def check_types(self, types: Sequence[FactType]) -> None:
+        self._behind.wait()
         for sink in self._results:
             sink.check_types(types)
 
     def complete(self) -> None:
+        self._behind.wait()
         self._write_rejects()
         for sink in self._by_part.values():
             sink.complete()
 
     def close(self) -> None:
         with self._closing:
+            self._behind.close()
             self._write_rejects()
+
+    def _write(self, sink: Sink, changes: Changes) -> None:
+        """Rows are written in Python, which another thread would do no sooner."""
+        self._do(partial(sink.write, changes), sink, may_lag=not isinstance(changes, list))
+
+    def _do(self, job: Callable[[], None], sink: Sink, may_lag: bool) -> None:
+        if not isinstance(sink, StreamSink):
+            job()
+        elif may_lag and self.may_lag and not sink.is_terminal:
+            self._behind.put(job, len(self._by_part))
+        else:
+            self._behind.wait()
+            job()
 
     def _write_rejects(self) -> None:
         waiting, self._waiting = self._waiting, []
         for sink in self._rejects if waiting else ():
-            sink.write_rejects(waiting)
+            self._do(partial(sink.write_rejects, waiting), sink, may_lag=False)
 
     def _open(self, target: str, types: Sequence[FactType] | None) -> Sink:
         """`types` is None for rejects. A sink keeps its mark when only a password changes."""

@@ -37,6 +37,7 @@ class Pipeline:
 
     def rest(self) -> None:
         """Is called wherever the engine has matched all that it has released."""
+        self._sinks.may_lag = self._engine.ingress.is_stored
         self._sinks.flush()
         if (followed := self._engine.ingress.followed) != self._followed:
             self._followed, self._due = followed, 0.0

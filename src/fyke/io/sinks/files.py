@@ -29,6 +29,10 @@ class StreamSink:
         self._writer: Writer | None = None
         self._closing = ExitStack()
 
+    @property
+    def is_terminal(self) -> bool:
+        return self._form == "terminal"
+
     def write(self, changes: Changes) -> None:
         self._started().write(changes)
 

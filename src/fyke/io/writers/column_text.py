@@ -14,13 +14,14 @@ import pyarrow.compute as pc
 
 from fyke.columns.arrays import Array, to_values
 from fyke.columns.boxing import type_by_type
-from fyke.columns.buffers import offsets_of
+from fyke.columns.buffers import arrow_of, bitmap, mask_of, offsets_of
 from fyke.io.writers.row_text import json_text, quoted
 from fyke.model import types as t
 from fyke.model.types import Scalar, Type
 from fyke.model.values import DECIMAL_DIGITS, DECIMAL_PLACES
 
 TEXT = pa.large_string()
+_INSTANT = len("2026-03-01 10:00:00.000000")
 _SPACES = r"[\s\v\x1c-\x1f\x85\p{Z}]*"
 _NUMBER = r"-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?"
 _LIKE_JSON = rf'^{_SPACES}(["\[{{]|(true|false|null|{_NUMBER}){_SPACES}$)'
@@ -28,8 +29,12 @@ _LIKE_JSON = rf'^{_SPACES}(["\[{{]|(true|false|null|{_NUMBER}){_SPACES}$)'
 
 def concat(*parts: Array | str, between: str = "") -> Array:
     """The parts of each row joined; null if any is."""
+    fewer: list[Array | str] = []
+    for part in parts:
+        joins = fewer and isinstance(part, str) and isinstance(fewer[-1], str)
+        fewer.append(fewer.pop() + between + part if joins else part)
     return pc.binary_join_element_wise(
-        *(pa.scalar(part, TEXT) if isinstance(part, str) else part for part in (*parts, between))
+        *(pa.scalar(part, TEXT) if isinstance(part, str) else part for part in (*fewer, between))
     )
 
 
@@ -40,18 +45,30 @@ def utf8_of(text: Array) -> Any:
 
 
 def json_column(array: Array, kind: Type) -> Array:
+    parts = _json_parts(array, kind)
+    return parts[0] if len(parts) == 1 else concat(*parts)
+
+
+def json_or_null(array: Array, kind: Type) -> list[Array | str]:
+    """Parts for `concat`, which then copies each value once. None of them has a null."""
+    if array.null_count:
+        return [json_column(array, kind).fill_null("null")]
+    return _json_parts(array, kind)
+
+
+def _json_parts(array: Array, kind: Type) -> list[Array | str]:
     if isinstance(kind, t.ListOf):
         return _lists(array, kind)
     if isinstance(kind, t.Record):
         return _records(array, kind)
     if kind is t.ANY:
-        return type_by_type(array, _json_of_any, TEXT)
+        return [type_by_type(array, _json_of_any, TEXT)]
     text = _PLAIN[kind](array)
     if kind is t.FLOAT:
-        return _change_where(pc.invert(pc.is_finite(array)), text, lambda x: concat('"', x, '"'))
+        return [_change_where(pc.invert(pc.is_finite(array)), text, lambda x: concat('"', x, '"'))]
     if kind in (t.BOOL, t.INT, t.DECIMAL):
-        return text
-    return concat('"', _escaped(text) if kind is t.STRING else text, '"')
+        return [text]
+    return ['"', _escaped(text) if kind is t.STRING else text, '"']
 
 
 def plain_column(array: Array, kind: Type) -> Array:
@@ -138,8 +155,21 @@ def _durations(array: Array) -> Array:
 
 
 def _instants(array: Array) -> Array:
-    text = pc.binary_replace_slice(array.view(pa.timestamp("us")).cast(TEXT), 10, 11, "T")
-    return pc.replace_substring(concat(text, "Z"), ".000000Z", "Z")
+    """Arrow gives each the same width, in the years 1 to 9999, so its bytes are a grid."""
+    micros = array.view(pa.int64())
+    micros = micros.fill_null(0) if array.null_count else micros
+    given = np.frombuffer(utf8_of(micros.view(pa.timestamp("us")).cast(TEXT)), np.uint8)
+    grid = np.empty((len(array), _INSTANT + 1), np.uint8)
+    grid[:, :_INSTANT] = given.reshape(len(array), _INSTANT)
+    grid[:, 10], grid[:, _INSTANT] = ord("T"), ord("Z")
+    sizes = np.full(len(array), _INSTANT + 1)
+    if len(whole := np.flatnonzero(micros.to_numpy() % 1_000_000 == 0)):
+        kept = np.ones(grid.shape, np.bool_)
+        kept[whole, -8:-1] = False
+        grid, sizes[whole] = grid[kept], sizes[whole] - 7
+    valid = bitmap(mask_of(array.is_valid())) if array.null_count else None
+    buffers = map(pa.py_buffer, (np.append(0, np.cumsum(sizes)), grid))
+    return pa.Array.from_buffers(TEXT, len(array), [valid, *buffers])
 
 
 def _base64(array: Array) -> Array:
@@ -157,19 +187,26 @@ def _base64(array: Array) -> Array:
     return pc.if_else(array.is_valid(), text, None)
 
 
-def _lists(array: Array, kind: t.ListOf) -> Array:
+def _lists(array: Array, kind: t.ListOf) -> list[Array | str]:
     offsets = array.offsets.to_numpy()
-    items = json_column(array.values[offsets[0] : offsets[-1]], kind.item).fill_null("null")
-    lists = pa.LargeListArray.from_arrays(offsets - offsets[0], items, mask=array.is_null())
-    return concat("[", pc.binary_join(lists, pa.scalar(", ", TEXT)), "]")
+    items, quote = array.values[offsets[0] : offsets[-1]], ""
+    if kind.item is t.STRING and not items.null_count and (offsets[:-1] < offsets[1:]).all():
+        items, quote = _escaped(items), '"'
+    else:
+        items = json_column(items, kind.item).fill_null("null")
+    nulls = array.is_null() if array.null_count else None
+    lists = pa.LargeListArray.from_arrays(arrow_of(offsets - offsets[0]), items, mask=nulls)
+    return [f"[{quote}", pc.binary_join(lists, pa.scalar(f"{quote}, {quote}", TEXT)), f"{quote}]"]
 
 
-def _records(array: Array, kind: t.Record) -> Array:
+def _records(array: Array, kind: t.Record) -> list[Array | str]:
     parts = [pc.if_else(array.is_valid(), pa.scalar("{", TEXT), None)]
     for index, (field, column) in enumerate(zip(kind.fields, array.flatten(), strict=True)):
-        label = f"{', ' if index else ''}{quoted(field.name)}: "
-        parts += [label, json_column(column, field.type).fill_null("null")]
-    return concat(*parts, "}")
+        parts += [
+            f"{', ' if index else ''}{quoted(field.name)}: ",
+            *json_or_null(column, field.type),
+        ]
+    return [*parts, "}"]
 
 
 _PLAIN: dict[Type, Callable[[Array], Array]] = {

@@ -72,13 +72,19 @@ def _line(row: ChangeRow) -> str:
 
 def lines_of(block: "Block") -> Any:
     from fyke.io.writers.block_columns import columns_of
-    from fyke.io.writers.column_text import concat, json_column
+    from fyke.io.writers.column_text import concat, json_column, json_or_null
 
+    alike = {} if block.withdrawn.any() else {"@op": "+"}
+    if len(block.origins.pairs) == 1:
+        [(rule, made)] = block.origins.pairs
+        alike |= {"@type": made.name, "@rule": rule}
     parts: list[Any] = []
     for name, (array, kind) in columns_of(block).items():
-        label, text = f"{', ' if parts else '{'}{quoted(name)}: ", json_column(array, kind)
-        if name in ("@start", "@end") and text.null_count:
-            parts.append(concat(label, text).fill_null(""))
+        label = f"{', ' if parts else '{'}{quoted(name)}: "
+        if name in alike:
+            parts += [label, quoted(alike[name])]
+        elif name in ("@start", "@end") and array.null_count:
+            parts.append(concat(label, json_column(array, kind)).fill_null(""))
         else:
-            parts += [label, text.fill_null("null")]
+            parts += [label, *json_or_null(array, kind)]
     return concat(*parts, "}\n")

@@ -49,10 +49,11 @@ class Consumers(Destinations):
         assert isinstance(changes, Routed)
         for name, sink in self._takers if changes else ():
             if own := changes.chosen(self._carries(name)):
-                sink.write(own)
+                self._write(sink, own)
 
     def check_wiring(self, wiring: Wiring) -> None:
         """Raises UsageError if a sink could not take its results from now on."""
+        self._behind.wait()
         for name, sink in self._takers:
             sink.check_types(self._types(wiring, name))
 
