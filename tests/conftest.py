@@ -7,7 +7,7 @@ import pytest
 from benchmarks import maven, servers
 from tests.effort import FULL
 
-OUTSIDE_SUITES = ("benchmarks", "cluster", "drools", "faults", "server/console")
+OUTSIDE_SUITES = ("benchmarks", "cluster", "drools", "faults", "installs", "server/console")
 OUTSIDE_FIXTURES = {"browser", "java", "kafka", "mosquitto", "postgres", "spark"}
 """What needs Java, a server or a browser runs only in a full run, or if its path is given."""
 

@@ -20,7 +20,7 @@ def test_it_is_verified(paths):
     assert found.verdict == "verified", str(found)
     assert len(found._runtimes.fired) > len(found._runtimes.never_fired)
     assert sum(each.results for each in found._runtimes.comparisons)
-    on_columns = [c for c in found.network.components if c.runtime == "batch"]
+    on_columns = [c for c in found._network.components if c.runtime == "batch"]
     explored = {name for each in found._nets for name in (*each.rules, *each.alike)}
     assert explored == {each.rule.name for c in on_columns for each in c.terminals}
 
@@ -28,7 +28,7 @@ def test_it_is_verified(paths):
 def test_the_stocks_are_verified_under_revision():
     found = loaded("stocks/rules.event").verify(depth=6, samples=4, revise_within="30d")
     assert found, str(found)
-    assert found.network.revise_within
+    assert found._network.revise_within
 
 
 @EXAMPLES
