@@ -1,14 +1,13 @@
 """The selection of any rule: its matches are made a few steps at a time, and taken in order.
 
 Its events enter their memories only with their steps, and spent ones are soon taken out again. So
-the candidates are those of the events that really wait.
+the candidates are those of the events that really wait. Where a `Walk` can tell, none is made.
 """
 
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
 
 import numpy as np
 
-from fyke.columns.arrays import Ints
 from fyke.model.times import DAWN
 from fyke.network.dress import BetaDCluster, DState, TerminalDCluster
 from fyke.network.nodes import slot
@@ -16,6 +15,7 @@ from fyke.runtime.batch import memory
 from fyke.runtime.batch.column import raised
 from fyke.runtime.batch.consumption.marks import Marks, keys_at
 from fyke.runtime.batch.consumption.order import arrival_mark, in_firing_order, oldest_first
+from fyke.runtime.batch.consumption.walking import event_codes, walk_for
 from fyke.runtime.batch.facts import Facts
 from fyke.runtime.batch.index import CHUNK
 from fyke.runtime.batch.kernels.consumption import SPENT, take_in_order
@@ -64,11 +64,23 @@ class General:
         self.marks = Marks()
         """Of events, until they are out of the memories and can no longer be released."""
         self._most, self._waste = 64, 0
+        self._walk = walk_for(cluster, joins)
 
     def run(
         self, come: Streams, memories: MutableMapping[int, Memory], clock: int
     ) -> Iterator[Tokens]:
-        pieces = [({id: each for id in self._inputs if (each := come.starts.get(id))}, False)]
+        starts = {id: each for id in self._inputs if (each := come.starts.get(id))}
+        if self._walk:
+            self._store(starts, memories)
+            if not (arrivals := starts.get(self._walk.start)):
+                return
+            if walked := self._walk.run(arrivals, memories, self.marks):
+                matches, read = walked
+                yield from [matches] if matches else ()
+                self._waste += read
+                self._forget(memories, clock)
+                return
+        pieces = [(starts, bool(self._walk))]
         while pieces:
             starts, stored = pieces.pop()
             if not (size := sum(map(len, starts.values()))):
@@ -132,17 +144,12 @@ class General:
         rule = self._cluster.node.rule
         assert rule.selection
         matches = in_firing_order(rule, matches, self._events)
-        events = [self._codes(matches.facts[var].moments()) for var in self._events]
-        arrivals = self._codes(oldest_first(matches, self._events)[-1])
+        events = [event_codes(self.marks, matches.facts[var].moments()) for var in self._events]
+        arrivals = event_codes(self.marks, oldest_first(matches, self._events)[-1])
         failed = np.zeros(len(matches), bool) if matches.failed is None else raised(matches.failed)
         grid, mark = np.array([*events, *matches.now()]), arrival_mark(rule.selection)
         taken = take_in_order(grid, len(events), arrivals, failed, self.marks.flags, mark)
         return matches.take(np.flatnonzero(taken))
-
-    def _codes(self, events: Moments) -> Ints:
-        codes = self.marks.codes(keys_at(events))
-        self.marks.times[codes] = events.time
-        return codes
 
     def _forget(self, memories: MutableMapping[int, Memory], clock: int) -> None:
         """Once the candidates since the last time have cost as much as this will."""
