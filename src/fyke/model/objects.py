@@ -20,6 +20,9 @@ class ObjectType:
     """All the other names by which a pattern matches it, however far up."""
     make: Callable[[Fact], Any] | None = None
     """The object of a fact that no production made. Needed if `Program.types` has the type."""
+    of_values: Callable[..., Any] | None = None
+    """If it is as simple as that: gives a new object of this very type, and cannot fail, when it is
+    handed the values of a fact that has no `subject`."""
     snapshot: Callable[[Any], tuple[FactType, tuple[Value, ...]]] | None = None
     """The object as a record of held values, sharing nothing that can change. Without this it is
     not output. The type must be the one in `Program.types` if flat rules read it or it has a key;

@@ -105,6 +105,11 @@ class Match:
     key: Key | None = None
     tests: tuple[Code[Row, object], ...] = ()
     """Given the row with this pattern's slots already on it."""
+    sift: Callable[[Row, Iterable[Any]], Iterable[object]] | None = field(
+        default=None, compare=False
+    )
+    """A quicker way to ask whether each of many objects passes `tests`, given the row before the
+    pattern. It has no effects, and may raise. Not for a `timed` pattern."""
     listens: frozenset[str] | None = None
     """A modify matches the fact again only if it sets one of these fields. None is all of them."""
     timed: bool = False

@@ -7,6 +7,7 @@ from typing import Any
 from fyke.languages.drl import java
 from fyke.languages.drl.operands import Operands
 from fyke.languages.drl.rows import ITEM, ROW, Rows, Subject, item_source, slots_of
+from fyke.languages.drl.sifting import Sifter, only_reads
 from fyke.languages.drl.syntax.conditions import Binding
 from fyke.languages.drl.syntax.expressions import (
     Binary,
@@ -48,6 +49,8 @@ class Constraints:
         self._keys: list[tuple[str, str, Node]] = []
         self._bounds: list[TimeBound] = []
         self.tests: list[Code[Any, object]] = []
+        self._sources: list[tuple[str, Node]] = []
+        """Of the tests."""
         self.written: list[Check] = []
         self.before_window = True
         """Whether a test of the object alone may still be a filter."""
@@ -69,6 +72,7 @@ class Constraints:
             key=self._key(),
             bounds=tuple(self._bounds),
             tests=tuple(self.tests),
+            sift=self._sifter(match),
             written=tuple(self.written),
         )
 
@@ -112,7 +116,14 @@ class Constraints:
             self._filters.append(self._rows.item_code(source, node))
             return True
         self.tests.append(self._rows.code(source, node))
+        self._sources.append((source, node))
         return False
+
+    def _sifter(self, match: Match) -> Sifter | None:
+        tests, subject = self._sources, self._subject
+        if subject and tests and not match.timed and all(only_reads(node) for _, node in tests):
+            return Sifter(self._java, subject.slot, [source for source, _ in tests])
+        return None
 
     def _hashed(self, node: Binary) -> bool:
         """Takes an equality as a constant or as a key, if it can be one."""

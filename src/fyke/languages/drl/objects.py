@@ -78,6 +78,7 @@ class Objects:
             name,
             frozenset((*lineage[1:], ANY_OBJECT)) - {name},
             make=self._maker(kind) if kind else None,
+            of_values=self._java.classes[name].python if kind and self._is_flat(kind) else None,
             snapshot=self._recorder(kind) if kind and closed else partial(self._open_record, name),
             is_event=role is not None,
             interval=role and partial(interval_of, role.timing),

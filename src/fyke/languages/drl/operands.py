@@ -11,7 +11,8 @@ from fyke.languages.drl.syntax import expressions as x
 from fyke.model.productions import Row
 
 _TESTS = frozenset({"==", "!=", "<", "<=", ">", ">=", "&&", "||"})
-_TRANSLATING = Lock()
+TRANSLATING = Lock()
+"""For code that is made after loading, when sessions on many threads share the program."""
 
 
 class Operands:
@@ -46,7 +47,7 @@ class Operands:
 
     @cached_property
     def _test(self) -> Callable[[Row], object]:
-        with _TRANSLATING:
+        with TRANSLATING:
             source = self._program.test(self._node, self._scope, mvel=True).source
             return self._program.function(self._parameter, source)
 
@@ -63,7 +64,7 @@ class Operands:
     def _translated(self, node: x.Expression) -> tuple[java.Code, Callable[[Row], Any]] | None:
         """None for what means something only as a part of the whole."""
         program = self._program
-        with _TRANSLATING:
+        with TRANSLATING:
             known = len(program.errors)
             code = program.expression(node, self._scope, mvel=True)
             is_sound = len(program.errors) == known

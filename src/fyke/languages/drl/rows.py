@@ -131,5 +131,10 @@ class Rows:
         return frozenset(names - deaf - {ALL})
 
 
-def item_source(source: str) -> str:
-    return _SLOT.sub(lambda found: ITEM if found[1] else found[0], source)
+def item_source(source: str, slot: int | None = None) -> str:
+    """With `ITEM` for this slot, or for the only one that it reads."""
+
+    def replaced(found: re.Match[str]) -> str:
+        return ITEM if found[1] and slot in (None, int(found[1])) else found[0]
+
+    return _SLOT.sub(replaced, source)

@@ -21,6 +21,7 @@ from fyke.runtime.rete.alpha import Alpha, Selector
 from fyke.runtime.rete.entries import FACT, ORDER, STEP, Entry, Token
 
 if TYPE_CHECKING:
+    from fyke.columns.batches import Inserts
     from fyke.runtime.rete.standing import Match
 
 _WITHDRAWN = ("-",)
@@ -45,6 +46,9 @@ class Keeper(Protocol):
 
     def admit(self, fact: Fact, order: int) -> bool:
         """False if it has a live fact with that id."""
+
+    def admit_table(self, rows: "Inserts", orders: Iterator[int]) -> bool:
+        """False if it must be given them one by one."""
 
     def retract(self, id: str) -> bool:
         """False if it has none."""
@@ -194,6 +198,12 @@ class WorkingMemory:
             self.add(table, fact, None, None, ())
         elif not table.keeper.admit(fact, next(self._order)):
             self.output.redelivered += 1
+
+    def admit_table(self, rows: "Inserts") -> None:
+        table = self.tables[rows.type.name]
+        if table.by_id or not (table.keeper and table.keeper.admit_table(rows, self._order)):
+            for fact in rows.facts(rows.place):
+                self.admit(fact)
 
     def retract(self, retraction: Retraction) -> None:
         """Takes a retraction from input."""

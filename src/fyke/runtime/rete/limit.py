@@ -21,14 +21,14 @@ class FiringLimit:
         self._target = self._repeats = 0
         self._firings: dict[str, int] = {}
 
-    def count(self, rule: str, step: int) -> None:
-        """Notes a firing of a production, or of a rule that can lead to its own."""
+    def count(self, rule: str, step: int, times: int = 1) -> None:
+        """Notes firings of a production, or of a rule that can lead to its own."""
         if step != self._step:
             self._step, self._room = step, self._limit
             self._firings.clear()
         firings, self.latest = self._firings, rule
-        firings[rule] = firings.get(rule, 0) + 1
-        self._room -= 1
+        firings[rule] = firings.get(rule, 0) + times
+        self._room -= times
         if self._room < 0:
             self._check()
 
@@ -60,7 +60,7 @@ class FiringLimit:
                 f"the rules {', '.join(looped)} fired more than {self._limit:,} times in one "
                 "step; add a condition that ends their loop, or raise the firing limit"
             )
-        self._room = left if looped else self._limit
+        self._room = left if looped else self._room % (self._limit + 1)
 
     def _loops(self, rule: str) -> bool:
         if rule not in self.wakers:

@@ -18,6 +18,7 @@ from fyke.runtime.protocol import FIRING_LIMIT, MATCH_LIMIT, Answers, FiringLimi
 from fyke.runtime.rete.entries import Entry
 from fyke.runtime.rete.facts import WorkingMemory
 from fyke.runtime.rete.productions import Productions
+from fyke.runtime.rete.productions.inputs import tables_in
 from fyke.runtime.rete.revision import RevisableWiring, Reviser
 from fyke.runtime.rete.sizes import count_productions, count_rules, count_views
 from fyke.runtime.rete.steps import Stepper
@@ -251,12 +252,22 @@ class ReteRuntime:
         self._context.match_limit.made.clear()
         with CollectorPause():
             try:
-                if type(steps) is not PacketRun or not stepper.sleep_through(steps.arrivals):
-                    stepper.take(enumerate(steps if isinstance(steps, _LISTED) else steps.steps()))
+                if not isinstance(steps, _LISTED):
+                    self._take_columns(steps)
+                elif type(steps) is not PacketRun or not stepper.sleep_through(steps.arrivals):
+                    stepper.take(enumerate(steps))
             except FiringLimitError as error:
                 self._abandon(error)
                 raise
         return memory.take_output()
+
+    def _take_columns(self, batch: "Batch") -> None:
+        stepper = self._stepper
+        is_plain = type(stepper) is Stepper and stepper.trace is None and not self.knowledge
+        if is_plain and self._productions and (tables := tables_in(batch)):
+            stepper.take_tables(int(batch.clock[0]), tables)
+        else:
+            stepper.take(enumerate(batch.steps()))
 
     def _abandon(self, error: FiringLimitError) -> None:
         """Gives the error the output of the steps that were complete."""

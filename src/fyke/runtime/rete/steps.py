@@ -6,6 +6,7 @@ Between two steps no rule is due, unless its group lacks the focus or a rule has
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from heapq import heappop
+from typing import TYPE_CHECKING
 
 from fyke.model.changes import Output
 from fyke.model.garbage import CollectorPause
@@ -16,6 +17,9 @@ from fyke.runtime.protocol import FiringLimitError
 from fyke.runtime.rete.terminal import Terminal
 from fyke.runtime.rete.trace import LAST_RANK, OWN_ROUND, TIMER_STEP, Round, Trace
 from fyke.runtime.rete.wiring import Wiring
+
+if TYPE_CHECKING:
+    from fyke.columns.batches import Inserts
 
 
 class Stepper:
@@ -73,6 +77,18 @@ class Stepper:
                 self._take_turns(clock, number)
                 if queue:
                     self._take_queued(clock, number)
+
+    def take_tables(self, clock: int, tables: Sequence["Inserts"]) -> None:
+        """`take` for one step of plain facts, with no views."""
+        memory = self._context.memory
+        self._reach(clock)
+        memory.clock = clock
+        memory.step += 1
+        self._begin(clock, 0)
+        for rows in tables:
+            memory.admit_table(rows)
+        self._withdraw(0)
+        self._take_rounds(clock, 0, ())
 
     def for_events(
         self, apply: Callable[[list[Step]], Output], abandon: Callable[[FiringLimitError], None]

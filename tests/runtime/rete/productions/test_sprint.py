@@ -9,7 +9,7 @@ from fyke.model.productions import Code, Match
 from fyke.model.steps import Retraction, Step
 from fyke.planner import plan
 from fyke.runtime.rete import ReteRuntime
-from fyke.runtime.rete.productions.sprint import Sprint
+from fyke.runtime.rete.productions.firing import Firing
 from tests.effort import seeds
 from tests.runtime.rete.productions.sketching import (
     Thing,
@@ -93,8 +93,8 @@ def test_firing_while_joining_changes_nothing(seed, monkeypatch):
 
 
 def test_a_test_that_raises_is_reported_once_and_holds_up_no_other_fact(monkeypatch):
-    runs, run = [], Sprint._run
-    monkeypatch.setattr(Sprint, "_run", lambda *given: runs.append(run(*given)) or runs[-1])
+    queued, fire = [], Firing.fire
+    monkeypatch.setattr(Firing, "fire", lambda *given: queued.append(fire(*given)))
     rule = logging(
         "x",
         Match("A"),
@@ -109,4 +109,4 @@ def test_a_test_that_raises_is_reported_once_and_holds_up_no_other_fact(monkeypa
         f"x a {n} c" for n in range(400) if n - 100
     ]
     assert [each.facts for each in output.faults] == [("a", "100")]
-    assert sum(runs) > 200
+    assert len(queued) < 199

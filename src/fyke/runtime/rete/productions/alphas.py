@@ -102,6 +102,7 @@ class AlphaMemory:
         self.mark = DAWN
         self.users: dict[str, None] = {}
         """The names of the rules that read it."""
+        self._alone = (self,)
         self._store = store
         self.indexes: list[Index] = []
 
@@ -130,7 +131,12 @@ class AlphaMemory:
         return True
 
     def add(self, handle: Handle) -> None:
-        handle.alphas.append(self)
+        if not handle.alphas:
+            handle.alphas = self._alone  # Most facts are in one memory, and so need no list.
+        elif type(handle.alphas) is list:
+            handle.alphas.append(self)
+        else:
+            handle.alphas = [*handle.alphas, self]
         self._enter(handle)
 
     def touch(self, handle: Handle) -> None:
@@ -139,7 +145,7 @@ class AlphaMemory:
             self._enter(handle)
 
     def remove(self, handle: Handle) -> None:
-        handle.alphas.remove(self)
+        handle.leaves(self)
         self._leave(handle)
 
     def restore(self, members: Sequence[Handle], outside: Sequence[Handle]) -> None:
@@ -198,12 +204,12 @@ class LengthWindow(AlphaMemory):
             if self._store.can_change(oldest.kind):
                 self.outside[oldest] = None
             else:
-                oldest.alphas.remove(self)
+                oldest.leaves(self)
                 self._store.let_go(oldest)
 
     def remove(self, handle: Handle) -> None:
         if handle in self.outside:
-            handle.alphas.remove(self)
+            handle.leaves(self)
             del self.outside[handle]
             return
         super().remove(handle)

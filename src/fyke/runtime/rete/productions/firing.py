@@ -51,19 +51,26 @@ class Firing:
         if production.expires is not None and store.now >= production.expires:
             return
         if store.listener:
-            store.listener.fires(rule.production, match)
+            store.listener.fires(production, match)
         if rule.controls.activation_group is not None:
             self._agenda.cancel_rivals(rule)
         self._context.limit.count(rule.name, self._memory.step)
         rule.firings += 1
         if store.deferred and production.effects.unannounced:
             join_all(store.deferred)
-        self._rule, self._match, self._priority, self._causes = rule, match, priority, None
+        self.begin(rule, match, priority)
         try:
             production.consequence(match.row, self)
         except Exception as error:
             rule.report(message_of(error), match.handles())
-        if self._kept or rule.supporters:
+        self.end()
+
+    def begin(self, rule: "Rule", match: Token, priority: int) -> None:
+        """The actions from now on are this match's."""
+        self._rule, self._match, self._priority, self._causes = rule, match, priority, None
+
+    def end(self) -> None:
+        if self._kept or self._rule.supporters:
             self._support()
         if self._memory.broken or self._context.support.threats:
             self._context.support.settle()

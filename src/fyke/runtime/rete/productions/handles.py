@@ -1,6 +1,6 @@
 """What the engine knows of an object that is a fact, and how it words an error in users' code."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from fyke.model.errors import EvaluationError
@@ -11,6 +11,7 @@ from fyke.model.steps import Fact
 if TYPE_CHECKING:
     from fyke.runtime.rete.facts import Held
     from fyke.runtime.rete.productions.alphas import AlphaMemory
+    from fyke.runtime.rete.productions.inputs import LazyFacts
     from fyke.runtime.rete.productions.tokens import Token
 
 
@@ -18,47 +19,52 @@ class Handle:
     """It stays the same through every modify. For an event it is also the `Interval`."""
 
     __slots__ = (
-        *("alphas", "end", "entry", "fact", "held", "item"),
-        *("key", "kind", "order", "start", "supports"),
+        *("_fact", "alphas", "end", "entry", "held", "item"),
+        *("key", "kind", "order", "start", "supports", "table"),
     )
 
     def __init__(
-        self, item: Any, kind: ObjectType, entry: str, order: int, fact: Fact, held: "Held | None"
+        self,
+        item: Any,
+        kind: ObjectType,
+        entry: str,
+        order: int,
+        fact: Fact | None,
+        held: "Held | None",
+        table: "LazyFacts | None" = None,
     ) -> None:
+        """With no `fact`, it is a row of the `table`."""
         self.item, self.kind, self.entry = item, kind, entry
         self.order = (order,)
         """Its place in stream order, ready to be appended to a token's."""
-        self.fact, self.held = fact, held
-        """Its newest version. A fact from input may not be held until it is modified."""
-        self.start, self.end = fact.start or 0, fact.end or 0
-        self.alphas: list[AlphaMemory] = []
+        self._fact, self.held = fact, held
+        """A fact from input may not be held until it is modified."""
+        self.table = table
+        """What it came in, as long as nothing lists it by its id."""
+        self.start, self.end = (fact.start or 0, fact.end or 0) if fact else (0, 0)
+        self.alphas: Sequence[AlphaMemory] = ()
         self.key: Hashable = None
         """What it is filed under, if its type has ever been inserted logically."""
         self.supports: dict[Token, None] | None = None
         """For a logical fact, the matches that keep it."""
 
+    @property
+    def fact(self) -> Fact:
+        """Its newest version."""
+        if self._fact is None:
+            assert self.table
+            self._fact = self.table.take(self.order[0])
+        return self._fact
 
-class InputKeeper:
-    """A `Keeper`: the plain facts of one type that came from input and have not been modified."""
+    @fact.setter
+    def fact(self, fact: Fact) -> None:
+        self._fact, self.table = fact, None
 
-    def __init__(
-        self, enter: Callable[[Fact, int], Handle | None], leave: Callable[[Handle], None]
-    ) -> None:
-        self.by_id: dict[str, Handle | None] = {}
-        self._enter, self._leave = enter, leave
-
-    def admit(self, fact: Fact, order: int) -> bool:
-        if fact.id in self.by_id:
-            return False
-        self.by_id[fact.id] = self._enter(fact, order)
-        return True
-
-    def retract(self, id: str) -> bool:
-        if id not in self.by_id:
-            return False
-        if handle := self.by_id.pop(id):
-            self._leave(handle)
-        return True
+    def leaves(self, alpha: "AlphaMemory") -> None:
+        if type(self.alphas) is list:
+            self.alphas.remove(alpha)
+        else:
+            self.alphas = ()
 
 
 def message_of(error: Exception, code: Code[Any, Any] | None = None) -> str:

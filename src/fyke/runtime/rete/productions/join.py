@@ -169,6 +169,8 @@ class LazyJoin(Join):
         self._deferred = rule.store.deferred
         self._untried: dict[Token, list[Handle]] = {}
         """Newest first."""
+        self.sifted: set[Token] = set()
+        """The tokens whose untried facts are all known to pass the tests."""
 
     def take(self, token: Token) -> None:
         if token.children is None:
@@ -183,6 +185,11 @@ class LazyJoin(Join):
             self._stop_waiting(token)
         super().release(token)
 
+    def catch_up(self) -> None:
+        if self.sifted and not all(gone for _, _, gone in self.staged):
+            self.sifted.clear()
+        super().catch_up()
+
     def resume(self, token: Token) -> None:
         """Joins a token that has been waiting."""
         token.ticket = 0
@@ -195,6 +202,9 @@ class LazyJoin(Join):
                 self._pair(token, facts)
                 return
             self._deferred[token] = self._rule
+            if (passing := self.probe.sifted(token.row, facts)) is not None:
+                facts = passing
+                self.sifted.add(token)
             self._untried[token] = sorted(facts, key=attrgetter("order"), reverse=True)
         untried, there, paired = self._untried[token], token.state.facts, token.children
         stride, untried[-_STRIDE:] = untried[: -_STRIDE - 1 : -1], ()
@@ -220,6 +230,7 @@ class LazyJoin(Join):
     def _stop_waiting(self, token: Token) -> None:
         self._deferred.pop(token, None)
         self._untried.pop(token, None)
+        self.sifted.discard(token)
         token.ticket = 0
 
 

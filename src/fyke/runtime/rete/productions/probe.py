@@ -1,6 +1,8 @@
 """One pattern's view of its alpha memory: where a row looks, and which facts there suit it."""
 
 from collections.abc import Callable, Iterable, Reversible
+from contextlib import suppress
+from itertools import compress
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -12,6 +14,7 @@ if TYPE_CHECKING:
     from fyke.runtime.rete.productions.store import Store
 
 _Item = TypeVar("_Item")
+_ITEM = attrgetter("item")
 
 
 class Probe:
@@ -21,7 +24,7 @@ class Probe:
         self.index = alpha.index(match.key.own if match.key else None)
         self.key: Code[Row, Any] = match.key.other if match.key else Code(lambda row: None)
         self.tests = (*map(_test_of, match.bounds), *match.tests)
-        self.timed = match.timed
+        self.timed, self._sift = match.timed, match.sift
         self._floor = next((b for b in match.bounds if b.left[0] < b.right[0]), None)
         """How early a fact can be for a row."""
         self.ceiling = next((b for b in match.bounds if b.left[0] > b.right[0]), None)
@@ -31,6 +34,13 @@ class Probe:
         if (bound := self._floor) is None:
             return facts
         return _since(facts, getattr(row[bound.left[0] + 1], bound.left[1]) - bound.limit)
+
+    def sifted(self, row: Row, facts: Iterable[Handle]) -> list[Handle] | None:
+        """Those that pass the tests, if there is a quick way to tell."""
+        if self._sift:
+            with suppress(Exception):  # The tests will raise it again, for the fact in question.
+                return list(compress(facts, self._sift(row, map(_ITEM, facts))))
+        return None
 
     def rows_for(self, handle: Handle, tokens: dict[_Item, int]) -> Iterable[_Item]:
         if (bound := self.ceiling) is None:

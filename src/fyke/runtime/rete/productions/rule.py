@@ -58,7 +58,7 @@ class Rule(Seat, Node):
         self._is_eager = is_watched(production) or self._dynamic is not None
         self._is_lone = [type(each) for each in production.elements] == [Match]
         self._turns = count() if self._is_lone and not (self._dynamic or timed) else None
-        self._fire, self._wakers = firing.fire, context.limit.wakers.setdefault(self.name, set())
+        self._firing, self._wakers = firing, context.limit.wakers.setdefault(self.name, set())
         self._limit, self._queue = context.limit, Queue()
         self._posted: set[int] = set()
         """The priorities with which it is on the agenda."""
@@ -74,8 +74,9 @@ class Rule(Seat, Node):
 
     def ends_with(self, lazy: LazyJoin, last: Join) -> None:
         """These are its last two nodes."""
-        if not (self._is_eager or lazy.probe.timed or last.probe.timed):
-            self._sprint = Sprint(self, lazy, last, self._queue, self._fire)
+        is_dated = self.production.effective is not None or self.production.expires is not None
+        if not (self._is_eager or is_dated or lazy.probe.timed or last.probe.timed):
+            self._sprint = Sprint(self, lazy, last, self._queue, self._firing)
 
     def wake(self, may_match: bool = True) -> None:
         """A node has staged a change."""
@@ -111,7 +112,7 @@ class Rule(Seat, Node):
             elif queue.best() != priority:
                 break
             elif (token := queue.pop()).node is self:
-                self._fire(self, token, priority)
+                self._firing.fire(self, token, priority)
                 if self.supporters and self._is_lone and self.is_behind:
                     agenda.stir(self)
             elif self._sprint and token.node is self._sprint.lazy:

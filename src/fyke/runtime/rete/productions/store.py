@@ -21,7 +21,8 @@ from fyke.runtime.rete.context import Context
 from fyke.runtime.rete.entries import FACT, ORDER, Entry
 from fyke.runtime.rete.facts import Held, Origin
 from fyke.runtime.rete.productions.alphas import AlphaMemory, Index, memory_kind
-from fyke.runtime.rete.productions.handles import Handle, InputKeeper, message_of
+from fyke.runtime.rete.productions.handles import Handle, message_of
+from fyke.runtime.rete.productions.inputs import InputKeeper
 from fyke.runtime.rete.productions.listener import Listener
 from fyke.runtime.rete.productions.logic import Logic
 from fyke.runtime.rete.productions.sieve import Sieve
@@ -94,7 +95,7 @@ class Store:
         self._inlets.add(name)
         table = self._memory.tables.get(name)
         if table and name not in self._needed | self._written:
-            table.keeper = self._keepers[name] = InputKeeper(self.admit, self._leave)
+            table.keeper = self._keepers[name] = InputKeeper(self)
 
     def arrive(self, entry: Entry) -> None:
         """Takes a fact from input, or from a flat rule."""
@@ -126,9 +127,20 @@ class Store:
             self.readmit(handle)
         return handle
 
+    def enter_all(self, handles: Sequence[Handle]) -> None:
+        """Takes new plain facts of one kind and entry point, which nothing else holds."""
+        if self.listener or handles[0].kind in self.logic.equals:
+            for handle in handles:
+                self._enter(handle)
+            return
+        known, file = self.handles, self._sieve(handles[0]).file
+        for handle in handles:
+            known[id(handle.item)] = handle
+            file(handle)
+
     def depart(self, entry: Entry) -> None:
         if handle := self._plain.pop(entry[ORDER], None):
-            self._leave(handle)
+            self.leave(handle)
 
     def insert(
         self,
@@ -188,12 +200,17 @@ class Store:
             self.let_go(handle)
 
     def delete(self, handle: Handle) -> None:
-        self._leave(handle)
+        self.leave(handle)
         if held := handle.held:
             self._plain.pop(held.entry[ORDER], None)
             self._memory.take(held)
-        elif keeper := self._keepers.get(handle.fact.type):
-            keeper.by_id.pop(handle.fact.id, None)
+        elif handle.table is None:
+            self.unlist(handle)
+
+    def unlist(self, handle: Handle) -> None:
+        """For a fact from input that has been deleted."""
+        if keeper := self._keepers.get(handle.fact.type):
+            keeper.forget(handle)
 
     def holds(self, handle: Handle) -> bool:
         return self.handles.get(id(handle.item)) is handle
@@ -291,7 +308,7 @@ class Store:
         """A fact from input enters the working memory when it is first modified."""
         fact, table = handle.fact, None
         if keeper := self._keepers.get(fact.type):
-            del keeper.by_id[fact.id]
+            keeper.forget(handle)
             table = self._memory.tables[fact.type]
         return self._memory.add(table, fact, None, None, ())
 
@@ -325,7 +342,7 @@ class Store:
             gone = max(handle.end + kind.expires, self.now + 1)
             self.timers.when_at(gone, partial(self._expire, handle))
 
-    def _leave(self, handle: Handle) -> None:
+    def leave(self, handle: Handle) -> None:
         if self.listener:
             self.listener.leaves(handle)
         del self.handles[id(handle.item)]
@@ -336,7 +353,7 @@ class Store:
 
     def _expire(self, handle: Handle, clock: int, step: int) -> None:
         if self.holds(handle):
-            self._leave(handle)
+            self.leave(handle)
 
     def _nothing_needs(self, kind: ObjectType) -> bool:
         needed = self._needed.union(alpha.match.type for alpha in self._alphas.values())
