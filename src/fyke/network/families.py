@@ -53,7 +53,8 @@ def join_families(
         made = (each.type for each in rule.consequences if isinstance(each, Emit))
         keeps = lasting and any(kind.declared and not kind.is_event for kind in made)
         is_fed = any(name in derived or types[name].partial for name in reads(rule))
-        if not (terminal.standing or rule.goals or keeps or is_fed or emits(rule) & read):
+        stays_apart = terminal.standing or rule.goals or keeps or is_fed or emits(rule) & read
+        if terminal.paths and not stays_apart:
             places = _Places(network)
             shape = places.of_terminal(terminal)
             alike[shape].append(Member(terminal, tuple(places.numbers), component.partition))
