@@ -4,20 +4,28 @@ Stream order is by clock, then source, then position. Columns are copied only fo
 rows change their order, or come from several batches.
 """
 
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from fyke.columns.arrays import Ints, Mask
 from fyke.columns.batches import NO_RETRACTIONS, Batch, Ids, Inserts, Retractions, batch_of
+from fyke.columns.counting import counting
 from fyke.ingress.revisions import POSITION_BITS
 from fyke.model.steps import Step
 from fyke.model.times import DAWN
 from fyke.model.types import FactType
+
+WEAVE_FROM = 8192
+"""The places from which on a kernel merges sources."""
+_Item = TypeVar("_Item", bound=np.generic)
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,9 +82,44 @@ def interleaved(runs: Sequence[Run]) -> tuple[Batch, Callable[[], Ints]]:
     if len(runs) == 1:
         return runs[0].batch, lambda: runs[0].arrival
     runs = sorted(runs, key=lambda run: run.source)
+    if len({run.source for run in runs}) == len(runs) and _may_use_kernels(runs):
+        return _woven(runs)
     order = _stream_order(runs)
     batch = arranged([run.batch for run in runs], order)
     return batch, lambda: np.concatenate([run.arrival for run in runs])[order]
+
+
+def _may_use_kernels(runs: Sequence[Run]) -> bool:
+    """Rows must not have to load Numba, and each further source is a further pass."""
+    return (
+        "fyke.runtime.batch" in sys.modules and len(runs) <= 4 and sum(map(len, runs)) >= WEAVE_FROM
+    )
+
+
+def _woven(runs: Sequence[Run]) -> tuple[Batch, Callable[[], Ints]]:
+    """`interleaved` with no sort, for runs of different sources, in the order of those."""
+    from fyke.runtime.batch.kernels.interleaving import interleave
+
+    clock, *others = (np.ascontiguousarray(run.batch.clock) for run in runs)
+    places: list[Ints] = []
+    for other in others:
+        clock, earlier, own = interleave(clock, other)
+        places = [*([earlier[each] for each in places] or [earlier]), own]
+
+    def arrivals() -> Ints:
+        return _scattered([run.arrival for run in runs], places, len(clock))
+
+    return _placed([run.batch for run in runs], places, clock, are_in_order=True), arrivals
+
+
+def _scattered(
+    parts: Sequence[NDArray[_Item]], places: Sequence[Ints], size: int
+) -> NDArray[_Item]:
+    """A place of -1 leaves its item out."""
+    found = np.empty(size + 1, parts[0].dtype)
+    for part, own in zip(parts, places, strict=True):
+        found[own] = part
+    return found[:size]
 
 
 def amended_places(batch: Batch) -> Mask:
@@ -118,9 +161,14 @@ def cut(batch: Batch, start: int, stop: int) -> Batch:
         return batch
     inserts = []
     for each in batch.inserts:
-        low, high = each.place.searchsorted([start, stop]).tolist()
+        if len(each.place) == len(batch):
+            low, high = start, min(stop, len(batch))
+            place = counting(0, max(high - low, 0))
+        else:
+            low, high = each.place.searchsorted([start, stop]).tolist()
+            place = each.place[low:high] - start if start else each.place[:high]
         if low < high:
-            inserts.append(_sliced(each, slice(low, high), start))
+            inserts.append(_sliced(each, slice(low, high), place))
     if retractions := batch.retractions:
         retractions = retractions.take(np.arange(*retractions.place.searchsorted([start, stop])))
         retractions = replace(retractions, place=retractions.place - start)
@@ -138,13 +186,13 @@ def whole_steps(batch: Batch, size: int) -> list[Batch]:
     return [cut(batch, a, b) for a, b in pairwise([*starts, len(batch)])]
 
 
-def _sliced(inserts: Inserts, rows: slice, shift: int) -> Inserts:
+def _sliced(inserts: Inserts, rows: slice, place: Ints) -> Inserts:
     ids = inserts.ids
     source = None if ids.source is None else ids.source[rows]
     given = None if ids.given is None else ids.given[rows]
     return Inserts(
         inserts.type,
-        inserts.place[rows] - shift,
+        place,
         Ids(ids.labels, source, ids.position[rows], given),
         {name: column[rows] for name, column in inserts.columns.items()},
         None if inserts.start is None else inserts.start[rows],
@@ -158,27 +206,31 @@ def arranged(batches: Sequence[Batch], order: Ints) -> Batch:
     clock = np.concatenate([batch.clock for batch in batches])
     moved = np.full(len(clock), -1)
     moved[order] = np.arange(len(order))
+    places = np.split(moved, list(accumulate(map(len, batches[:-1]))))
+    return _placed(batches, places, clock[order], are_in_order=False)
+
+
+def _placed(
+    batches: Sequence[Batch], places: Sequence[Ints], clock: Ints, are_in_order: bool
+) -> Batch:
+    """`places` says where each batch's places go, or has -1. If `are_in_order`, they ascend."""
     by_type = defaultdict(list)
     retractions = []
-    shift = 0
-    for batch in batches:
-        own = moved[shift : shift + len(batch)]
+    for batch, own in zip(batches, places, strict=True):
         for each in batch.inserts:
             place = own if len(each.place) == len(own) else own[each.place]
             by_type[each.type.name].append(replace(each, place=place))
         if batch.retractions:
             retractions.append(replace(batch.retractions, place=own[batch.retractions.place]))
-        shift += len(batch)
     continues = None
     if any(batch.continues is not None for batch in batches):
         flags = [np.zeros(len(b), bool) if b.continues is None else b.continues for b in batches]
-        continues = np.concatenate(flags)[order]
-    clock = clock[order]
-    inserts = []
+        continues = _scattered(flags, places, len(clock))
+    inserts, keeps_all = [], len(clock) == sum(map(len, batches))
     for parts in by_type.values():
         joined = parts[0] if len(parts) == 1 else _joined(parts, clock)
-        if len(order) < len(moved) or not is_ascending(joined.place):
-            rows = np.full(len(order) + 1, -1)
+        if not ((are_in_order and len(parts) == 1) or (keeps_all and is_ascending(joined.place))):
+            rows = np.full(len(clock) + 1, -1)
             rows[joined.place] = np.arange(len(joined.place))
             joined = joined.take(rows[:-1][rows[:-1] >= 0])
         inserts += [joined] if len(joined.place) else []

@@ -15,6 +15,7 @@ from fyke.columns.buffers import offsets_of
 from fyke.model import types as t
 from fyke.model.times import MICROSECOND, to_micros
 from fyke.model.types import Type, Value
+from fyke.runtime.batch.kernels.masks import true_rows
 from fyke.runtime.batch.kernels.strings import pick
 
 Messages: TypeAlias = NDArray[np.object_]
@@ -87,6 +88,11 @@ def both(first: Mask | None, second: Mask | None) -> Mask | None: ...
 def both(first: Mask | None, second: Mask | None) -> Mask | None:
     """The rows in both, where None stands for all."""
     return first if second is None else second if first is None else first & second
+
+
+def rows_where(mask: Mask) -> Ints:
+    """`np.flatnonzero`, which is up to ten times slower."""
+    return true_rows(np.ascontiguousarray(mask), np.count_nonzero(mask))
 
 
 def raised(failed: Messages) -> Mask:

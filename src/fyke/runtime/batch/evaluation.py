@@ -27,6 +27,7 @@ from fyke.runtime.batch.column import (
     raised,
     repeated,
     replaced,
+    rows_where,
 )
 from fyke.runtime.batch.facts import START, TIME
 from fyke.runtime.batch.functions import column_function
@@ -89,7 +90,7 @@ def sift(tests: Sequence[e.Expr], tokens: Tokens) -> tuple[Tokens, Ints | None]:
         keep = column.is_true()
         if column.failed is not None:
             keep, tokens = keep | raised(column.failed), tokens.failing(column.failed)
-        if len(kept := np.flatnonzero(keep)) < len(tokens):
+        if len(kept := rows_where(keep)) < len(tokens):
             tokens, rows = tokens.take(kept), kept if rows is None else rows[kept]
     return tokens, rows
 

@@ -31,6 +31,8 @@ LISTED = "@listed"
 
 
 class Table(Protocol):
+    """One whose facts all start at their `TIME` may say so, by `only_points`, and save work."""
+
     @property
     def labels(self) -> Sequence[str]:
         """What `SOURCE` counts in."""
@@ -55,17 +57,20 @@ class Facts:
         return Facts(self.table, len(rows), rows if self.rows is None else self.rows[rows])
 
     def optional(self, name: str) -> Column | None:
-        if name not in self._columns:
-            self._columns[name] = self.table.gather(name, self.rows)
-        return self._columns[name]
+        if name in (columns := self._columns):
+            return columns[name]
+        if name == START and getattr(self.table, "only_points", False):
+            return self.optional(TIME)
+        columns[name] = found = self.table.gather(name, self.rows)
+        return found
 
     def column(self, name: str) -> Column:
         found = self.optional(name)
         return Column(np.zeros(self.size, np.int64)) if found is None else found
 
     def ints(self, name: str) -> Ints:
-        values: Ints = self.column(name).values
-        return values
+        found = self.optional(name)
+        return np.zeros(self.size, np.int64) if found is None else found.values
 
     def moments(self) -> Moments:
         return Moments(self.ints(TIME), self.ints(TIE))

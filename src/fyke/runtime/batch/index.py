@@ -1,14 +1,17 @@
 """Finds stored rows by key. The rows of a key are ascending, so time bounds select a range."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from fyke.columns.arrays import Ints, Mask
+from fyke.model.values import MIN_INT
 from fyke.runtime.batch.column import NO_INTS
 from fyke.runtime.batch.kernels import slabs
 from fyke.runtime.batch.keys import Keys, KeyTable
+from fyke.runtime.batch.moments import Border, Moments
 from fyke.runtime.batch.store import extended, with_room
 
 CHUNK = 1 << 18
@@ -45,10 +48,10 @@ class Ranges(NamedTuple):
 
     def pairs(self) -> Iterator[tuple[slice, Ints, Ints]]:
         """For some tokens at a time, all their pairs in order: the tokens, then the rows."""
-        ends = np.cumsum(self.sizes())
+        ends = self.sizes().cumsum()
         first = done = 0
         while first < len(ends):
-            stop = max(first + 1, int(np.searchsorted(ends, done + CHUNK, "right")))
+            stop = max(first + 1, int(ends.searchsorted(done + CHUNK, "right")))
             owners, positions = slabs.expand(self.firsts[first:stop], self.stops[first:stop])
             yield slice(first, stop), owners + first if first else owners, self.rows(positions)
             first, done = stop, ends[stop - 1]
@@ -75,7 +78,8 @@ class Index:
         """The rows whose key raised."""
         self._slabs = np.zeros((0, 2), np.int64)
         self._pool: Ints = np.zeros(0, np.int64)
-        self._used = 0
+        self._used = self._filed = 0
+        """How much of the pool is taken, and by how many rows. The others wait to be asked for."""
         self._codes = np.zeros(0, np.int64)
 
     @property
@@ -96,8 +100,13 @@ class Index:
         if size > len(self._codes):
             self._codes = extended(self.codes, max(size, 2 * first))
         self._codes[first:size], self.size = codes, size
+
+    def _file(self) -> None:
         self._slabs = with_room(self._slabs, self.table.count)
-        self._pool, self._used = slabs.add_rows(self._slabs, self._pool, self._used, codes, first)
+        if self._filed < self.size:
+            news = self.codes[self._filed :], self._filed
+            self._pool, self._used = slabs.add_rows(self._slabs, self._pool, self._used, *news)
+            self._filed = self.size
 
     def only(self, rows: Ints) -> "Index":
         """An index of these ascending rows, numbered anew. It may have yet to catch up.
@@ -117,7 +126,7 @@ class Index:
 
     def cut(self, size: int) -> None:
         """Takes out the rows from `size` on."""
-        codes = self.codes[size:]
+        codes, self._filed = self.codes[size : self._filed], min(size, self._filed)
         np.subtract.at(self._slabs[:, 1], codes[codes >= 0], 1)
         self.unknown, self.size = self.unknown[self.unknown < size], size
 
@@ -127,4 +136,20 @@ class Index:
             np.full(len(codes), each) if isinstance(each, int) else each
             for each in (lows, self.size if highs is None else highs)
         )
+        self._file()
         return Ranges(self._pool, *slabs.find_ranges(self._slabs, self._pool, codes, lows, highs))
+
+    def swept(
+        self, codes: Ints, rows: Moments, lows: Sequence[Border], highs: Sequence[Border]
+    ) -> Ranges | None:
+        """The same, between borders, by passes over all `rows`. None unless each is in order."""
+        self._file()
+        held, sides = (self._slabs[: self.table.count], self.codes, *rows, codes), []
+        lows = lows or [Border(np.full(len(codes), MIN_INT))]
+        for borders, nearest in ((lows, np.maximum), (highs, np.minimum)):
+            found = [slabs.sweep(*held, *each) for each in borders]
+            if any(len(each) < len(codes) for each in found):
+                return None
+            sides.append(reduce(nearest, found))
+        firsts, stops = sides
+        return Ranges(self._pool, firsts, np.maximum(firsts, stops, out=stops))

@@ -26,9 +26,11 @@ from fyke.runtime.batch.encoding import (
 )
 from fyke.runtime.batch.kernels import hashing, sifting, strings
 from fyke.runtime.batch.kernels.jit import Bytes, Floats
+from fyke.runtime.batch.kernels.slabs import differences
 from fyke.runtime.batch.store import extended
 
 _LIST, _RECORD, _SMALL_INT = b"lrj"
+_SPARSEST = 4
 _SEED = secrets.randbits(63)
 """So that nobody can choose keys that collide. Codes do not depend on it."""
 
@@ -154,6 +156,28 @@ class KeyTable:
         self._tags, self._held = np.zeros(count // 4, np.int64), np.empty(2 * count, np.uint32)
         if self.count:
             hashing.rehash(self._tags, self._held, self._entries[: self.count], _SEED)
+
+
+class _Differences(KeyTable):
+    """For integers that lie close together: a code is how far a key is above the least."""
+
+    def __init__(self, least: int, count: int) -> None:
+        self._least, self.count = least, count
+
+    def codes(self, keys: Keys, add: bool = False) -> Ints:
+        codes = differences(keys.packed.data.view(np.int64), self._least, self.count)
+        return codes if keys.valid is None else np.where(keys.valid, codes, -1)
+
+
+def table_for(keys: Keys, kinds: Sequence[Type]) -> KeyTable:
+    """One to which these keys, and no others, can be added. Its codes are in no order."""
+    size = len(keys.packed.offsets) - 1
+    if size and list(kinds) == [t.INT]:
+        values = keys.packed.data.view(np.int64)
+        least, most = int(values.min()), int(values.max())
+        if most - least < _SPARSEST * size:
+            return _Differences(least, most - least + 1)
+    return KeyTable(size)
 
 
 class DenseCodes(NamedTuple):

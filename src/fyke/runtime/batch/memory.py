@@ -11,25 +11,27 @@ from weakref import ref
 import numpy as np
 
 from fyke.columns.arrays import Ints, Mask
+from fyke.columns.counting import counting
 from fyke.model.expressions import Expr
 from fyke.model.rules import Link
 from fyke.network.dress import DState
 from fyke.network.nodes import SELF
 from fyke.runtime.batch import facts as f
-from fyke.runtime.batch.column import NO_INTS
+from fyke.runtime.batch.column import NO_INTS, rows_where
 from fyke.runtime.batch.evaluation import evaluate, evaluate_key
 from fyke.runtime.batch.facts import Facts
 from fyke.runtime.batch.index import Index, Ranges
 from fyke.runtime.batch.kernels.ordering import count_earlier
-from fyke.runtime.batch.moments import Moments
+from fyke.runtime.batch.keys import table_for
+from fyke.runtime.batch.moments import Border, Moments
 from fyke.runtime.batch.runs import Runs
-from fyke.runtime.batch.store import Store
+from fyke.runtime.batch.store import Store, Tail
 from fyke.runtime.batch.tokens import tokens_of
 
 COMPACT_FROM = 4096
 """A smaller memory is not worth the copying that forgetting takes."""
 
-_OWN = (f.TIME, f.TIE, f.START, f.VERSION, f.SOURCE, f.POSITION, f.GIVEN, f.CAUSES)
+_OWN = (f.TIME, f.TIE, f.VERSION, f.SOURCE, f.POSITION, f.GIVEN, f.CAUSES)
 ARRIVAL = ("@arrival time", "@arrival tie")
 _GONE, _DEPARTURE = "@gone", ("@departure time", "@departure tie")
 
@@ -51,7 +53,8 @@ class Memory:
     def __init__(self, state: DState, room: int = 0) -> None:
         self.state = state
         self.gone_count = 0
-        self._store = Store(room)
+        self._store = Store(room, defers=state.input.type.is_event)
+        self._store.only_points = True
         self._indexes: dict[tuple[Expr, ...], Index] = {}
         self._passed: dict[Expr, int | None] = {}
         self._runs: dict[tuple[Link, tuple[Expr, ...]], Runs] = {}
@@ -67,16 +70,30 @@ class Memory:
     def facts(self, rows: Ints | None = None) -> Facts:
         return Facts(self._store, len(self) if rows is None else len(rows), rows)
 
+    def since(self, first: int) -> Facts:
+        """The rows from `first` on, not copied, and so only until the memory next changes."""
+        return Facts(Tail(self._store, first), len(self) - first)
+
+    def ascending(self, rows: Ints) -> Facts:
+        """`facts` of ascending rows, but `since` if they are all from some row on."""
+        is_tail = len(rows) and rows[0] + len(rows) == len(self)
+        return self.since(int(rows[0])) if is_tail else self.facts(rows)
+
     def add(self, facts: Facts, arrival: Moments | None = None) -> Ints:
         """Gives their rows. Only the facts of a delayed stream need an `arrival`."""
         first, store = len(self), self._store
-        store.append(len(facts), {name: facts.optional(name) for name in _OWN + self.state.fields})
+        columns = {name: facts.optional(name) for name in _OWN + self.state.fields}
+        start = facts.optional(f.START)
+        if store.only_points and start is not columns[f.TIME]:
+            store.only_points = False
+            store.flat(f.START)[:] = store.flat(f.TIME)
+        store.append(len(facts), columns if store.only_points else columns | {f.START: start})
         self._newest = ref(facts)
         store.labels = max(store.labels, facts.table.labels, key=len)
         if arrival is not None:
             for name, values in zip(ARRIVAL, arrival, strict=True):
                 store.flat(name)[first:] = values
-        return np.arange(first, len(self))
+        return counting(first, len(self))
 
     def newest(self) -> Facts | None:
         """What was last added, if that is still at hand and its rows have not moved."""
@@ -90,8 +107,12 @@ class Memory:
         """How many rows arrived before each moment, or with no `tie` before each time."""
         return count_earlier(*self.arrivals(), time, offset, tie)
 
+    def count_until(self, border: Border) -> Ints:
+        time, offset, tie, included = border
+        return self.count_before(time, offset, tie + 1 if included else tie)
+
     def count_before_time(self, time: int) -> int:
-        return int(np.searchsorted(self.arrivals().time, time))
+        return int(self.arrivals().time.searchsorted(time))
 
     def index(self, key: tuple[Expr, ...]) -> Index:
         """It catches up only when asked for."""
@@ -99,7 +120,7 @@ class Memory:
         if index.size < len(self):
             news = self.newest()
             if news is None or index.size + len(news) != len(self):
-                news = self.facts(np.arange(index.size, len(self)))
+                news = self.since(index.size)
             index.add(*evaluate_key(key, tokens_of(SELF, news)))
         return index
 
@@ -113,7 +134,7 @@ class Memory:
         """Whether a test over SELF is true of every fact here. Each is tested only once."""
         passed = self._passed.get(test, 0)
         if passed is not None and passed < len(self):
-            news = tokens_of(SELF, self.facts(np.arange(passed, len(self))))
+            news = tokens_of(SELF, self.since(passed))
             passed = self._passed[test] = (
                 len(self) if evaluate(test, news).is_true().all() else None
             )
@@ -190,15 +211,17 @@ class Memory:
     def _needed(self, clock: int) -> Ints:
         span = self.state.lifetime.span
         expired = 0 if span is None else self.count_before_time(clock - span)
-        rows = np.concatenate([self._newest_before(expired, clock), np.arange(expired, len(self))])
-        return rows.compress(~self.gone()[rows]) if self.gone_count else rows
+        rows = np.arange(expired, len(self))
+        if len(older := self._newest_before(expired, clock)):
+            rows = np.concatenate([older, rows])
+        return rows[rows_where(~self.gone()[rows])] if self.gone_count else rows
 
     def copy(self, rows: Ints, room: int = 0) -> "Memory":
+        """`rows` are ascending."""
         copy = Memory(self.state, room)
         if len(rows):
-            copy.add(
-                self.facts(rows), self.arrivals().take(rows) if self.state.input.delayed else None
-            )
+            arrival = self.arrivals().take(rows) if self.state.input.delayed else None
+            copy.add(self.ascending(rows), arrival)
         return copy
 
     def _newest_before(self, row: int, clock: int) -> Ints:
@@ -213,3 +236,30 @@ class Memory:
         else:
             ranges = Ranges(None, np.zeros(1, np.int64), np.full(1, row)).newest(lifetime.newest)
         return np.sort(np.concatenate([NO_INTS, *(rows for _, _, rows in ranges.pairs())]))
+
+
+class Glimpse(Memory):
+    """Some facts of one batch, to be searched and then dropped. It copies nothing."""
+
+    def __init__(self, state: DState, facts: Facts) -> None:
+        super().__init__(state)
+        self._facts = facts
+
+    def __len__(self) -> int:
+        return len(self._facts)
+
+    def facts(self, rows: Ints | None = None) -> Facts:
+        return self._facts if rows is None else self._facts.take(rows)
+
+    def since(self, first: int) -> Facts:
+        return self.facts(np.arange(first, len(self)))
+
+    def arrivals(self) -> Moments:
+        return self._facts.moments()
+
+    def index(self, key: tuple[Expr, ...]) -> Index:
+        if key not in self._indexes:
+            keys, raised = evaluate_key(key, tokens_of(SELF, self._facts))
+            self._indexes[key] = Index(table_for(keys, [each.type for each in key]))
+            self._indexes[key].add(keys, raised)
+        return self._indexes[key]

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fyke.columns.arrays import Ints, Mask
+from fyke.runtime.batch.column import NO_INTS
 from fyke.runtime.batch.kernels.addresses import address_of
 from fyke.runtime.batch.kernels.sorting import sort_order
 
@@ -37,6 +38,18 @@ class Moments(NamedTuple):
     def precede(self, others: "Moments") -> Mask:
         tied: Mask = (self.time == others.time) & (self.tie < others.tie)
         return tied | (self.time < others.time)
+
+
+class Border(NamedTuple):
+    """For each token, where a range of moments starts or stops: just before the one given."""
+
+    time: Ints
+    offset: int = 0
+    """Is added to the time."""
+    tie: Ints = NO_INTS
+    """With none, the border is before all of that time."""
+    included: bool = False
+    """Whether the border is just after the moment instead."""
 
 
 def earliest(instants: Iterable[int | None]) -> int | None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fyke.columns.arrays import Ints
-from fyke.runtime.batch.column import Messages, failing, raised
+from fyke.runtime.batch.column import Messages, failing, raised, rows_where
 from fyke.runtime.batch.search import Search
 from fyke.runtime.batch.tokens import Tokens
 
@@ -27,5 +27,5 @@ def quantify(search: Search, tokens: Tokens, negated: bool) -> tuple[Tokens, Int
     if doubts is not None:
         in_doubt = raised(doubts) & ~found
         keep, tokens = keep | in_doubt, tokens.failing(failing(in_doubt, doubts))
-    rows = np.flatnonzero(keep)
-    return tokens.take(rows), rows
+    rows = rows_where(keep)
+    return tokens if len(rows) == len(tokens) else tokens.take(rows), rows

@@ -7,6 +7,7 @@ import numpy as np
 
 from fyke.columns.arrays import Ints
 from fyke.columns.batches import Batch, Inserts
+from fyke.columns.counting import counting, is_counting
 from fyke.model.errors import UsageError
 from fyke.model.times import DAWN
 from fyke.model.types import FactType
@@ -20,6 +21,8 @@ from fyke.runtime.batch.memory import Departures, Memory
 from fyke.runtime.batch.moments import STEP, TICKS, TIMER, Moments, earliest
 from fyke.runtime.batch.state.tables import exported
 from fyke.runtime.snapshots.contents import Snapshot
+
+_MANY = 4096
 
 
 @dataclass(slots=True)
@@ -122,7 +125,12 @@ class Root:
         continues = NO_MASK if batch.continues is None else np.ascontiguousarray(batch.continues)
         queued = [each.place for each in batch.inserts if each.type.queued]
         if not (queued and len(continues)):
-            ties = number_places(clock, continues, *self._last, STEP)
+            apart = not len(continues) and clock[0] != self._last[0] and _differ(clock)
+            ties = (
+                counting(0, len(clock))
+                if apart
+                else number_places(clock, continues, *self._last, STEP)
+            )
             self._last = (int(clock[-1]), int(ties[-1]) & -STEP)
             return Arrivals(Moments(clock, ties))
         waits = np.zeros(len(batch), np.bool_)
@@ -167,6 +175,13 @@ class Root:
             live.forget(DAWN)
 
 
+def _differ(clock: Ints) -> bool:
+    """Whether each place has an instant to itself, if they are so many that it matters."""
+    return len(clock) >= _MANY and not any(
+        (some[1:] == some[:-1]).any() for some in (clock[:_MANY], clock)
+    )
+
+
 def facts_of(inserts: Inserts, batch: Batch) -> Facts:
     """For tests that read one fact alone: their ties are not yet known."""
     labels = inserts.ids.labels
@@ -180,38 +195,45 @@ class _Input:
     def __init__(
         self, inserts: Inserts, places: Moments, sources: Ints, labels: Sequence[str]
     ) -> None:
-        self.labels = labels
-        self._inserts, self._places, self._sources = inserts, places, sources
+        self.labels, self.only_points = labels, inserts.start is None
+        self._inserts, self._sources = inserts, sources
+        self._by_place = {f.TIME: places.time, f.TIE: places.tie}
+        if self.only_points:
+            self._by_place[f.START] = places.time
+        self._by_row = {
+            f.START: inserts.start,
+            f.VERSION: inserts.version,
+            f.POSITION: inserts.ids.position,
+        }
         self._fields: dict[str, Column] = {}
 
     def gather(self, name: str, rows: Ints | None) -> Column | None:
-        inserts = self._inserts
-
-        def some(values: Ints) -> Ints:
-            return np.ascontiguousarray(values) if rows is None else values[rows]
-
-        if name in (f.TIME, f.TIE) or (name == f.START and inserts.start is None):
-            values = self._places.tie if name == f.TIE else self._places.time
-            alone = len(inserts.place) == len(values)
-            return Column(some(values) if alone else values[some(inserts.place)])
+        if (values := self._by_place.get(name)) is not None:
+            if len(place := self._inserts.place) < len(values):
+                rows = place if rows is None else place.take(rows)
+            return Column(_some(values, rows))
+        if name in self._by_row:
+            return None if (values := self._by_row[name]) is None else Column(_some(values, rows))
         if name == f.SOURCE:
-            if inserts.ids.source is not None:
-                return Column(self._sources[some(inserts.ids.source)])
-            size = len(inserts.place if rows is None else rows)
+            if (source := self._inserts.ids.source) is not None:
+                return Column(self._sources[_some(source, rows)])
+            size = len(self._inserts.place if rows is None else rows)
             return Column(np.full(size, self._sources[0])) if self._sources[0] else None
-        own = {f.START: inserts.start, f.VERSION: inserts.version, f.POSITION: inserts.ids.position}
-        if name in own:
-            return None if (numbers := own[name]) is None else Column(some(numbers))
-        column = self._whole(name)
+        column = self._fields.get(name)
+        if column is None and (column := self._whole(name)) is not None:
+            self._fields[name] = column
         return column if column is None or rows is None else column.take(rows)
 
     def _whole(self, name: str) -> Column | None:
         inserts = self._inserts
-        if name.startswith("@") and name != f.GIVEN:
-            return None
-        if name == f.GIVEN:
-            return None if inserts.ids.given is None else Column(inserts.ids.given)
-        if name not in self._fields:
-            kind = inserts.type.fields[inserts.type.position(name)].type
-            self._fields[name] = column_of(inserts.columns[name], kind)
-        return self._fields[name]
+        if name.startswith("@"):
+            given = inserts.ids.given if name == f.GIVEN else None
+            return None if given is None else Column(given)
+        kind = inserts.type.fields[inserts.type.position(name)].type
+        return column_of(inserts.columns[name], kind)
+
+
+def _some(values: Ints, rows: Ints | None) -> Ints:
+    if rows is not None and is_counting(values):
+        return np.ascontiguousarray(rows, np.int64)
+    return np.ascontiguousarray(values) if rows is None else values.take(rows)

@@ -14,12 +14,18 @@ from fyke.network.nodes import SELF, Lookup
 from fyke.runtime.batch.boxes import candidates
 from fyke.runtime.batch.column import Messages, raised
 from fyke.runtime.batch.evaluation import evaluate_key, instants, sift
+from fyke.runtime.batch.facts import TIME
 from fyke.runtime.batch.index import Index, Ranges
 from fyke.runtime.batch.kernels.slabs import expand
 from fyke.runtime.batch.keys import KeyTable
 from fyke.runtime.batch.memory import Memory
+from fyke.runtime.batch.moments import Border
 from fyke.runtime.batch.tokens import Tokens, tokens_of
 
+SWEEP_FROM = 256
+_SWEPT = 4
+"""For so many tokens, and up to so many rows for each, one pass is quicker than searching."""
+_SAMPLE = 128
 _WIDE = 3
 
 
@@ -63,23 +69,46 @@ class Search:
 
         They are ranges of the key's index, unless the caller takes `any_pool`.
         """
-        lows, highs = self.bounds(tokens)
-        everything = Ranges(None, lows, np.maximum(lows, highs))
         if not self.lookup.index_key:
-            yield everything
+            yield self._in_time(tokens)
             return
-        if any_pool and 8 * everything.sizes().sum() < len(tokens) and not self._can_fail():
-            yield self._compared(tokens, everything)
+        sweeps = self._sweeps(tokens)
+        everything = None if sweeps else self._in_time(tokens)
+        if any_pool and (few := self._if_few(tokens, everything)) and not self._can_fail():
+            yield self._compared(tokens, few)
             return
         index = self.memory.index(self.lookup.index_key)
         codes, unknown = self._codes(index, tokens)
-        ranges = index.ranges(codes, lows, highs)
+        ranges = None
+        if sweeps and unknown is None and not len(index.unknown):
+            ranges = index.swept(codes, self.memory.arrivals(), *self._borders(tokens))
+        if ranges is None:
+            everything = everything or self._in_time(tokens)
+            ranges = index.ranges(codes, everything.firsts, everything.stops)
         yield ranges.newest(1) if self._is_by_key() else ranges
-        if unknown is not None:
+        if everything and unknown is not None:
             yield everything.only(unknown)
-        if len(rows := index.unknown):
+        if everything and len(rows := index.unknown):
             ranges = Ranges(rows, *(np.searchsorted(rows, each) for each in everything[1:]))
             yield ranges if unknown is None else ranges.only(~unknown)
+
+    def _in_time(self, tokens: Tokens) -> Ranges:
+        lows, highs = self.bounds(tokens)
+        return Ranges(None, lows, np.maximum(lows, highs))
+
+    def _sweeps(self, tokens: Tokens) -> bool:
+        """Whether to pass over the whole memory. That knows nothing of a subclass's `bounds`."""
+        size = len(tokens)
+        return size >= SWEEP_FROM and len(self.memory) <= _SWEPT * size and type(self) is Search
+
+    def _if_few(self, tokens: Tokens, in_time: Ranges | None) -> Ranges | None:
+        """The rows within the time bounds, if they are few. Mostly a sample shows otherwise."""
+        if in_time is None:
+            sample = tokens.take(np.arange(0, len(tokens), len(tokens) // _SAMPLE + 1))
+            if 4 * self._in_time(sample).sizes().sum() >= len(sample):
+                return None
+            in_time = self._in_time(tokens)
+        return in_time if 8 * in_time.sizes().sum() < len(tokens) else None
 
     def _can_fail(self) -> bool:
         return any(map(can_fail, self.lookup.index_key + self.lookup.token_key))
@@ -151,24 +180,30 @@ class Search:
 
     def bounds(self, tokens: Tokens) -> tuple[Ints, Ints]:
         """The first row that each token may see, and the first that it may not."""
-        lookup, before = self.lookup, self.memory.count_before
+        lows, highs = self._borders(tokens)
+        count = self.memory.count_until
+        low = reduce(np.maximum, map(count, lows)) if lows else np.zeros(len(tokens), np.int64)
+        return low, reduce(np.minimum, map(count, highs))
 
-        def up_to(var: str, included: bool) -> Ints:
+    def _borders(self, tokens: Tokens) -> tuple[list[Border], list[Border]]:
+        """The lower, and the upper, of which there is at least one."""
+        lookup = self.lookup
+
+        def at(var: str, included: bool) -> Border:
             time, tie = tokens.facts[var].moments()
-            return before(time, tie=tie + 1 if included else tie)
+            return Border(time, 0, tie, included)
 
-        lows = [before(instants(each.edge, tokens), each.offset) for each in lookup.earliest]
-        lows += (up_to(var, included=True) for var in lookup.after)
+        lows = [Border(instants(each.edge, tokens), each.offset) for each in lookup.earliest]
+        lows += (at(var, included=True) for var in lookup.after)
         if lookup.span is not None:
-            lows.append(before(tokens.now().time, -lookup.span))
-        highs = [up_to(var, included=False) for var in lookup.before]
-        highs += (up_to(var, included=True) for var in lookup.through)
+            lows.append(Border(tokens.arrival.ints(TIME), -lookup.span))
+        highs = [at(var, included=False) for var in lookup.before]
+        highs += (at(var, included=True) for var in lookup.through)
         if lookup.earlier_step or not highs:
             time, tie = tokens.now(later=0 if lookup.earlier_step else 1)
-            highs.append(before(time, tie=tie))
-        highs += (before(instants(each.edge, tokens), each.offset + 1) for each in lookup.latest)
-        low = reduce(np.maximum, lows) if lows else np.zeros(len(tokens), np.int64)
-        return low, reduce(np.minimum, highs)
+            highs.append(Border(time, 0, tie))
+        highs += (Border(instants(each.edge, tokens), each.offset + 1) for each in lookup.latest)
+        return lows, highs
 
 
 def search_in(memory: Memory, lookup: Lookup) -> Search:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fyke.columns.arrays import Array, Ints
 from fyke.columns.buffers import offsets_of
 from fyke.runtime.batch.column import STRINGS, Column, picked
+from fyke.runtime.batch.facts import START, TIME
 
 _NULLS = "?"
 _Item = TypeVar("_Item", bound=np.generic)
@@ -53,9 +54,9 @@ class _Strings:
 
 
 class Store:
-    def __init__(self, room: int = 0) -> None:
-        """It is expected to grow to `room` rows."""
-        self.size, self._room = 0, room
+    def __init__(self, room: int = 0, defers: bool = False) -> None:
+        """It is expected to grow to `room` rows. One that `defers` is for one thread to read."""
+        self.size, self._room, self._defers = 0, room, defers
         self.labels: Sequence[str] = ()
         self._flat: dict[str, NDArray[Any]] = {}
         self._filled: dict[str, int] = {}
@@ -63,14 +64,22 @@ class Store:
         self._chunks: dict[str, list[Array]] = {}
         self._strings: dict[str, _Strings] = {}
         """For the columns that are one chunk, which grows in place."""
+        self._owed: dict[str, tuple[int, Array]] = {}
+        """The newest rows of an Arrow column, and the first's number. Most expire unread."""
+        self.only_points = False
+        """Whether `START` is not kept, since it is `TIME`."""
 
     def append(self, size: int, columns: Mapping[str, Column | None]) -> None:
         first, self.size = self.size, self.size + size
         for name, column in columns.items():
+            if name in self._owed:
+                self._append(name, *self._owed.pop(name))
             if column is not None and column.is_flat:
                 self._set_until(first, name, column.values.dtype)[first:] = column.values
                 if column.valid is not None:
                     self.flat(name + _NULLS, np.bool_)[first:] = ~column.valid
+            elif column is not None and self._defers:
+                self._owed[name] = first, column.values
             elif column is not None:
                 self._append(name, first, column.values)
             elif name in self._chunks:
@@ -97,6 +106,8 @@ class Store:
             else:
                 self._flat[name] = array[rows]
             self._filled[name] = first + len(rows)
+        for name in list(self._owed):
+            self._append(name, *self._owed.pop(name))
         self._strings = {}
         for name, chunks in self._chunks.items():
             tail, kept, left = _take(chunks, rows), [], first
@@ -109,6 +120,8 @@ class Store:
 
     def flat(self, name: str, dtype: Any = np.int64) -> NDArray[Any]:
         """A NumPy column, which can be written to until the next `append`. It starts as zeros."""
+        if self._filled.get(name) == self.size:
+            return self._flat[name][: self.size]
         return self._set_until(self.size, name, dtype)
 
     def _set_until(self, row: int, name: str, dtype: Any) -> NDArray[Any]:
@@ -123,14 +136,38 @@ class Store:
         return array[: self.size]
 
     def gather(self, name: str, rows: Ints | None) -> Column | None:
-        if name in self._chunks:
-            chunks = self._chunks[name]
+        if name in self._flat:
+            values = self.flat(name) if rows is None else self.flat(name).take(rows)
+            nulls = self.gather(name + _NULLS, rows) if name + _NULLS in self._flat else None
+            return Column(values, None if nulls is None else ~nulls.values)
+        if name in self._owed:
+            self._append(name, *self._owed.pop(name))
+        if (chunks := self._chunks.get(name)) is not None:
             return Column(pa.concat_arrays(chunks) if rows is None else _take(chunks, rows))
-        if name not in self._flat:
+        return self.gather(TIME, rows) if name == START and self.only_points else None
+
+    def since(self, first: int, name: str) -> Column | None:
+        """The rows from `first` on, mostly with no copy."""
+        if name in self._owed and first >= (owed := self._owed[name])[0]:
+            return Column(owed[1].slice(first - owed[0]))
+        if name in self._owed or name in self._chunks:
+            return self.gather(name, np.arange(first, self.size))
+        if (whole := self.gather(name, None)) is None:
             return None
-        values = self.flat(name) if rows is None else self.flat(name).take(rows)
-        nulls = self.gather(name + _NULLS, rows)
-        return Column(values, None if nulls is None else ~nulls.values)
+        return Column(whole.values[first:], None if whole.valid is None else whole.valid[first:])
+
+
+class Tail:
+    """A store's rows from one on, as a table. It serves until the store next changes."""
+
+    def __init__(self, store: Store, first: int) -> None:
+        self.labels, self.only_points = store.labels, store.only_points
+        self._store, self._first = store, first
+
+    def gather(self, name: str, rows: Ints | None) -> Column | None:
+        if rows is None:
+            return self._store.since(self._first, name)
+        return self._store.gather(name, rows + self._first)
 
 
 def _extend(chunks: list[Array], array: Array) -> None:

@@ -49,7 +49,8 @@ class Tokens:
         )
 
     def bound(self, var: str, facts: Facts) -> "Tokens":
-        return replace(self, facts={**self.facts, var: facts})
+        bound = {**self.facts, var: facts}
+        return Tokens(self.arrival, bound, self.windows, self.known, self.failed)
 
     def renamed(self, names: Iterable[str]) -> "Tokens":
         """With new names for the variables, in the order in which they were bound."""

@@ -13,11 +13,11 @@ from fyke.model.schedules import Grid
 from fyke.model.times import DAWN
 from fyke.network.dress import WaitDCluster
 from fyke.network.nodes import SELF, slot
-from fyke.runtime.batch.column import NO_INTS
+from fyke.runtime.batch.column import NO_INTS, rows_where
 from fyke.runtime.batch.evaluation import evaluate_key
 from fyke.runtime.batch.facts import TIME, Facts, facts_at
 from fyke.runtime.batch.kernels.slabs import expand
-from fyke.runtime.batch.memory import Memory
+from fyke.runtime.batch.memory import Glimpse, Memory
 from fyke.runtime.batch.moments import TIMER, Moments, order_by
 from fyke.runtime.batch.search import Search
 from fyke.runtime.batch.tokens import Tokens, tokens_of
@@ -73,14 +73,14 @@ class Wait:
         return self.memory.count_before_time(self._clock - self._cluster.delay)
 
     def _waiting(self, first: int, stop: int) -> Ints:
-        return np.flatnonzero(~self.memory.gone()[first:stop]) + first
+        return rows_where(~self.memory.gone()[first:stop]) + first
 
     def _expiring(self, first: int, stop: int) -> Tokens | None:
-        return self._at_deadline(rows) if len(rows := self._waiting(first, stop)) else None
+        rows = self._waiting(first, stop)
+        return self._at_deadline(self.memory.facts(rows)) if len(rows) else None
 
-    def _at_deadline(self, rows: Ints) -> Tokens:
-        events = self.memory.facts(rows)
-        deadlines = Moments(events.ints(TIME) + self._cluster.delay, np.full(len(rows), TIMER))
+    def _at_deadline(self, events: Facts) -> Tokens:
+        deadlines = Moments(events.ints(TIME) + self._cluster.delay, np.full(len(events), TIMER))
         return Tokens(facts_at(deadlines), {slot(0): events})
 
     def _on_grid(self, grid: Grid, met: Tokens | None, clock: int) -> Tokens | None:
@@ -110,9 +110,8 @@ class Wait:
         assert cluster.partners and cluster.lookup
         if not len(rows := self._concerned(partners)):
             return None
-        search = Search(cluster.lookup, Memory(cluster.partners))
-        search.memory.add(partners)
-        tokens = self._at_deadline(rows)
+        search = Search(cluster.lookup, Glimpse(cluster.partners, partners))
+        tokens = self._at_deadline(self.memory.ascending(rows))
         (ranges,) = search.ranges(tokens)
         if search.is_exact:
             met, firsts = ranges.stops > ranges.firsts, ranges.firsts
@@ -121,10 +120,10 @@ class Wait:
             for some in ranges.in_rounds(met, 2, newest_first=False):
                 for found in search.find(tokens, some):
                     met[found.owners], firsts[found.owners[::-1]] = True, found.rows[::-1]
-        self.memory.mark_gone(rows := rows.compress(met))
+        self.memory.mark_gone(rows := rows.take(which := rows_where(met)))
         if not ((cluster.releases or cluster.grid) and len(rows)):
             return None
-        firsts = firsts.compress(met)
+        firsts = firsts.take(which)
         firsts = ranges.rows(firsts) if search.is_exact else firsts
         if (order := order_by([firsts])) is not None:
             rows, firsts = rows[order], firsts[order]

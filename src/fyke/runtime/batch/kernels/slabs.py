@@ -11,6 +11,7 @@ from fyke.runtime.batch.kernels.jit import SPAN, Grid, IntsOut, count_below, ker
 
 _AHEAD = 16
 _LOW = (1 << 32) - 1
+_FIRST = -(2**63)
 
 
 @part
@@ -53,7 +54,9 @@ def add_rows(slabs: Grid, pool: IntsOut, used: int, codes: Ints, base: int) -> t
                 pool[np.uint64(used + offset)] = pool[np.uint64(start + offset)]
             slabs[own, 0] = used
             used += room
-    for each in range(len(codes)):
+    for each in range(len(codes) if count else 0):
+        soon = np.uint64(max(codes[np.uint64(min(each + _AHEAD, len(codes) - 1))], 0))
+        prefetch(pool, slabs[soon, 0] + slabs[soon, 1])
         code = codes[each]
         if code >= 0:
             pool[np.uint64(slabs[code, 0] + slabs[code, 1])] = base + each
@@ -93,6 +96,49 @@ def find_ranges(slabs: Grid, pool: Ints, codes: Ints, lows: Ints, highs: Ints) -
         firsts[each] = _first_from(pool, start, size, lows[each])
         stops[each] = _first_from(pool, start, size, highs[each])
     return firsts, stops
+
+
+@kernel
+def sweep(
+    slabs: Grid, held: Ints, times: Ints, ties: Ints,
+    codes: Ints, at: Ints, offset: int, at_ties: Ints, later: bool,
+) -> Ints:  # fmt: skip
+    """For each code, where its rows from `(at + offset, at_ties + later)` on start in the pool.
+
+    `held`, `times` and `ties` are of each row. With no `at_ties`, the time alone counts. It passes
+    over all rows once and never reads the pool, so it gives nothing if it would have to go back.
+    """
+    cursors, found = np.zeros(len(slabs) + 1, np.int64), np.empty(len(codes), np.int64)
+    for code in range(len(slabs)):
+        cursors[code + 1] = slabs[code, 0]
+    row, size, one, reached = np.uint64(0), np.uint64(len(times)), np.uint64(1), _FIRST
+    for each in range(len(codes)):
+        time = at[each] + offset
+        if time <= reached and row and times[row - one] >= time:
+            tie = at_ties[each] + later if len(at_ties) else _FIRST
+            if times[row - one] > time or ties[row - one] >= tie:
+                return found[:0]
+        reached = time
+        while row < size and times[row] < time:
+            cursors[np.uint64(held[row] + 1)] += 1
+            row += one
+        if len(at_ties):
+            while row < size and times[row] == time and ties[row] < at_ties[each] + later:
+                cursors[np.uint64(held[row] + 1)] += 1
+                row += one
+        cursors[0] = 0
+        found[each] = cursors[np.uint64(codes[each] + 1)]
+    return found
+
+
+@kernel
+def differences(values: Ints, least: int, count: int) -> Ints:
+    """How far each is above `least`, or -1 if that is not from 0 to just below `count`."""
+    codes = np.empty(len(values), np.int64)
+    for row in range(len(values)):
+        above = np.uint64(values[row]) - np.uint64(least)
+        codes[row] = np.int64(above) if above < np.uint64(count) else -1
+    return codes
 
 
 @kernel
