@@ -54,7 +54,10 @@ def _changed(hard: str, change: Callable[[Case], Case], easy: str, case: Case) -
 
 def _batches(size: int, hard: int, **easy: object) -> Mapping[str, Case]:
     case = cases.jumps(size, 100)
-    return {f"by {hard:,}": case.given(batch_size=hard), "by 65,536": case.given(**easy)}
+    return {
+        f"by {hard:,}": case.given(batch_size=hard),
+        "by 65,536": case.given(batch_size=65_536, **easy),
+    }
 
 
 def _windows(size: int, **options: object) -> Mapping[str, Case]:
@@ -89,6 +92,7 @@ _PAIRS: dict[str, _Cases] = {
 
 _CHOICES: dict[str, Callable[[int, int], Case]] = {
     "join": lambda n, _: cases.jumps(n // 10, 1_000),
+    "short": lambda n, _: cases.jumps(n // 100, 1_000),
     "small": lambda n, _: cases.jumps(n // 10, 1_000).given(batch_size=512),
     "rules": lambda n, r: cases.sequences(n // 20, max(r // 10, 1)).given(batch_size=2_048),
     "select": lambda n, _: _selection(n // 20, 1).given(batch_size=2_048),

@@ -10,7 +10,7 @@ import pytest
 import fyke
 from fyke import Rule
 from fyke.model.steps import Step
-from fyke.session import racing, runtimes
+from fyke.session import racing
 
 rules, CALLS = fyke.RuleSet(), []
 
@@ -36,7 +36,7 @@ def ticks(first, size=600):
 
 @pytest.fixture(autouse=True)
 def small_input_is_large():
-    with patch.object(runtimes, "_LARGE_INPUT", 1_000):
+    with patch.object(racing, "LARGE_INPUT", 1_000):
         yield
 
 
@@ -103,9 +103,15 @@ def test_a_small_input_goes_to_columns_if_a_sample_of_a_join_with_no_key_is_slow
     given = {Tick: ticks(0, 900)}
     with (
         patch.object(racing, "_SAMPLE", 128),
-        patch.object(runtimes, "_LARGE_INPUT", 5_000),
+        patch.object(racing, "LARGE_INPUT", 5_000),
+        patch.object(racing, "_is_loaded", lambda: False),
         clocks(0, rows)[1],
     ):
         results = scanning.run(given)
     assert results.summary.runtime == chosen
     assert list(results) == list(scanning.run(given, runtime="rete")) != []
+
+
+def test_a_short_input_goes_to_columns_once_the_process_has_loaded_them():
+    rules.run({Tick: ticks(0)}, runtime="batch")
+    assert [rules.run({Tick: ticks(0, n)}).summary.runtime for n in (400, 900)] == ["rete", "batch"]
