@@ -102,6 +102,9 @@ class Index:
         self._codes[first:size], self.size = codes, size
 
     def _file(self) -> None:
+        if not self._filed:
+            self._slabs, self._pool, self._used = slabs.first_rows(self.table.count, self.codes)
+            self._filed = self.size
         self._slabs = with_room(self._slabs, self.table.count)
         if self._filed < self.size:
             news = self.codes[self._filed :], self._filed

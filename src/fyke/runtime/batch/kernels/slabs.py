@@ -25,6 +25,30 @@ def _room(size: int) -> int:
 
 
 @kernel
+def first_rows(count: int, codes: Ints) -> tuple[Grid, Ints, int]:
+    """The slabs of `count` codes with the row `n` under `codes[n]`, their pool, and its used size.
+
+    It is a counting sort, whose counters are narrow so that they stay in the cache. The rows with
+    no code all go to one spare place.
+    """
+    cursors, slabs, used = np.zeros(count + 1, np.uint32), np.empty((count, 2), np.int64), 0
+    for code in codes:
+        cursors[np.uint64(code + 1)] += 1
+    for code in range(count):
+        size = np.int64(cursors[code + 1])
+        slabs[code, 0], slabs[code, 1], cursors[code + 1] = used, size, used
+        used += _room(size)
+    pool, cursors[0] = np.zeros(used + SPAN, np.int64), used
+    for row in range(len(codes)):
+        soon = codes[np.uint64(min(row + _AHEAD, len(codes) - 1))]
+        prefetch(pool, np.int64(cursors[np.uint64(soon + 1)]))
+        own = np.uint64(codes[row] + 1)
+        pool[cursors[own]] = row
+        cursors[own] += own != 0
+    return slabs, pool, used
+
+
+@kernel
 def add_rows(slabs: Grid, pool: IntsOut, used: int, codes: Ints, base: int) -> tuple[Ints, int]:
     """Adds the row `base + n` under `codes[n]`, unless that is negative. No slab moves twice.
 
@@ -54,9 +78,7 @@ def add_rows(slabs: Grid, pool: IntsOut, used: int, codes: Ints, base: int) -> t
                 pool[np.uint64(used + offset)] = pool[np.uint64(start + offset)]
             slabs[own, 0] = used
             used += room
-    for each in range(len(codes) if count else 0):
-        soon = np.uint64(max(codes[np.uint64(min(each + _AHEAD, len(codes) - 1))], 0))
-        prefetch(pool, slabs[soon, 0] + slabs[soon, 1])
+    for each in range(len(codes)):
         code = codes[each]
         if code >= 0:
             pool[np.uint64(slabs[code, 0] + slabs[code, 1])] = base + each
