@@ -111,7 +111,7 @@ def test_the_job_has_the_rules_and_their_plan(tmp_path, capfd):
 
 def test_its_arguments_reach_the_run(tmp_path, monkeypatch):
     job = generate(tmp_path, FRAUD, "--revise-within", "1h")[1]
-    words = "-i A=a b --facts F=f -o o --rejects r --checkpoint c --max-delay 5s --drain"
+    words = "-i A=a b --facts F=f -o o --rejects r --state c --max-delay 5s --drain"
     assert started(job, monkeypatch, *words.split())[0][2:] == [
         *("--revise-within=1h", "--buckets=16", "--runtime=spark", "--max-delay", "5s", "--drain"),
         *("-i=A=a", "-i=b", "--facts=F=f", "--output=o", "--rejects=r", "--state=c"),

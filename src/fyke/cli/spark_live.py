@@ -145,7 +145,7 @@ def _session(given: Namespace, buckets: int, stack: ExitStack) -> "SparkSession"
     if not (given.state or str(spark.sparkContext.master).startswith("local")):
         raise UsageError(
             "on a cluster, a stream needs a folder that all machines share for its state; name one "
-            "with --state (a job's --checkpoint), as in hdfs:///fraud-state"
+            "with --state, as in hdfs:///fraud-state"
         )
     if spark.conf.get(name := "spark.sql.shuffle.partitions", None) is None:
         is_local = str(spark.sparkContext.master).partition("[")[0] == "local"
