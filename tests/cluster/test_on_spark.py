@@ -5,6 +5,7 @@ import json
 import math
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import reduce
 
 import pyarrow as pa
 import pytest
@@ -12,6 +13,8 @@ from pyarrow import parquet
 
 import fyke
 import fyke.spark
+from benchmarks import streams
+from benchmarks.workloads import WORKLOADS
 from fyke.cli import main
 from fyke.cluster.pushdown import pushdown
 from fyke.io.writers.jsonl import JsonLinesWriter
@@ -101,7 +104,24 @@ def test_dropped_rows_still_move_the_clock_and_calls_run_once_on_executors(spark
         assert [row["@causes"] for row in results.table("Silent").collect()] == [["Beat:1"]]
         assert sorted(row.position for row in results.rejects.collect()) == [2, 5]
         assert (results.summary.read, results.summary.pending) == (6, 1)
+        with pytest.raises(fyke.FykeError, match="only a stream has messages"):
+            _ = results.messages
     assert (tmp_path / "calls").read_text() == "a\n"
+
+
+def test_rows_are_numbered_as_they_are_collected(spark, tmp_path):
+    rules = fyke.load(WORKLOADS["fraud"].python_rules)
+    table = streams.whole(streams.payments, 20_000)["Payment"]
+    parquet.write_table(table.slice(0, 5_000), tmp_path / "first.parquet")
+    parts = [
+        spark.read.parquet(str(tmp_path)),
+        spark.range(1, numPartitions=2).where("id > 0").selectExpr("now()", "'c'", "1D"),
+        spark.createDataFrame(table.slice(5_000, 1_000)),
+    ]
+    frame = reduce(lambda a, b: a.union(b), parts)
+    with fyke.spark.run(rules, {"Payment": frame}, buckets=2, ordered=True) as results:
+        assert_same(results, rules.run({"Payment": frame.toArrow()}))
+    assert spark.conf.get("spark.sql.adaptive.enabled", None) is None
 
 
 @dataclass
@@ -180,6 +200,23 @@ def test_the_command_writes_what_it_does_on_one_machine(spark, tmp_path, monkeyp
 def test_options_that_cannot_work_are_refused_by_name(spark, option, capfd):
     assert main(["run", bank.__file__, "-i", "in.jsonl", "--runtime", "spark", *option]) == 2
     assert f"{option[0]} does not go with --runtime spark" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "keyword",
+    [
+        {"runtime": "rete"},
+        {"threads": 2},
+        {"history": 5},
+        {"max_state": 5},
+        {"follow": True},
+        {"wall_clock": True},
+        {"idle_after": None},
+    ],
+)
+def test_keywords_that_cannot_work_are_refused_by_name(keyword):
+    with pytest.raises(fyke.FykeError, match=f"^{next(iter(keyword))}= "):
+        fyke.spark.run(bank.rules, {"Transfer": []}, **keyword)
 
 
 def test_a_missing_java_is_told_in_one_line_and_a_plan_needs_none(monkeypatch, tmp_path, capfd):

@@ -5,7 +5,7 @@ import pickle
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial, reduce
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -111,23 +111,22 @@ class Inputs:
         check_header(kind, columns, kind.name)
         frame = _steady(source.data).toDF(*map(column_name, range(len(columns))))
         frame = frame.withColumn("id", sql.monotonically_increasing_id())
-        spelling = " OR ".join(independence.open_spellings(kind, columns)) or "FALSE"
-        asked = ["count(*) AS rows", f"bool_or({spelling}) AS open"]
+        spelling = " OR ".join(independence.open_spellings(kind, columns))
+        asked = [f"bool_or({spelling}) AS open"] if spelling else []
         if pushed and self._deployment.layout.follows_the_clock:
             asked += (f"{e}({pushed.time}) AS {e}_time" for e in ("min", "max"))
             asked += (f"{e}_by(id, {pushed.time}) AS {e}_id" for e in ("min", "max"))
-        partition = sql.shiftright("id", _ROW_BITS).alias("partition")
-        found = sorted(frame.groupBy(partition).agg(*map(sql.expr, asked)).collect())
+        found = _summed(frame, asked) if asked else _counted(frame)
         if pushed:
             # The first and the last event are kept for the clock's sake.
-            timed = [each for each in found if each.asDict().get("min_time") is not None]
-            ends = [min(timed, key=lambda e: e.min_time).min_id] if timed else [-1]
-            ends += [max(timed, key=lambda e: e.max_time).max_id] if timed else []
+            timed = [each for each in found if each.get("min_time") is not None]
+            ends = [min(timed, key=lambda e: e["min_time"])["min_id"]] if timed else [-1]
+            ends += [max(timed, key=lambda e: e["max_time"])["max_id"]] if timed else []
             kept = f"{pushed.wanted} OR id IN ({', '.join(map(str, ends))})"
             frame = frame.where(f"{kept} OR ({pushed.time}) IS NULL")
-        starts = list(accumulate((each.rows for each in found), initial=0))
-        before = {each.partition: start for each, start in zip(found, starts, strict=False)}
-        return _Survey(frame, before, starts[-1], any(each.open for each in found))
+        starts = list(accumulate((each["rows"] for each in found), initial=0))
+        before = {each["partition"]: start for each, start in zip(found, starts, strict=False)}
+        return _Survey(frame, before, starts[-1], any(each.get("open") for each in found))
 
     def _read_whole(self, sources: Sequence[Source], facts: Sequence[Source]) -> DataFrame:
         """One task gets all the tables, and gives them to ingress as one machine would."""
@@ -135,6 +134,7 @@ class Inputs:
         listed = []
         for number, source in enumerate((*facts, *sources)):
             if isinstance(frame := source.data, DataFrame):
+                self._cluster.adapts = True
                 numbered = frame.toDF(*map(column_name, range(len(frame.columns))))
                 parts.append(numbered.mapInArrow(partial(_unread, number), SCHEMA))
                 source = replace(source, data=to_arrow_schema(frame.schema, timezone="UTC"))
@@ -146,6 +146,24 @@ class Inputs:
 def _columns(source: Source) -> dict[str, str]:
     assert isinstance(source.data, DataFrame)
     return dict(source.data.dtypes)
+
+
+def _summed(frame: DataFrame, asked: Sequence[str]) -> list[dict[str, Any]]:
+    """For each `partition` that has any, in order: its `rows`, and those aggregates."""
+    groups = frame.groupBy(sql.shiftright("id", _ROW_BITS).alias("partition"))
+    found = groups.agg(*map(sql.expr, ("count(*) AS rows", *asked))).collect()
+    return [each.asDict() for each in sorted(found)]
+
+
+def _counted(frame: DataFrame) -> list[dict[str, Any]]:
+    """Only the `rows` of each `partition`, in one job with no shuffle.
+
+    `zipWithIndex` counts all partitions but the last, so one is added.
+    """
+    frames = frame.select("id"), frame.sparkSession.range(0, 1, numPartitions=1)
+    own, last = (each._jdf.queryExecution().toRdd() for each in frames)
+    starts = (each.startIndex() for each in own.union(last).zipWithIndex().getPartitions())
+    return [{"partition": n, "rows": b - a} for n, (a, b) in enumerate(pairwise(starts))]
 
 
 def _steady(frame: DataFrame) -> DataFrame:

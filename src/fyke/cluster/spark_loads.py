@@ -1,6 +1,7 @@
 """Loads as a Spark DataFrame: the thin wrappers around the plain tasks."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import pyarrow as pa
@@ -16,6 +17,7 @@ from fyke.planner.stages import HOME
 
 _ARROW = pa.schema([("topic", pa.int32()), ("bucket", pa.int32()), ("payload", pa.binary())])
 _BATCH_BYTES = 8 << 20
+_ADAPTIVE = "spark.sql.adaptive.enabled"
 
 
 def batches_of(loads: Iterable[Load]) -> Iterator[Any]:
@@ -49,6 +51,18 @@ def is_local(spark: SparkSession) -> bool:
     return str(spark.sparkContext.master).startswith("local")
 
 
+@contextmanager
+def unless_set(spark: SparkSession, name: str, value: int | bool) -> Iterator[None]:
+    """The session has that setting for a while, if the user has not chosen one."""
+    if is_open := spark.conf.get(name, None) is None:
+        spark.conf.set(name, value)
+    try:
+        yield
+    finally:
+        if is_open:
+            spark.conf.unset(name)
+
+
 class SparkLoads:
     """A `passes.Cluster`."""
 
@@ -57,6 +71,8 @@ class SparkLoads:
         cores = spark.sparkContext.defaultParallelism if is_local(spark) else buckets
         self.partitions = min(partitions or cores, buckets)
         self.held: list[DataFrame] = []
+        self.adapts = False
+        """Whether a shuffle of the user's may come before ours, which Spark cannot improve on."""
 
     def shuffled(self, loads: DataFrame, topic: int, orders: Orders, work: Work) -> DataFrame:
         def on_group(
@@ -82,8 +98,12 @@ class SparkLoads:
         return first.union(second)
 
     def kept(self, loads: DataFrame) -> tuple[DataFrame, list[bytes]]:
-        self.held.append(loads := loads.persist(StorageLevel.MEMORY_AND_DISK))
-        return loads, [bytes(row.payload) for row in loads.where(f"topic = {TOTALS}").collect()]
+        # Adaptive execution plans again after each stage, and fills the cache in a job of its own.
+        with unless_set(loads.sparkSession, _ADAPTIVE, self.adapts):
+            self.held.append(loads := loads.persist(StorageLevel.MEMORY_AND_DISK))
+            totals = loads.where(f"topic = {TOTALS}")
+            totals._jdf.queryExecution().executedPlan()
+        return loads, [bytes(row.payload) for row in totals.collect()]
 
     def close(self) -> None:
         while self.held:

@@ -1,93 +1,55 @@
-"""The output of a bounded run on Spark. It stays on the executors."""
+"""The output of a run on Spark, bounded or streaming. It stays on the executors."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
-from typing import Any, Self
+from abc import ABC, abstractmethod
+from typing import Self
 
-import numpy as np
-import pyarrow as pa
-from pyspark.sql import DataFrame, Window
-from pyspark.sql import functions as sql
-from pyspark.sql.pandas.types import from_arrow_schema
-from pyspark.sql.types import StructType
+from pyspark.sql import DataFrame
 
-from fyke.cluster import frames
-from fyke.cluster.job import Job
-from fyke.cluster.loads import CHANGES, REJECTS
-from fyke.cluster.spark_loads import payloads_in
-from fyke.io.writers.layout import field_types
-from fyke.model.types import ANY, STRING, Type
 from fyke.session.results import Catalogue
 from fyke.session.summary import Summary
 
-_ORDER = "@order"
 
+class Results(ABC):
+    """Of bounded input, its DataFrames can be read any number of times, and the rules are not run
+    again. Of streams, they are streams, and each query on one runs the rules by itself."""
 
-class Results:
-    """Its DataFrames can be read any number of times; the rules are not run again."""
-
-    def __init__(
-        self,
-        loads: DataFrame,
-        job: Job,
-        catalogue: Catalogue,
-        fields: Mapping[str, Mapping[str, set[Type]]],
-        summary: Summary,
-        ordered: bool,
-        release: Callable[[], None],
-    ) -> None:
-        self._loads, self._job, self._catalogue, self._fields = loads, job, catalogue, fields
-        self._ordered, self._release = ordered, release
-        self.summary = summary
-        """The counts of the whole run."""
-
-    def __repr__(self) -> str:
-        summary = self.summary
-        changes = sum(summary.added.values()) + sum(summary.withdrawn.values())
-        return (
-            f"<fyke.spark.Results: {changes:,} changes, {sum(summary.rejected.values()):,} rejects>"
-        )
+    _catalogue: Catalogue
 
     def table(self, type: str | type) -> DataFrame:
-        """The results of one type that were added and not withdrawn.
+        """The results of one type: the fields, then `@id`, `@rule`, `@start`, `@end`, `@causes`.
 
-        The columns are the fields, then `@id`, `@rule`, `@start`, `@end` and `@causes`.
+        Of bounded input, it has those that were added and not withdrawn. A stream has `@op` too,
+        which is `-` for a withdrawal.
         """
         name = self._catalogue.name_of(type)
         if complaint := self._catalogue.complaint(name):
             warnings.warn(complaint, stacklevel=2)
-        foreseen = field_types(self._catalogue.types.get(name, ()))
-        fields = {field: kinds - {ANY} for field, kinds in foreseen.items()}
-        for field, kinds in self._fields.get(name, {}).items():
-            fields[field] = fields.get(field, set()) | kinds
-        layout = {**frames.layout_of(fields), "@op": STRING}
-        columns = [(field, frames.spark_arrow_type(kind)) for field, kind in layout.items()]
-        schema = from_arrow_schema(pa.schema(columns))
-        has_withdrawals = name in self.summary.withdrawn
-        rows = self._rows(CHANGES, partial(_of_type, name, layout), schema, has_withdrawals)
-        if has_withdrawals:
-            # An id can be added again after its withdrawal, so only the last one counts.
-            gone = sql.max(sql.when(rows["@op"] == "-", rows[_ORDER])).over(
-                Window.partitionBy("@id")
-            )
-            lasts = sql.coalesce(rows[_ORDER] > gone, sql.lit(True))
-            rows = rows.withColumn("@lasts", lasts).where("`@lasts`").drop("@lasts")
-        return self._shown(rows.drop("@op"))
+        return self._table(name)
 
     @property
+    @abstractmethod
     def changes(self) -> DataFrame:
         """All additions and withdrawals: their envelope, and in `@record` their line of JSON."""
-        return self._shown(self._rows(CHANGES, _changes, _parsed(frames.CHANGES_SCHEMA)))
 
     @property
+    @abstractmethod
     def rejects(self) -> DataFrame:
         """The records that were turned away, and the matches on which a rule raised."""
-        return self._shown(self._rows(REJECTS, _rejects, _parsed(frames.REJECTS_SCHEMA)))
 
+    @property
+    @abstractmethod
+    def messages(self) -> DataFrame:
+        """Only of streams. Changes and rejects for one query: `key`, `value` and `rejected`."""
+
+    @property
+    @abstractmethod
+    def summary(self) -> Summary:
+        """Only of bounded input. The counts of the whole run."""
+
+    @abstractmethod
     def close(self) -> None:
         """Frees the executors' memory and disk. To read a DataFrame after that is to run again."""
-        self._release()
 
     def __enter__(self) -> Self:
         return self
@@ -95,46 +57,5 @@ class Results:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _rows(
-        self,
-        topic: int,
-        spread: Callable[[Any], Iterable[tuple[Any, Any]]],
-        schema: StructType,
-        keyed: bool = False,
-    ) -> DataFrame:
-        job, keyed = self._job, keyed or self._ordered
-
-        def on_partition(batches: Iterable[Any]) -> Iterator[Any]:
-            for payload in payloads_in(batches):
-                for batch, keys in spread(job.deployed().unpack(payload)):
-                    yield batch.append_column(_ORDER, keys.cast(pa.binary())) if keyed else batch
-
-        own = self._loads.where(f"topic = {topic}")
-        return own.mapInArrow(on_partition, schema.add(_ORDER, "binary") if keyed else schema)
-
-    def _shown(self, rows: DataFrame) -> DataFrame:
-        return (rows.orderBy(_ORDER) if self._ordered else rows).drop(_ORDER)
-
-
-def _parsed(schema: str) -> StructType:
-    parsed = StructType.fromDDL(schema)
-    assert isinstance(parsed, StructType)
-    return parsed
-
-
-def _of_type(name: str, layout: frames.Layout, changes: Any) -> Iterator[tuple[Any, Any]]:
-    for block, keys in changes:
-        if name in (names := block.origins.type_names):
-            if len(names) > 1:
-                rows = np.flatnonzero(block.type_numbers() == names.index(name))
-                block, keys = block.take(rows), keys.take(rows)
-            yield pa.record_batch(frames.table_rows(block, layout)), keys
-
-
-def _changes(changes: Any) -> Iterator[tuple[Any, Any]]:
-    return ((frames.change_rows(block), keys) for block, keys in changes)
-
-
-def _rejects(rejects: Any) -> Iterator[tuple[Any, Any]]:
-    keys = pa.array([key for key, _ in rejects], pa.binary())
-    yield frames.reject_rows(each for _, each in rejects), keys
+    @abstractmethod
+    def _table(self, name: str) -> DataFrame: ...

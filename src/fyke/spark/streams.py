@@ -1,7 +1,6 @@
-"""`fyke.spark.run` on streams. Needs Spark."""
+"""`fyke.spark.run` on streams. Nothing runs until a query is started."""
 
 import logging
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import timedelta
 from functools import partial
@@ -17,7 +16,7 @@ from fyke.cluster import frames
 from fyke.cluster.passes import Deployable
 from fyke.cluster.streaming.letters import CHANGES, REJECTS
 from fyke.cluster.streaming.query import KAFKA_COLUMNS, letters_of
-from fyke.cluster.streaming.setup import IDLE_AFTER, Input, setup_of, streaming_job
+from fyke.cluster.streaming.setup import Input, setup_of, streaming_job
 from fyke.columns.blocks import Block, blocks_of
 from fyke.ingress import Reject, Source
 from fyke.ingress.catalogue import Catalogue as InputCatalogue
@@ -27,29 +26,28 @@ from fyke.io.writers.layout import field_types
 from fyke.model.errors import UsageError
 from fyke.model.times import parse_duration
 from fyke.model.types import ANY, STRING
-from fyke.session.options import options_of
+from fyke.session.options import Options
 from fyke.session.records import name_of
 from fyke.session.results import Catalogue
 from fyke.session.ruleset import RuleSet, plan_of
 from fyke.session.sources import sources_of
+from fyke.session.summary import Summary
+from fyke.spark.results import Results
 
 _MESSAGES = pa.schema([("key", pa.string()), ("value", pa.string()), ("rejected", pa.bool_())])
 _Spread = Callable[[Any], Iterable[Any]]
 _log = logging.getLogger("fyke")
 
 
-class StreamingResults:
-    """Streaming DataFrames. Each query that is started on one runs the rules by itself."""
-
+class StreamResults(Results):
     def __init__(self, letters: DataFrame, job: Deployable, catalogue: Catalogue) -> None:
         self._letters, self._job, self._catalogue = letters, job, catalogue
 
-    def table(self, type: str | type) -> DataFrame:
-        """The results of one type: their fields, `@id`, `@rule`, `@start`, `@end`, `@causes`, and
-        `@op`, which is `-` for a withdrawal. A field whose type can vary is JSON text."""
-        name = self._catalogue.name_of(type)
-        if complaint := self._catalogue.complaint(name):
-            warnings.warn(complaint, stacklevel=2)
+    def __repr__(self) -> str:
+        return "<fyke.spark.Results: streams>"
+
+    def _table(self, name: str) -> DataFrame:
+        """A field whose type can vary is JSON text."""
         fields = field_types(self._catalogue.types.get(name, ()))
         layout = {**frames.layout_of(fields), "@op": STRING}
         layout |= {field: None for field, kinds in fields.items() if ANY in kinds}
@@ -58,18 +56,22 @@ class StreamingResults:
 
     @property
     def changes(self) -> DataFrame:
-        """All additions and withdrawals: their envelope, and in `@record` their line of JSON."""
         return self._rows(frames.CHANGES_SCHEMA, _changes, _unread)
 
     @property
     def rejects(self) -> DataFrame:
-        """The records that were turned away, and the matches on which a rule raised."""
         return self._rows(frames.REJECTS_SCHEMA, lambda _: (), lambda e: [frames.reject_rows(e)])
 
     @property
     def messages(self) -> DataFrame:
-        """Changes and rejects for one query: the id as `key`, JSON as `value`, and `rejected`."""
         return self._rows(from_arrow_schema(_MESSAGES), _change_messages, _reject_messages)
+
+    @property
+    def summary(self) -> Summary:
+        raise UsageError("a stream has no end, and so no summary; count its messages")
+
+    def close(self) -> None:
+        """Only its queries hold anything."""
 
     def _rows(self, schema: StructType | str, changes: _Spread, rejects: _Spread) -> DataFrame:
         job, spreads = self._job, {CHANGES: changes, REJECTS: rejects}
@@ -82,18 +84,15 @@ class StreamingResults:
         return self._letters.select("hop", "body").mapInArrow(on_partition, schema)
 
 
-def results_of(
+def on_streams(
     rules: RuleSet,
     inputs: Mapping[str | None, Any],
-    *,
-    facts: Any = None,
-    buckets: int | None = None,
-    idle_after: timedelta | str | None = IDLE_AFTER,
-    wall_clock: bool = False,
-    **settings: Any,
-) -> StreamingResults:
-    for name in settings.keys() & {"ordered", "drain"}:
-        raise UsageError(f"a stream has no end, so {name}= cannot be given; leave it out")
+    facts: Any,
+    options: Options,
+    buckets: int | None,
+    idle_after: timedelta | str | None,
+    wall_clock: bool,
+) -> Results:
     for kind, frame in inputs.items():
         if not (isinstance(frame, DataFrame) and frame.isStreaming):
             raise UsageError(
@@ -104,13 +103,13 @@ def results_of(
         idle = None if idle_after is None else parse_duration(idle_after)
     except ValueError as error:
         raise UsageError(f"idle_after: {error}") from None
-    options, reference = options_of(settings), _reference(rules, facts)
+    reference = _reference(rules, facts)
     job = streaming_job(rules, options, buckets, reference)
     catalogue = InputCatalogue(job.deployed().program)
     described = [_input(kind, frame.columns, catalogue) for kind, frame in inputs.items()]
     setup = setup_of(job, described, reference, idle, as_lines=False)
     letters = letters_of(setup, [*inputs.values()], {"by_wall_clock": True} if wall_clock else None)
-    return StreamingResults(letters, job, plan_of(rules, options.revise_within, reference)[2])
+    return StreamResults(letters, job, plan_of(rules, options.revise_within, reference)[2])
 
 
 def _reference(rules: RuleSet, facts: Any) -> list[Source]:
