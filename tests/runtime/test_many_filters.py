@@ -59,6 +59,18 @@ FORMS = {
         lambda a, n: [a.level < n + n % 7, a.level > n],
         lambda a, n: a.level is not None and n < a.level < n + n % 7,
     ),
+    "an integer of its own": (
+        lambda a, n: [a.level == n, a.ts != n + 100, a.ts != 2 * n],
+        lambda a, n: a.level == n and a.ts not in (n + 100, 2 * n),
+    ),
+    "an integer that some share": (
+        lambda a, n: [a.level == n // 2 - 5, a.ts != n + 100],
+        lambda a, n: a.level == n // 2 - 5 and a.ts != n + 100,
+    ),
+    "a text of its own": (
+        lambda a, n: [a.text == str(n), a.level != n],
+        lambda a, n: a.text == str(n) and a.level not in (None, n),
+    ),
     "bands by key": (
         lambda a, n: [a.ts % 3 == n % 3, a.level > n, a.level < n + n % 9],
         lambda a, n: a.ts % 3 == n % 3 and a.level is not None and n < a.level < n + n % 9,

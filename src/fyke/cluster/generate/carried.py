@@ -8,7 +8,6 @@ from functools import cache
 from importlib.util import source_from_cache
 from pathlib import Path
 
-import fyke
 from fyke.session.loading import RULE_FILES
 
 _KINDS = (*RULE_FILES, ".xsd")
@@ -57,6 +56,6 @@ def _source_of(path: str) -> str:
 
 
 def _is_installed(path: Path) -> bool:
-    homes = (Path(fyke.__file__).parent, Path(os.__file__).parent)
+    homes = (Path(__file__).parents[2], Path(os.__file__).parent)
     packaged = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
     return packaged or any(map(path.is_relative_to, homes))
