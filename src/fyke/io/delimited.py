@@ -10,6 +10,8 @@ from fyke.io.text import Block, TextReader
 
 _LONGEST_CELL = 1_000
 """In lines."""
+COMPILED_FROM = 1 << 26
+"""The bytes of a file from which on a kernel splits it. A smaller one need not load Numba."""
 
 
 class DelimitedReader(TextReader):
@@ -38,7 +40,7 @@ class DelimitedReader(TextReader):
             if columns_from is not None and len(whole.data) >= columns_from:
                 from fyke.io.delimited_columns import parse
 
-                yield parse(whole, self._dialect, walk)
+                yield parse(whole, self._dialect, walk, (self.total or 0) >= COMPILED_FROM)
             else:
                 lines = whole.lines()
                 yield Piece(walk.rows(range(len(lines)), lines.__getitem__, len(lines)))

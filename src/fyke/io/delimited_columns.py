@@ -1,7 +1,7 @@
-"""Parses a block of delimited text with Arrow. Lines that it may not read as we do are walked."""
+"""Parses a block of delimited text into columns. A line that might come out otherwise is walked."""
 
 from functools import reduce
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -13,14 +13,47 @@ from fyke.columns.buffers import mask_of, offsets_of
 from fyke.io.delimited import Walk
 from fyke.io.dialect import Dialect
 from fyke.io.lines import bytes_of, lines_of, matching, single
-from fyke.io.records import Columns, Piece
+from fyke.io.records import Columns, Piece, Row
 from fyke.io.text import Block
 
 _BOM = "\ufeff".encode()
+_Split: TypeAlias = tuple[list[Array], Ints, list[Row]]
+"""The columns, the line of each of their rows, and the records that were walked."""
 
 
-def parse(block: Block, dialect: Dialect, walk: Walk) -> Piece:
-    data, rows = block.data, []
+def parse(block: Block, dialect: Dialect, walk: Walk, compiled: bool = False) -> Piece:
+    arrays, index, rows = (_by_kernel if compiled else _by_arrow)(block.data, dialect, walk)
+
+    def records(chosen: Ints) -> list[Any]:
+        cells = zip(*(array.take(chosen).to_pylist() for array in arrays), strict=True)
+        return [dict(zip(dialect.header, each, strict=True)) for each in cells]
+
+    if not len(index):
+        return Piece(rows)
+    named = dict(zip(dialect.header, arrays, strict=True))
+    return Piece(rows, [Columns(named, index + block.first, records)])
+
+
+def _by_kernel(data: bytes, dialect: Dialect, walk: Walk) -> _Split:
+    from fyke.io.delimited_kernels import cells_of
+
+    arrays, index, others = cells_of(data, dialect)
+    rows = _walked(lines_of(data), others, walk) if len(others) else []
+    if walk.spans:
+        outside = np.ones(len(index), np.bool_)
+        for start, stop in index.searchsorted(walk.spans).tolist():
+            outside[start:stop] = False
+        if not outside.all():
+            arrays, index = [array.filter(outside) for array in arrays], index[outside]
+    return arrays, index, rows
+
+
+def _walked(lines: Array, chosen: Ints, walk: Walk) -> list[Row]:
+    return walk.rows(chosen.tolist(), lambda at: lines[at].as_py()[:-1], len(lines))
+
+
+def _by_arrow(data: bytes, dialect: Dialect, walk: Walk) -> _Split:
+    rows = []
     arrays = _row_for_each_line(data, dialect)
     padded = _padded(arrays, data, dialect) if arrays else {}
     if arrays and not (padded and b'"' in data):
@@ -34,17 +67,16 @@ def parse(block: Block, dialect: Dialect, walk: Walk) -> Piece:
         else:
             simple &= matching(lines, _simple_line(dialect))
             simple &= ~mask_of(pc.starts_with(lines, _BOM.decode()))
-        others = np.flatnonzero(~simple).tolist()
-        rows = walk.rows(others, lambda at: lines[at].as_py()[:-1], len(lines))
+        rows = _walked(lines, np.flatnonzero(~simple), walk)
         for start, stop in walk.spans:
             simple[start:stop] = False
         index = np.flatnonzero(simple)
         if not len(index):
-            return Piece(rows)
+            return [], index, rows
         if not arrays:
             arrays = _cells(bytes_of(lines.filter(simple)), dialect)
             padded = _padded(arrays, data, dialect)
-        elif others:
+        elif len(index) < len(lines):
             arrays = [array.take(index) for array in arrays]
 
     arrays = [_trimmed(array) if at in padded else array for at, array in enumerate(arrays)]
@@ -52,13 +84,7 @@ def parse(block: Block, dialect: Dialect, walk: Walk) -> Piece:
         lengths = sum(pc.binary_length(array).fill_null(0).to_numpy() for array in arrays)
         filled = np.flatnonzero(lengths)
         arrays, index = [array.take(filled) for array in arrays], index[filled]
-
-    def records(chosen: Ints) -> list[Any]:
-        cells = zip(*(array.take(chosen).to_pylist() for array in arrays), strict=True)
-        return [dict(zip(dialect.header, each, strict=True)) for each in cells]
-
-    named = dict(zip(dialect.header, arrays, strict=True))
-    return Piece(rows, [Columns(named, index + block.first, records)])
+    return arrays, index, rows
 
 
 def _row_for_each_line(data: bytes, dialect: Dialect) -> list[Array]:
