@@ -14,15 +14,18 @@ import numpy as np
 import pyarrow as pa
 
 from fyke.columns.batches import NO_RETRACTIONS, Batch, Ids, Inserts, Retractions
+from fyke.columns.buffers import arrow_of, scalar_type
 from fyke.ingress.runs import Run, is_ascending, merged, whole_steps
 from fyke.ingress.sequencer import END, Rank
 from fyke.io.lines import single
 from fyke.model.errors import RunError
+from fyke.model.types import TIMESTAMP
 
 BUDGET = 1 << 25
 """Bytes held in memory. Sorting them takes up to three times as much for a moment."""
 BLOCK = 4_096
 """Steps in one block of a stretch that had to be sorted."""
+_INSTANT = scalar_type(TIMESTAMP)
 
 
 class Backlog:
@@ -84,7 +87,10 @@ class Backlog:
     def _stored(self, run: Run) -> Callable[[], Run]:
         """Writes the run's arrays, and gives what reads them back."""
         batch = run.batch
-        places = self._write([run.position, batch.clock, batch.continues])
+        # Positions mostly count up, and a clock is mostly one of the columns too.
+        first = int(run.position[0])
+        counts_up = np.array_equal(run.position, np.arange(first, first + len(run)))
+        places = self._write([None if counts_up else run.position, batch.clock, batch.continues])
         stored = []
         for each in batch.inserts:
             # Most runs have one type, whose places and positions then go without saying.
@@ -92,7 +98,7 @@ class Backlog:
             own = whole and each.ids.position is run.position
             arrays = [None if whole else each.place, None if own else each.ids.position]
             arrays += [each.ids.source, each.start, each.end, each.ids.given]
-            arrays += each.columns.values()
+            arrays += [None if _is_clock(c, batch.clock) else c for c in each.columns.values()]
             stored.append((each.type, each.ids.labels, each.whole, self._write(arrays)))
         source, gone = run.source, batch.retractions
         parts = [gone.place, gone.position, gone.end, gone.id, gone.type, gone.source]
@@ -100,12 +106,16 @@ class Backlog:
 
         def read() -> Run:
             position, clock, continues = map(_in_numpy, places())
-            inserts = []
+            position = np.arange(first, first + len(clock)) if position is None else position
+            times, inserts = arrow_of(clock, kind=_INSTANT), []
             for kind, labels, facts, arrays in stored:
                 found = arrays()
                 place, own, label, start, end = map(_in_numpy, found[:5])
                 ids = Ids(labels, label, position if own is None else own, found[5])
-                columns = {f.name: a for f, a in zip(kind.fields, found[6:], strict=True)}
+                columns = {
+                    f.name: times if a is None else a
+                    for f, a in zip(kind.fields, found[6:], strict=True)
+                }
                 place = np.arange(len(position)) if place is None else place
                 inserts.append(Inserts(kind, place, ids, columns, start, whole=facts, end=end))
             retractions = _retractions(*retracted()) if retracted else NO_RETRACTIONS
@@ -133,6 +143,11 @@ class Backlog:
 
 def _retractions(place: Any, position: Any, end: Any, id: Any, type: Any, name: Any) -> Retractions:
     return Retractions(_in_numpy(place), id, type, name, _in_numpy(position), _in_numpy(end))
+
+
+def _is_clock(column: Any, clock: Any) -> bool:
+    is_whole = column.type == _INSTANT and not column.null_count
+    return is_whole and np.array_equal(_in_numpy(column.view(pa.int64())), clock)
 
 
 def _in_numpy(array: Any) -> Any:

@@ -6,14 +6,18 @@ import logging
 import os
 import zlib
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+from fyke.io.overlap import Behind
 from fyke.model.errors import UsageError
 
 _TAIL = 4_096
+_SYNCED_EARLY = 1 << 22
+"""So many bytes are sent to the disk in the background, and a checkpoint waits for fewer."""
 _log = logging.getLogger("fyke")
 
 
@@ -25,6 +29,7 @@ class ResumableFile(AbstractContextManager["ResumableFile"]):
         self._zipped = path.suffix.lower() == ".gz"
         self._member: Any = None
         self._heading: bytearray | None = None
+        self._syncing, self._unsynced = Behind(), 0
         self._marked = json.loads(mark) if mark else {"size": 0}
         self._file = io.BufferedRandom(_NamedFile(path, "a+"))
         try:
@@ -63,9 +68,15 @@ class ResumableFile(AbstractContextManager["ResumableFile"]):
         if self._member:
             self._file.write(self._member.flush(zlib.Z_SYNC_FLUSH))
         self._file.flush()
+        self._syncing.wait(1)
+        if self._unsynced >= _SYNCED_EARLY and not self._syncing.is_busy:
+            self._unsynced = 0
+            self._syncing.put(partial(os.fsync, self._file.fileno()), 1)
 
     def mark(self) -> bytes:
         self._end_member()
+        self._syncing.wait()  # The system tells of a failure only once.
+        self._unsynced = 0
         os.fsync(self._file.fileno())
         size = self._file.seek(0, os.SEEK_END)
         self._marked |= {"size": size, "tail": self._tail(size), "records": self.has_records}
@@ -73,14 +84,14 @@ class ResumableFile(AbstractContextManager["ResumableFile"]):
 
     def __exit__(self, *_: object) -> None:
         if not self.closed:
-            with self._file:
+            with self._file, closing(self._syncing):
                 self._end_member()
 
     def _put(self, data: bytes) -> None:
         if self._zipped:
             self._member = self._member or zlib.compressobj(3, wbits=31)
             data = self._member.compress(data)
-        self._file.write(data)
+        self._unsynced += self._file.write(data)
 
     def _end_member(self) -> None:
         if self._member:
