@@ -87,7 +87,7 @@ def _only(array: Array, good: Mask, to: Any) -> Cast:
 
 def _timestamp(array: Array, context: Context, position: Ints) -> Cast:
     micros, unread = instants_of(array, context, position)
-    held = pa.array(micros, mask=unread).view(arrow_type(t.TIMESTAMP))
+    held = arrow_of(micros, None if unread is None else ~unread, arrow_type(t.TIMESTAMP))
     return held, None if unread is None else unread & _present(array)
 
 
@@ -133,12 +133,11 @@ def _spelled_number(texts: Array, kind: Type, mark: str | None) -> Cast:
 
 def _plain_numbers(texts: Array, kind: Type, mark: str | None) -> Cast:
     """The mask is of the texts that it left out."""
-    has_point = mark == "." and kind is t.FLOAT
     # With no letters, Arrow's hexadecimal and its names for NaN cannot come into it.
     codes = np.frombuffer(bytes_of(texts), np.uint8)
-    odd = (codes - np.uint8(ord("0")) > 9) & (codes != ord("-")) & (codes != ord("+"))
-    if has_point:
-        odd &= codes != ord(".")
+    odd = codes > ord("9")
+    if mark != ".":
+        odd |= codes == ord(".")
     others = None
     if odd.any():
         edges, others = offsets_of(texts), np.zeros(len(texts), np.bool_)
@@ -146,7 +145,7 @@ def _plain_numbers(texts: Array, kind: Type, mark: str | None) -> Cast:
     try:
         return without(texts, others).cast(arrow_type(kind)), others
     except pa.ArrowInvalid:
-        others = ~matching(texts, _BARE[kind if has_point else t.INT]) & _present(texts)
+        others = ~matching(texts, _BARE[kind if mark == "." else t.INT]) & _present(texts)
         return without(texts, others).cast(arrow_type(kind)), others
 
 

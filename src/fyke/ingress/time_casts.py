@@ -24,6 +24,7 @@ Instants: TypeAlias = tuple[Ints, Mask | None]
 
 _NO_OFFSET = 1 << 20
 _QUARTER = 15 * UNITS["m"]
+_AS_TIMES = {zone: pc.CastOptions(pa.timestamp("us", zone)) for zone in ("UTC", None)}
 _DAY = r"(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31"
 _WALL = rf"[12]\d{{3}}-(?:{_DAY})[T ](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{{1,6}})?"
 _ISO = (rf"{_WALL}(?:Z|[+-](?:0\d|1[0-4]):[0-5]\d)", _WALL)
@@ -60,7 +61,8 @@ def either(a: Mask | None, b: Mask | None) -> Mask | None:
 
 def _scaled(array: Array, unit: int) -> Instants:
     unread = mask_of(array.is_null()) if array.null_count else None
-    numbers = (array.fill_null(0) if array.null_count else array).to_numpy()
+    filled = array.fill_null(0) if array.null_count else array
+    numbers = np.frombuffer(filled.buffers()[1] or b"", np.int64, len(filled), 8 * filled.offset)
     low, high = -(-EARLIEST // unit), LATEST // unit
     if len(numbers) and not low <= numbers.min() <= numbers.max() <= high:
         outside = (numbers < low) | (numbers > high)
@@ -87,18 +89,18 @@ def _offset(zone: ZoneInfo, wall: int) -> int:
 
 def _from_text(texts: Array, context: Context, position: Ints) -> Instants:
     format = context.format
+    is_empty = texts.null_count == len(texts)
+    if format is None and not is_empty and (uniform := _uniform(texts, context, position)):
+        return uniform
     micros, unread = np.zeros(len(texts), np.int64), np.ones(len(texts), bool)
-    if texts.null_count == len(texts) or (format and not layout_of(format)):
+    if is_empty or (format and not layout_of(format)):
         return micros, unread
     left = mask_of(texts.is_valid())
-    if format is None:
-        if uniform := _uniform(texts, context, position):
-            return uniform
-        for pattern in _ISO:
-            fits = matching(without(texts, ~left), pattern)
-            if fits.any() and (uniform := _uniform(without(texts, ~fits), context, position)):
-                micros[fits], left = uniform[0][fits], left & ~fits
-                unread[fits] = False if uniform[1] is None else uniform[1][fits]
+    for pattern in _ISO if format is None else ():
+        fits = matching(without(texts, ~left), pattern)
+        if fits.any() and (uniform := _uniform(without(texts, ~fits), context, position)):
+            micros[fits], left = uniform[0][fits], left & ~fits
+            unread[fits] = False if uniform[1] is None else uniform[1][fits]
     rows = np.flatnonzero(left)
     for layout in layouts(format) if len(rows) else ():
         fits = matching(texts.take(rows), layout.pattern)
@@ -119,10 +121,10 @@ def _from_text(texts: Array, context: Context, position: Ints) -> Instants:
 
 def _uniform(texts: Array, context: Context, position: Ints) -> Instants | None:
     """The short cut for ISO 8601, either all with offsets or all without."""
-    first = texts[int(mask_of(texts.is_valid()).argmax())].as_py()
+    first = texts[int(mask_of(texts.is_valid()).argmax()) if texts.null_count else 0].as_py()
     try:
-        zone = datetime.fromisoformat(first).tzinfo and "UTC"
-        return instants_of(texts.cast(pa.timestamp("us", zone)), context, position)
+        zone = "UTC" if datetime.fromisoformat(first).tzinfo else None
+        return instants_of(pc.call_function("cast", [texts], _AS_TIMES[zone]), context, position)
     except ValueError:  # Arrow's error is one too.
         return None
 

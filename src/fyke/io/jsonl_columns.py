@@ -48,21 +48,27 @@ class Parser:
         self._decoder = decoder
         self._shapes: list[Shape] = []
         """Those that the last block had, the commonest first."""
+        self._options: tuple[str, Any] | None = None
+        """For the last shape that was read."""
 
     def parse(self, block: Block) -> Piece | None:
         """None if Arrow can read none of it."""
         lines = lines_of(block.data)
-        index = np.arange(len(lines))
+        index, is_ascii = np.arange(len(lines)), block.data.isascii()
         self._shapes = self._shapes or self._learned([], lines, index)
         alike = len(self._shapes) == 1 and _are_objects(block.data, lines)
-        if alike and (whole := self._columns(self._shapes[0], lines, index + block.first)):
+        if alike and (
+            whole := self._columns(self._shapes[0], lines, index + block.first, is_ascii)
+        ):
             return Piece(columns=[whole])
         groups, left = _grouped(self._shapes, lines)
         if len(left) > _SAMPLE // 4:
             shapes = self._learned([shape for shape, _ in groups], lines, left)
             groups, left = (groups, left) if shapes == self._shapes else _grouped(shapes, lines)
         self._shapes = [shape for shape, _ in groups]
-        parts = [self._columns(shape, lines.take(at), at + block.first) for shape, at in groups]
+        parts = [
+            self._columns(shape, lines.take(at), at + block.first, is_ascii) for shape, at in groups
+        ]
         if not parts or None in parts:
             return None
         others = zip((left + block.first).tolist(), self._records(lines, left), strict=True)
@@ -81,21 +87,28 @@ class Parser:
                     _include(shapes, _shape(record))
         return shapes
 
-    def _columns(self, shape: Shape, lines: Array, position: Ints) -> Columns | None:
-        data, schema = bytes_of(lines), pa.schema(_arrow_type(shape))
+    def _columns(
+        self, shape: Shape, lines: Array, position: Ints, is_ascii: bool
+    ) -> Columns | None:
+        data = bytes_of(lines)
+        if self._options is None or self._options[0] != repr(shape):
+            schema = pa.schema(_arrow_type(shape))
+            own = arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error")
+            self._options = repr(shape), own
         try:
-            lines.validate(full=True)
+            if not is_ascii:
+                lines.validate(full=True)
             table = arrow_json.read_json(
                 pa.BufferReader(data),
                 arrow_json.ReadOptions(use_threads=False, block_size=len(data) + 1),
-                arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error"),
+                self._options[1],
             )
             table.validate()
         except pa.ArrowException:
             return None
         if len(table) != len(lines):
             return None
-        arrays = {name: single(table[name]) for name in table.column_names}
+        arrays = dict(zip(table.schema.names, map(single, table.columns), strict=True))
         return Columns(arrays, position, partial(self._records, lines), lines)
 
 

@@ -211,4 +211,7 @@ def too_deep(most: int) -> str:
 
 def plain_name(name: object) -> str:
     """A name without its case, spaces and punctuation."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", str(name)).casefold()))
+    text = str(name)
+    if text.isascii() and text.isalnum():
+        return text.lower()
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))

@@ -103,11 +103,8 @@ class Body:
 
 
 def _lines(data: bytes, wanted: Wanted, columnar: bool) -> tuple[Reader, Iterable[Piece]]:
-    stream, count = (
-        _Bytes(data, ".jsonl"),
-        int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))),
-    )
-    _check_count(count)
+    stream = _Bytes(data, ".jsonl")
+    _check_count(count := int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))))
     stream.longest = wanted.longest
     reader = JsonLinesReader(stream, blocks_of(stream.chunks(), wanted.longest), wanted)
     if columnar and count >= MANY and data[:1] == b"{" and len(data) <= (wanted.longest or 0):
