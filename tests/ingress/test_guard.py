@@ -70,9 +70,9 @@ def test_a_bearer_stands_in_and_tokens_are_checked_on_columns(tokens):
 
 def test_a_session_s_records_need_tokens_too(tokens):
     ingress, outcome = opened(RULES, tokens=tokens)
-    ingress.insert("Tick", {"ts": 1, "ref": "a"})
-    ingress.insert("Tick", {"ts": 2, "ref": "a", "@token": ALL})
-    outcome.take(ingress.release())
+    ingress.door.insert("Tick", {"ts": 1, "ref": "a"})
+    ingress.door.insert("Tick", {"ts": 2, "ref": "a", "@token": ALL})
+    outcome.take(ingress.door.release())
     assert outcome.column(0) == [2] and reasons(outcome) == [(1, "unauthorized")]
 
 
@@ -157,12 +157,14 @@ def test_a_pipe_is_judged_by_the_wall_clock(tmp_path):
 def test_a_session_is_judged_by_its_own_clock():
     ingress, outcome = opened(RULES, max_future=60 * SECOND)
     for ts in (1, 500, 2):
-        ingress.insert("Tick", {"ts": ts, "ref": "r"})
-    with ingress.packet():
-        ingress.insert("Tick", {"ts": 500, "ref": "r"})
-    outcome.take(ingress.insert_table(Source(pa.table({"ts": [500, 3], "ref": ["r"] * 2}), "Tick")))
-    ingress.advance(490)
-    ingress.insert("Tick", {"ts": 500, "ref": "r"})
+        ingress.door.insert("Tick", {"ts": ts, "ref": "r"})
+    with ingress.door.packet():
+        ingress.door.insert("Tick", {"ts": 500, "ref": "r"})
+    outcome.take(
+        ingress.door.insert_table(Source(pa.table({"ts": [500, 3], "ref": ["r"] * 2}), "Tick"))
+    )
+    ingress.door.advance(490)
+    ingress.door.insert("Tick", {"ts": 500, "ref": "r"})
     outcome.take(ingress.flush())
     assert outcome.column(0) == [1, 2, 3, 500]
     assert [each.reason for each in outcome.rejects] == ["future"] * 3
@@ -183,8 +185,8 @@ def test_a_reject_is_an_event_in_a_session_and_with_no_other_event(tmp_path):
     assert both(rules, lines(tmp_path, [{"ts": "soon"}])).column(0) == ["invalid"]
     ingress, outcome = opened(rules)
     for ts in (5, 4, "soon"):
-        ingress.insert("Tick", {"ts": ts, "ref": "r"})
-        outcome.take(ingress.release())
+        ingress.door.insert("Tick", {"ts": ts, "ref": "r"})
+        outcome.take(ingress.door.release())
     assert outcome.column(0) == [5, "late", "invalid"]
 
 
@@ -227,4 +229,4 @@ def test_held_records_have_a_limit(tmp_path):
     ingress, _ = opened(RULES, **options)
     with pytest.raises(RunError, match="--max-held"):
         for ts in range(9):
-            ingress.insert("Tick", {"ts": ts, "ref": "r"})
+            ingress.door.insert("Tick", {"ts": ts, "ref": "r"})

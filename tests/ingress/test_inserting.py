@@ -13,14 +13,14 @@ RULES = program(TICK, RATE, SALE)
 
 
 def insert(ingress, ts, id):
-    return ingress.insert("Tick", {"ts": ts, "@id": id})
+    return ingress.door.insert("Tick", {"ts": ts, "@id": id})
 
 
 def test_events_are_held_for_the_delay():
     ingress, outcome = opened(RULES, max_delay=5 * SECOND)
     for ts, id in [(10, "a"), (8, "b"), (13, "c")]:
         assert insert(ingress, ts, id) == id
-        outcome.take(ingress.release())
+        outcome.take(ingress.door.release())
     assert (story(outcome), ingress.held, ingress.clock) == ([(8, "b")], 2, 8 * SECOND)
     outcome.take(ingress.flush())
     assert (story(outcome)[1:], ingress.held) == ([(10, "a"), (13, "c")], 0)
@@ -29,49 +29,49 @@ def test_events_are_held_for_the_delay():
 def test_an_advance_releases_up_to_its_time_and_never_goes_back():
     ingress, outcome = opened(RULES, max_delay=60 * SECOND)
     insert(ingress, 10, "a"), insert(ingress, 30, "b")
-    ingress.advance("1970-01-01T00:00:20Z")
-    ingress.advance(datetime(1970, 1, 1, tzinfo=UTC))
+    ingress.door.advance("1970-01-01T00:00:20Z")
+    ingress.door.advance(datetime(1970, 1, 1, tzinfo=UTC))
     insert(ingress, 19, "c")
-    outcome.take(ingress.release())
+    outcome.take(ingress.door.release())
     assert story(outcome) == [(10, "a"), (20,)]
     assert "advanced to 1970-01-01T00:00:20Z" in outcome.rejects[0].message
     with pytest.raises(UsageError, match="cannot advance the clock"):
-        ingress.advance("later")
+        ingress.door.advance("later")
 
 
 def test_a_packet_is_one_step_for_each_time():
     ingress, outcome = opened(RULES)
-    with ingress.packet():
+    with ingress.door.packet():
         insert(ingress, 7, "a")
-        ingress.retract("old")
-        with ingress.packet():
+        ingress.door.retract("old")
+        with ingress.door.packet():
             table = pa.table({"ts": [5, 7], "ref": ["x", "y"]})
-            outcome.take(ingress.insert_table(Source(table, "Tick")))
-        ingress.insert("Rate", {"@id": "r"})
-        assert not ingress.release()
-    outcome.take(ingress.release())
+            outcome.take(ingress.door.insert_table(Source(table, "Tick")))
+        ingress.door.insert("Rate", {"@id": "r"})
+        assert not ingress.door.release()
+    outcome.take(ingress.door.release())
     assert story(outcome) == [(5, "old", "session:3", "r"), (7, "a", "session:4")]
 
 
 def test_an_exception_discards_its_packet():
     ingress, outcome = opened(RULES)
-    with pytest.raises(KeyError), ingress.packet():
+    with pytest.raises(KeyError), ingress.door.packet():
         insert(ingress, 9, "a")
         raise KeyError
     insert(ingress, 1, "b")
-    outcome.take(ingress.release())
+    outcome.take(ingress.door.release())
     assert story(outcome) == [(1, "b")]
 
 
 def test_a_record_inserted_while_a_table_is_read_has_an_id_of_its_own():
     with patch("fyke.ingress.opener.PIECE", 1):
         ingress, outcome = opened(RULES, batch_size=1)
-        for steps in ingress.insert_table(
+        for steps in ingress.door.insert_table(
             Source(pa.table({"ts": [1, 2], "ref": [None] * 2}), "Tick")
         ):
             outcome.take([steps])
-            ingress.insert("Rate", {})
-            outcome.take(ingress.release())
+            ingress.door.insert("Rate", {})
+            outcome.take(ingress.door.release())
     assert [fact.id for fact in outcome.facts] == [f"session:{n}" for n in (1, 2, 3, 4)]
 
 
@@ -91,8 +91,8 @@ def test_a_record_inserted_while_a_table_is_read_has_an_id_of_its_own():
 )
 def test_an_insertion_reads_a_record_as_a_run_does(name, record):
     ingress, outcome = opened(RULES)
-    assert ingress.insert(name, record) == "session:1"
-    outcome.take(ingress.release())
+    assert ingress.door.insert(name, record) == "session:1"
+    outcome.take(ingress.door.release())
     expected = run(RULES, Source([record], name))
     assert [repr((f.values, f.start, f.end)) for f in outcome.facts] == [
         repr((f.values, f.start, f.end)) for f in expected.facts
@@ -102,4 +102,4 @@ def test_an_insertion_reads_a_record_as_a_run_does(name, record):
 
 def test_an_unknown_type_is_a_usage_error():
     with pytest.raises(UsageError, match="did you mean 'Tick'"):
-        opened(RULES)[0].insert("Tock", {})
+        opened(RULES)[0].door.insert("Tock", {})

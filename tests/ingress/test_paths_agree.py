@@ -288,11 +288,11 @@ def test_a_session_takes_a_table_as_it_takes_its_rows(parts, delay):
         for as_table, rows in parts:
             if as_table and use_tables:
                 table = pa.Table.from_pylist(rows, schema)
-                outcome.take(ingress.insert_table(Source(table, "Tick")))
+                outcome.take(ingress.door.insert_table(Source(table, "Tick")))
             else:
                 for row in rows:
-                    ingress.insert("Tick", row)
-                    outcome.take(ingress.release())
+                    ingress.door.insert("Tick", row)
+                    outcome.take(ingress.door.release())
             clocks.append((ingress.clock, ingress.held))
         outcome.take(ingress.flush())
         rejects = [(each.message, each.record) for each in outcome.rejects]

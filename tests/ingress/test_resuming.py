@@ -217,22 +217,24 @@ def test_a_pipe_counts_on():
 
 def test_a_session_resumes_after_any_call():
     def packet(ingress):
-        with ingress.packet():
-            ingress.insert("Tick", {"ts": 6, "ref": "p"})
-            ingress.insert("Rate", {"code": "x", "rate": 1.5})
+        with ingress.door.packet():
+            ingress.door.insert("Tick", {"ts": 6, "ref": "p"})
+            ingress.door.insert("Rate", {"code": "x", "rate": 1.5})
 
     calls = [
-        lambda i: i.insert("Tick", {"ts": "bad"}),
-        lambda i: i.insert("Tick", {"@id": "a", "ts": 5, "ref": "a"}),
+        lambda i: i.door.insert("Tick", {"ts": "bad"}),
+        lambda i: i.door.insert("Tick", {"@id": "a", "ts": 5, "ref": "a"}),
         packet,
-        lambda i: i.insert("Tick", {"@id": "a", "ts": 5, "ref": "copy"}),
-        lambda i: [*i.insert_table(Source(pa.table({"ts": [7, 6], "ref": ["t", "u"]}), "Tick"))],
-        lambda i: i.retract("session:3"),
-        lambda i: i.advance(8),
-        lambda i: i.insert("Tick", {"@id": "a", "ts": 5, "ref": "late copy"}),
-        lambda i: i.insert("Tick", {"ts": 7, "ref": "late"}),
-        lambda i: i.retract("a"),
-        lambda i: i.insert("Tick", {"ts": 20, "ref": "z"}),
+        lambda i: i.door.insert("Tick", {"@id": "a", "ts": 5, "ref": "copy"}),
+        lambda i: [
+            *i.door.insert_table(Source(pa.table({"ts": [7, 6], "ref": ["t", "u"]}), "Tick"))
+        ],
+        lambda i: i.door.retract("session:3"),
+        lambda i: i.door.advance(8),
+        lambda i: i.door.insert("Tick", {"@id": "a", "ts": 5, "ref": "late copy"}),
+        lambda i: i.door.insert("Tick", {"ts": 7, "ref": "late"}),
+        lambda i: i.door.retract("a"),
+        lambda i: i.door.insert("Tick", {"ts": 20, "ref": "z"}),
     ]
 
     def played(cut):
@@ -247,7 +249,7 @@ def test_a_session_resumes_after_any_call():
                 outcomes.append(outcome)
             before = ingress.progress()
             call(ingress)
-            outcome.take(ingress.release())
+            outcome.take(ingress.door.release())
             assert ingress.progress() != before
         outcome.take(ingress.flush())
         return joined(*outcomes)
@@ -260,7 +262,7 @@ def test_a_session_resumes_after_any_call():
 def test_a_held_fact_keeps_what_productions_see_of_it():
     rules = program(fact_type("Note", Timing(None), {"open": True}))
     ingress, _ = opened(rules, max_delay=SECOND)
-    ingress.insert("Note", {"@time": 1, "price": Decimal("1.50"), "tags": ["a"]})
+    ingress.door.insert("Note", {"@time": 1, "price": Decimal("1.50"), "tags": ["a"]})
     ingress, outcome = resumed(rules, ingress.export(), max_delay=SECOND)
     outcome.take(ingress.flush())
     [subject] = [fact.subject for fact in outcome.facts]
@@ -291,9 +293,9 @@ def test_new_types_are_read_from_the_change_on(tmp_path, columns, delay):
 
 def test_a_change_that_held_records_do_not_fit_changes_nothing():
     ingress, outcome = opened(RULES, max_delay=SECOND)
-    ingress.insert("Tick", {"ts": 1, "ref": "a"})
+    ingress.door.insert("Tick", {"ts": 1, "ref": "a"})
     with pytest.raises(UsageError, match="have no ref of the type int"):
         ingress.change_program(program(fact_type("Tick", Timing("ts"), ts=t.INT, ref=t.INT)))
-    ingress.insert("Tick", {"ts": 2, "ref": "b"})
+    ingress.door.insert("Tick", {"ts": 2, "ref": "b"})
     outcome.take(ingress.flush())
     assert outcome.column(1) == ["a", "b"]

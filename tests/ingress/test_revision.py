@@ -121,15 +121,15 @@ def test_a_packet_amends_and_cancels(delay, table):
     ingress, outcome = opened(RULES, max_delay=delay, **MINUTE)
     first = [tick("a", 10), tick("b", 20)]
     outcome.take(
-        ingress.insert_table(Source(pa.Table.from_pylist(first) if table else first, "Tick"))
+        ingress.door.insert_table(Source(pa.Table.from_pylist(first) if table else first, "Tick"))
     )
-    with ingress.packet():
-        ingress.retract("a")
-        ingress.insert("Tick", tick("a", 10))
-    with ingress.packet():
-        ingress.insert("Tick", tick("c", 21))
-        ingress.retract(ingress.insert("Tick", tick(None, 22)))
-        ingress.retract("b")
+    with ingress.door.packet():
+        ingress.door.retract("a")
+        ingress.door.insert("Tick", tick("a", 10))
+    with ingress.door.packet():
+        ingress.door.insert("Tick", tick("c", 21))
+        ingress.door.retract(ingress.door.insert("Tick", tick(None, 22)))
+        ingress.door.retract("b")
     outcome.take(ingress.flush())
     assert told(outcome)[2:] == ["20: -a@10 +a@10", "21: +c@21 -b@20"]
     assert not outcome.rejects
@@ -186,11 +186,11 @@ def test_what_is_past_the_horizon_is_forgotten():
     ingress, _ = opened(RULES, late="revise", **MINUTE)
     for n in range(0, 20_000, 100):
         table = pa.table({"@id": [f"t{n}"], "ts": [n], "ref": ["r"]})
-        list(ingress.insert_table(Source(table, "Tick")))
+        list(ingress.door.insert_table(Source(table, "Tick")))
         for ts in range(n, n + 100):
-            ingress.insert("Tick", tick(f"r{ts}", ts))
-        ingress.retract(f"r{n + 99}")
-        ingress.release()
+            ingress.door.insert("Tick", tick(f"r{ts}", ts))
+        ingress.door.retract(f"r{n + 99}")
+        ingress.door.release()
     revisions = ingress._sequencer.revisions
     assert sum(revisions.knows(f"r{ts}" for ts in range(20_000))) < 5_000
     assert revisions.ledger.hand_over(["t0", "t19000"]) == ([], [])

@@ -87,7 +87,7 @@ ingress = Ingress(rules.Program({"T": kind}, (rule,)), print)
 ingress.reference()
 sources = [Source(each, "T") for each in ("-", "in.jsonl", "in.log", [{"ts": 5}])]
 print([step.changes[0].id for steps in ingress.run(sources) for step in steps])
-print(ingress.insert("T", {"ts": 6}), {"numpy", "pyarrow"} & set(sys.modules))
+print(ingress.door.insert("T", {"ts": 6}), {"numpy", "pyarrow"} & set(sys.modules))
 """
 
 

@@ -3,6 +3,7 @@
 A limit on state has every step measured, and so keeps a session on the general path.
 """
 
+from collections import Counter
 from dataclasses import dataclass, make_dataclass
 from datetime import UTC, datetime, timedelta, timezone
 from enum import Enum
@@ -14,7 +15,8 @@ import pytest
 
 import fyke
 from fyke import Rule
-from fyke.ingress import Ingress
+from fyke.ingress.door import Door
+from fyke.runtime.rete import ReteRuntime
 from tests.effort import seeds
 from tests.session import shop
 from tests.session.shop import Order, Paid, Stock
@@ -28,15 +30,14 @@ class Ref(Enum):
 
 @pytest.fixture
 def straight(monkeypatch):
-    """The events that have gone that way."""
-    events, pass_through = [], Ingress.pass_through
+    """The positions of the events that have gone that way."""
+    events, passed = [], Door.passed
 
-    def noting(*arguments):
-        event = pass_through(*arguments)
-        events.extend([event] if event else [])
-        return event
+    def noting(door, position, time):
+        events.append(position)
+        passed(door, position, time)
 
-    monkeypatch.setattr(Ingress, "pass_through", noting)
+    monkeypatch.setattr(Door, "passed", noting)
     return events
 
 
@@ -109,6 +110,105 @@ def test_a_time_is_held_in_utc(zone, straight):
     assert [(each.data["at"], each.end) for each in results] == [(e, e) for e in expected]
     assert {each.data["at"].tzinfo for each in results} == {UTC}
     assert [each.reason for each in results.rejects] == ["invalid"]
+    assert len(straight) == 2
+
+
+@dataclass
+class Call:
+    at: datetime
+    line: str | None
+    long: bool
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("first", [(2026, 3, 27), (2026, 10, 23), (1969, 12, 28), (9999, 12, 26)])
+def test_times_in_changing_zones_give_the_same(first, seed, straight):
+    """Most of these events are idle, so only the past has them, in the zones that they came in."""
+    rules, rng = fyke.RuleSet(), Random(seed)
+    rules.event(time="at")(Call)
+
+    @rules.rule
+    def again(r: Rule, short: Call, long: Call) -> None:
+        r.sequence(short, long, within="3h")
+        r.where(short.line == "a", long.long, long.line == short.line)
+        r.emit("Again", first=short.at, second=long.at)
+
+    zones = [UTC, ZoneInfo("UTC"), ZoneInfo("Europe/Dublin"), timezone(-timedelta(seconds=3_601))]
+    start, zone, calls = datetime(*first, tzinfo=UTC), UTC, []
+    for minutes in range(0, 6 * 24 * 60, 30):
+        zone = rng.choice(zones) if rng.random() < 0.03 else zone
+        at = start + timedelta(minutes=minutes - 45 * (rng.random() < 0.1), microseconds=minutes)
+        calls.append(Call(at.astimezone(zone), rng.choice(["a", "b", None]), rng.random() < 0.3))
+    calls.append(Call(datetime.max.replace(tzinfo=zones[-1]), "b", False))
+
+    def outcome(**options):
+        with rules.session(runtime="rete", history=100, **options) as session:
+            ids, results = list(map(session.insert, calls)), session.poll()
+            misses = session.why_not("again", line="b").to_dict()
+            return ids, repr(list(results)), results.rejects, misses, session.stats().read
+
+    assert outcome() == outcome(**GENERAL)
+    assert len(straight) > 200
+
+
+@dataclass
+class Move:
+    ts: int
+    kind: int
+    who: str | None
+    size: float | None
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_event_whose_joins_have_no_partner_takes_no_step(seed, monkeypatch):
+    rules, rng, now, taken = fyke.RuleSet(), Random(seed), 0, []
+    rules.event(time="ts")(Move)
+
+    @rules.rule
+    def pair(r: Rule, a: Move, b: Move) -> None:
+        r.sequence(a, b, within="5s")
+        r.where(a.kind == 0, b.kind == 1, a.who == b.who)
+        r.emit("Pair", who=a.who, size=b.size)
+
+    @rules.rule
+    def triple(r: Rule, a: Move, b: Move, c: Move) -> None:
+        r.sequence(a, b, c, within="20s")
+        r.where(a.kind == 0, b.kind == 2, c.kind == 1, a.who == c.who, b.size == c.size)
+        r.emit("Triple", size=a.size)
+
+    rows, sizes = [], [0.0, -0.0, 1.0, 2.0, 3.0, float("nan"), None]
+    for _ in range(600):
+        now += rng.choice([0, 1, 1, 5])
+        rows.append(Move(now, rng.randrange(4), rng.choice([*"abcd", None]), rng.choice(sizes)))
+    take = ReteRuntime.take_event
+    monkeypatch.setattr(ReteRuntime, "take_event", lambda *a: taken.append(a[1]) or take(*a))
+
+    def outcome(**options):
+        with rules.session(runtime="rete", **options) as session:
+            return list(map(session.insert, rows)), list(session.poll())
+
+    (ids, changes), expected = outcome(), outcome(**GENERAL)
+    assert repr((ids, changes)) == repr(expected)
+    assert {each.rule for each in changes} == {"pair", "triple"}
+    assert any(each.end - each.start == timedelta(seconds=5) for each in changes)
+    kinds = Counter(each.values[1] for each in taken)
+    assert kinds[3] == 0 < kinds[1] < 0.7 * sum(each.kind == 1 for each in rows)
+
+
+def test_a_field_may_have_any_name(straight):
+    names = ["a1", "a0", "position", "id", "end", "größe", "record", "isascii"]
+    rules, Odd = fyke.RuleSet(), make_dataclass("Odd", [(name, int) for name in names])
+    rules.event(time="a1")(Odd)
+
+    @rules.rule
+    def echo(r: Rule, odd: Odd) -> None:
+        r.emit("Echo", **{name: getattr(odd, name) for name in names})
+
+    rows = [{name: 10 * n + at for at, name in enumerate(names)} for n in range(3)]
+    with rules.session(runtime="rete") as session:
+        for row in rows:
+            session.insert(Odd(**row))
+        assert [each.data for each in session.poll()] == rows
     assert len(straight) == 2
 
 

@@ -12,7 +12,7 @@ from fyke.languages.python import Definitions
 from fyke.model.changes import Output, PendingCall
 from fyke.model.errors import UsageError
 from fyke.model.rules import Program
-from fyke.model.steps import Fact, Step
+from fyke.model.steps import Step
 from fyke.model.times import DAWN, LATEST, to_datetime
 from fyke.network.nodes import Network
 from fyke.runtime.protocol import FiringLimitError
@@ -31,6 +31,7 @@ from fyke.store.checkpoints import Parts, StateDirectory
 if TYPE_CHECKING:
     from fyke.analysis.explain.recording import Recording
     from fyke.analysis.profile import Profile
+    from fyke.runtime.rete import ReteRuntime
     from fyke.runtime.sizes import Sizes
     from fyke.runtime.snapshots.contents import Snapshot
     from fyke.session.past import Past
@@ -109,7 +110,7 @@ class Engine:
         """
         if self._owed:
             (output, _), self._owed = self._owed, None
-            yield self._noted(output), None
+            yield self.noted(output), None
         if not self._has_begun:
             if self._program.facts:
                 yield self.apply([Step(DAWN, self._program.facts)])
@@ -157,31 +158,14 @@ class Engine:
         if self.past:
             self.past.append(steps)
         try:
-            return self._noted(self.runtime.apply(steps)), None
+            return self.noted(self.runtime.apply(steps)), None
         except FiringLimitError as error:
-            return self._noted(error.output), error
+            return self.noted(error.output), error
 
-    def for_events(
-        self,
-    ) -> "Callable[[Fact], tuple[Output, FiringLimitError | None] | None] | None":
-        """What does `apply` for a step of one event, and gives None if there is no output.
-
-        It holds until the rules change. There may be none, or none yet.
-        """
-        if self._history or (apply := self.runtime.for_events()) is None:
-            return None
-        past = self.past
-
-        def take(event: Fact) -> tuple[Output, FiringLimitError | None] | None:
-            if past:
-                past.append_event(event)
-            try:
-                output = apply(event)
-            except FiringLimitError as error:
-                return self._noted(error.output), error
-            return None if output is None else (self._noted(output), None)
-
-        return take
+    def for_events(self) -> "ReteRuntime | None":
+        """The runtime, if single events may go to it and the past directly, and their output be
+        `noted`. That holds until the rules change. There may be none, or none yet."""
+        return None if self._history else self.runtime.for_events()
 
     def checkpoint(self) -> Parts:
         """All that has been released must have been matched, and its calls made."""
@@ -244,7 +228,7 @@ class Engine:
             earlier, parts = self._owed
             self._owed = _followed(earlier, output), parts
             return Output()
-        return self._noted(output)
+        return self.noted(output)
 
     def call(self, call: PendingCall) -> None:
         if reject := self._faults.call(call):
@@ -254,8 +238,8 @@ class Engine:
         """What moves the clock just past the last deadline that is pending now."""
         last = self.runtime.pending().last
         if last is not None:
-            self.ingress.advance(to_datetime(min(last + 1, LATEST)))
-        return self.ingress.release()
+            self.ingress.door.advance(to_datetime(min(last + 1, LATEST)))
+        return self.ingress.door.release()
 
     def sizes(self) -> "Sizes":
         """Cheap enough to ask between any two batches. A query fires once for each addition."""
@@ -329,7 +313,7 @@ class Engine:
             self._drained_at = self.ingress.counts.read
         return snapshot
 
-    def _noted(self, output: Output) -> Output:
+    def noted(self, output: Output) -> Output:
         self._turns += 1
         if output.changes:
             self._tally.count(output.changes)

@@ -49,7 +49,7 @@ class PacketSession(Session):
         with self._lock:
             if self._closed or self._in_step or self._is_stale:
                 self._check_open()
-            ingress, kind = self._ingress, type(when)
+            door, kind = self._door, type(when)
             if when is None:
                 time = None
             elif (kind is float or kind is int) and -_LONG < when < _LONG and self._unit:
@@ -58,15 +58,15 @@ class PacketSession(Session):
                 time = (when - EPOCH) // MICROSECOND
             else:
                 try:
-                    time = ingress.time_of(when)
+                    time = door.time_of(when)
                 except Invalid as error:
                     raise UsageError(f"time: {error}") from None
             if may_have_blanks:
-                terms = localised(terms, blank_prefix(ingress.next_id()), sorted)
-            if not (stamp := ingress.stamp(id, time)):
+                terms = localised(terms, blank_prefix(door.next_id()), sorted)
+            if not (stamp := door.stamp(id, time)):
                 fact = Fact(PACKET.name, id or "", (stream, terms), time, time or 0)
-                ingress.insert_event(fact, _Record(fact))
-                self._take(ingress.release())
+                door.insert_event(fact, _Record(fact))
+                self._take(door.release())
                 return fact.id
             id, time = stamp
             wakers, idle = self._sleep.wakers, self._idle

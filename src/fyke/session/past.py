@@ -9,7 +9,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
 
 from fyke.ingress import Reject, Steps
 from fyke.ingress.places import IN_COLUMNS, Places
@@ -19,11 +20,13 @@ from fyke.model.rehearsal import Earlier, Originals, originals_of
 from fyke.model.rules import Emit, Program
 from fyke.model.steps import Fact, Step
 from fyke.model.times import DAWN
+from fyke.model.types import Value
 from fyke.session.folding import Fold
 from fyke.session.options import Options
 
 if TYPE_CHECKING:
     from fyke.analysis.explain.recording import Era, Recording
+    from fyke.runtime.rete.source import Source
     from fyke.runtime.snapshots.contents import Snapshot
 
 _CHUNK = 256
@@ -40,11 +43,20 @@ _CHANGED = "the rules were changed there; of earlier input only plain facts and 
 _REBASED = "of older input (history=) there is only what the rules still held"
 
 
-class _Events(list[Fact]):
-    """Stands for a step of each, which would take longer to make and to free than the event."""
+class _Events(list[Any]):
+    """Stands for a step of each of some events, which would take far longer to make and to free.
 
-    def steps(self, first: int = 0) -> list[Step]:
-        return [Step(each.end or 0, (each,)) for each in self[first:]]
+    They lie end to end: the values of each, its type, its id, its time, and how many values it has.
+    """
+
+    def steps(self, only_last: bool = False) -> list[Step]:
+        steps, stop = list[Step](), len(self)
+        while stop and not (only_last and steps):
+            name, id, end, width = self[stop - 4 : stop]
+            stop -= 4 + width
+            values = tuple(map(_in_utc, self[stop : stop + width]))
+            steps.append(Step(end, (Fact(name, id, values, end, end),)))
+        return steps[::-1]
 
 
 @dataclass(slots=True)
@@ -75,7 +87,10 @@ class Past:
         self._open: list[Step] = []
         self._events = _Events()
         """These follow the open steps."""
-        self._chunk = min(_CHUNK, self._limit)
+        self._spare: list[_Events] = []
+        """Emptied lists. Python's collector would search a new one, and all that is in it."""
+        self._chunk = self._room = min(_CHUNK, self._limit)
+        """`_room` is the size of a chunk, less the open steps and events."""
         self._eras: deque[_Era] = deque(maxlen=_MOST_ERAS)
         self._begin(_Era(program, Fold(program, self._limit)))
 
@@ -84,7 +99,7 @@ class Past:
         if self._events:
             self._open += self._events.steps()
             self._events.clear()
-        if len(self._open) >= self._chunk or not isinstance(steps, list):
+        if self._room <= 0 or not isinstance(steps, list):
             self._make_room()
             if not isinstance(steps, Sequence):
                 self._keep(steps, 1 + len(steps) // IN_COLUMNS)
@@ -93,12 +108,16 @@ class Past:
                 self._keep(steps, len(steps))
                 return
         self._open += map(self._with_copies, steps) if self._mutable else steps
+        self._room -= len(steps)
 
-    def append_event(self, event: Fact) -> None:
-        """As `append`, for a step of only this event, which is no packet and of no open type."""
-        if len(self._events) + len(self._open) >= self._chunk:
-            self._make_room()
-        self._events.append(event)
+    def write_event(self, source: "Source", row: str) -> None:
+        """Writes `append` for a step of one event, which is no packet and of no open type.
+
+        `row` is the source of a tuple, laid out as in `_Events`.
+        """
+        own = source.bind(self)
+        source.line(f"if {own}._room <= 0: {own}._make_room()")
+        source.line(f"{own}._room -= 1; {own}._events.extend({row})")
 
     def turned_away(self, event: Fact) -> None:
         """The next reject is of this late event."""
@@ -175,6 +194,7 @@ class Past:
         if knowledge := snapshot.knowledge:
             size += len(knowledge.packets)
             self._open.append(Step(snapshot.clock))  # Views are only read at the end of a step.
+            self._room -= 1
         base, fold = replace(snapshot, history={}), Fold(program, self._limit, size)
         self._begin(_Era(program, fold, base, continues, clock, gap))
         self._rebase_at = max(self._limit, _STEPS_PER_FACT * size)
@@ -204,12 +224,13 @@ class Past:
         return Step(step.clock, changes)
 
     def _seal(self) -> None:
+        events, self._room = self._chunk - self._room - len(self._open), self._chunk
         if steps := self._open:
             self._open = []
             self._keep(steps, max(len(steps), sum([len(changes) for _, changes in steps])))
-        if events := self._events:
-            self._events = _Events()
-            self._keep(events, len(events))
+        if events:
+            self._keep(self._events, events)
+            self._events = self._spare.pop() if self._spare else _Events()
 
     def _keep(self, steps: "Steps | _Events", weight: int) -> None:
         if len(steps):
@@ -229,12 +250,19 @@ class Past:
         while oldest.chunks and oldest.chunks[0][1] <= spare and not oldest.rebases:
             steps, weight = oldest.chunks.popleft()
             _fold(oldest.fold, steps)
+            if isinstance(steps, _Events):
+                steps.clear()
+                self._spare.append(steps)
             oldest.is_folded, oldest.weight, spare = True, oldest.weight - weight, spare - weight
+
+
+def _in_utc(value: Value) -> Value:
+    return value.astimezone(UTC) if type(value) is datetime else value
 
 
 def _fold(fold: Fold, steps: "Steps | _Events") -> None:
     """Of events, a fold keeps only the newest time."""
-    fold.take(steps.steps(-1) if isinstance(steps, _Events) else steps)
+    fold.take(steps.steps(only_last=True) if isinstance(steps, _Events) else steps)
 
 
 def _is_flat(program: Program) -> bool:

@@ -15,7 +15,7 @@ from fyke.languages.python import Definitions, type_name_of
 from fyke.model.changes import ChangeRow
 from fyke.model.errors import UsageError, suggestion
 from fyke.model.rules import Program
-from fyke.model.times import to_datetime
+from fyke.model.times import EPOCH, MICROSECOND
 from fyke.model.types import FactType
 from fyke.session.summary import Summary, Tally
 
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
     from fyke.analysis.profile import Profile
     from fyke.columns.blocks import Blocks
+
+_NESTED = list, dict
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,15 +44,41 @@ class Change:
     data: Mapping[str, Any]
 
 
+class _Draft:
+    """Has the layout of a `Change`, and can be filled in."""
+
+    __slots__ = Change.__slots__
+
+
+def new_change(
+    op: str,
+    type: str,
+    id: str,
+    rule: str,
+    start: datetime | None,
+    end: datetime | None,
+    causes: tuple[str, ...],
+    data: Mapping[str, Any],
+) -> Change:
+    """A frozen dataclass's own constructor takes five times as long."""
+    made: Any = _Draft()
+    made.op, made.type, made.id = op, type, id
+    made.rule, made.start, made.end = rule, start, end
+    made.causes, made.data = causes, data
+    made.__class__ = Change
+    return made  # type: ignore[no-any-return]
+
+
 def change_of(row: ChangeRow) -> Change:
-    # Working memory may hold the same lists and dicts, so users get their own.
-    data = {
-        field.name: deepcopy(value) if isinstance(value, list | dict) else value
-        for field, value in zip(row.type.fields, row.values, strict=True)
-    }
-    start = None if row.start is None else to_datetime(row.start)
-    end = None if row.end is None else to_datetime(row.end)
-    return Change(row.op, row.type.name, row.id, row.rule, start, end, row.causes, data)
+    op, kind, id, rule, start, end, causes, values = row
+    data, at = {}, 0
+    for field in kind.fields:
+        # Working memory may hold the same lists and dicts, so users get their own.
+        data[field.name] = deepcopy(value) if isinstance(value := values[at], _NESTED) else value
+        at += 1  # noqa: SIM113
+    last = None if end is None else EPOCH + MICROSECOND * end
+    first = last if start == end else None if start is None else EPOCH + MICROSECOND * start
+    return new_change(op, kind.name, id, rule, first, last, causes, data)
 
 
 def rows_of(changes: Changes) -> list[ChangeRow]:

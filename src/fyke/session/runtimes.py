@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -10,7 +10,6 @@ from fyke.ingress import Steps
 from fyke.model.changes import Output
 from fyke.model.dependencies import writes
 from fyke.model.rules import Program
-from fyke.model.steps import Fact
 from fyke.model.types import Value
 from fyke.network.nodes import Network
 from fyke.planner import plan
@@ -73,11 +72,11 @@ class ChosenRuntime:
             self._race = None
         return self._apply(steps)
 
-    def for_events(self) -> Callable[[Fact], Output | None] | None:
-        """`ReteRuntime.for_events`, once it is settled that nothing else has to see each step."""
+    def for_events(self) -> "ReteRuntime | None":
+        """One that `takes_events`, once it is settled that nothing else has to see each step."""
         options, rows = self._options, self._runner.rows
         if rows and not (self._race or options.profile or options.max_state or options.placed):
-            return rows.for_events()
+            return rows if rows.takes_events else None
         return None
 
     @property

@@ -13,13 +13,12 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self, overload
 
 from fyke.ingress import Reject, Source, Steps, is_table
-from fyke.ingress.shortcuts import Shortcut
 from fyke.languages.python import Definitions
 from fyke.model.changes import Output
 from fyke.model.dependencies import looping_rules
 from fyke.model.errors import RunError, UsageError
 from fyke.model.rules import Call
-from fyke.model.steps import Step
+from fyke.model.steps import Fact, Step
 from fyke.runtime.protocol import FiringLimitError
 from fyke.session.backlog import Backlog
 from fyke.session.engine import Engine
@@ -35,7 +34,9 @@ from fyke.store.checkpoints import StateDirectory
 if TYPE_CHECKING:
     from fyke.analysis.explain.answers import Reason, WhyNot
     from fyke.analysis.explain.recording import Recording
+    from fyke.runtime.rete import ReteRuntime
     from fyke.session.ruleset import Planned, RuleSet
+    from fyke.session.shortcuts import Shortcut
 
 _NO_DATA: Any = object()
 _NAMES = (str, type)
@@ -72,6 +73,7 @@ class Session:
             self._engine = Engine(rules, plan.network, options, self._on_reject, state=self._state)
             stack.callback(self._engine.close)
             self._ingress = self._engine.ingress
+            self._door = self._ingress.door
             self._listeners = Listeners(self._engine.call)
             if self._state and options.store is not None:
                 self._save(self._state)  # A restart takes the store back to its last checkpoint.
@@ -99,27 +101,13 @@ class Session:
         name of a DRL entry point.
         """
         with self._lock:
-            # The usual event goes straight from its compiled reader to the runtime.
             if data is _NO_DATA:
                 shortcut, record = self._shortcuts.get(type(first)), first
             else:
                 is_usual = type(data) is dict and isinstance(first, _NAMES)
                 shortcut, record = self._shortcuts.get((first,)) if is_usual else None, data
-            if (
-                shortcut
-                and entry is None
-                and not self._in_step
-                and (event := self._ingress.pass_through(shortcut, record))
-            ):
-                self._in_step = True
-                if outcome := self._take_event(event):
-                    if self._listeners.subscribers:
-                        self._backlog.trim()
-                    self._keep(*outcome)
-                    self._listeners.deliver()
-                else:
-                    self._in_step = False
-                return event.id
+            if shortcut and entry is None and not self._in_step and (id := shortcut(record)):
+                return id
         return self._insert(first, data, entry)
 
     def _insert(self, first: Any, data: Any, entry: str | None) -> str | None:
@@ -151,10 +139,10 @@ class Session:
             data["@entry"] = entry
         with self._lock:
             self._check_open()
-            id = self._ingress.insert(name, data)
+            id = self._door.insert(name, data)
             if key and entry is None and key not in self._shortcuts:
                 self._find_shortcut(key, name, data)
-            self._take(self._ingress.release())
+            self._take(self._door.release())
         return id
 
     def retract(self, id: str) -> None:
@@ -166,8 +154,8 @@ class Session:
             raise UsageError(f"retract takes the id that insert gave, not a {type(id).__name__}")
         with self._lock:
             self._check_open()
-            self._ingress.retract(id)
-            self._take(self._ingress.release())
+            self._door.retract(id)
+            self._take(self._door.release())
 
     def advance(self, when: datetime | str | float) -> None:
         """Moves the clock forward to a datetime, an ISO 8601 text or a number.
@@ -176,8 +164,8 @@ class Session:
         """
         with self._lock:
             self._check_open()
-            self._ingress.advance(when)
-            self._take(self._ingress.release())
+            self._door.advance(when)
+            self._take(self._door.release())
 
     @contextmanager
     def packet(self) -> Iterator[None]:
@@ -186,11 +174,11 @@ class Session:
             self._check_open()
             self._packets += 1
             try:
-                with self._ingress.packet():
+                with self._door.packet():
                     yield
             finally:
                 self._packets -= 1
-            self._take(self._ingress.release())
+            self._take(self._door.release())
 
     def drain(self) -> None:
         """Releases held events, then moves the clock just past the last pending timer."""
@@ -320,10 +308,25 @@ class Session:
                 self._stop()
 
     def _find_shortcut(self, key: type | tuple[object], name: str, fields: Iterable[str]) -> None:
-        if take := self._engine.for_events():
+        if runtime := self._engine.for_events():
+            from fyke.session.shortcuts import shortcut_for
+
             attributes = None if isinstance(key, tuple) else list(fields)
-            self._take_event = take
-            self._shortcuts[key] = self._ingress.event_shortcut(name, attributes)
+            take = partial(self._take_event, runtime)
+            self._shortcuts[key] = shortcut_for(self._engine, runtime, name, attributes, take)
+
+    def _take_event(self, runtime: "ReteRuntime", event: Fact) -> None:
+        self._in_step, failure = True, None
+        try:
+            if (output := runtime.take_event(event)) is None:
+                self._in_step = False
+                return
+        except FiringLimitError as error:
+            output, failure = error.output, error
+        if self._listeners.subscribers:
+            self._backlog.trim()
+        self._keep(self._engine.noted(output), failure)
+        self._listeners.deliver()
 
     def _recording(self) -> "Recording":
         with self._lock:
@@ -377,7 +380,7 @@ class Session:
     def _insert_tables(self, sources: Sequence[Source]) -> None:
         with self._lock:
             self._check_open()
-            self._take(steps for each in sources for steps in self._ingress.insert_table(each))
+            self._take(steps for each in sources for steps in self._door.insert_table(each))
 
     def _check_open(self) -> None:
         if self._closed:

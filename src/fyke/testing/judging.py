@@ -46,7 +46,7 @@ def judged(
         except UsageError as error:
             return str(error)
 
-    values = Values(program, engine.ingress.time_of)
+    values = Values(program, engine.ingress.door.time_of)
     return differences(expected, output, rejects, values, explain)
 
 

@@ -49,9 +49,9 @@ class _Recorded(Engine):
     def call(self, call: PendingCall) -> None:
         """The output has it as a record."""
 
-    def _noted(self, output: Output) -> Output:
+    def noted(self, output: Output) -> Output:
         self.output += records_in(output, self._program)
-        return super()._noted(output)
+        return super().noted(output)
 
 
 class _Runner:

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 from fyke.model.changes import ChangeRow, PendingCall
 from fyke.model.expressions import Edge, ResultId, walk
-from fyke.model.ids import consequence_tag, derived_id, set_member_id
+from fyke.model.ids import consequence_tag, set_member_id
 from fyke.model.rules import MATCH, Call, Emit, Focus, Halt, Insert, Retract, Update
 from fyke.model.steps import Fact
-from fyke.model.types import FactType
+from fyke.model.types import INT, FactType
 from fyke.model.values import value_key
 from fyke.network.nodes import TerminalNode
 from fyke.runtime.rete.context import Context
 from fyke.runtime.rete.entries import FACT, ORDER, VALUES, Composite, Entry
 from fyke.runtime.rete.facts import Origin
+from fyke.runtime.rete.ids import write_id
 from fyke.runtime.rete.scope import RESULT_ID, Scope
 from fyke.runtime.rete.source import tuple_of
 
@@ -96,7 +97,10 @@ class Consequences:
             return f"tuple([id for _, id, _ in {bind(_listed)}({tuple_of(entries)})])"
         if len(entries) == 1:
             return f"({entries[0]}[{FACT}].id,)"
-        return f"{bind(_causes)}({tuple_of(entries)})"
+        any_order = f"{bind(_causes)}({tuple_of(entries)})"
+        ids = tuple_of([f"{each}[{FACT}].id" for each in entries])
+        in_order = " < ".join(f"{each}[{ORDER}]" for each in entries)
+        return any_order if self._oldest else f"({ids} if {in_order} else {any_order})"
 
     def _write_event(self, number: int, made: Emit | Insert) -> None:
         source, memory, kind = self._source, self._memory, made.type
@@ -179,31 +183,33 @@ class Consequences:
         for number, consequence in enumerate(self._node.rule.consequences):
             if isinstance(consequence, Emit | Insert):
                 return self._id(number, consequence)
-        return f"{self._source.bind(derived_id)}({self._hashed(call, '')}, (){self._deadline})"
+        deadline = [("now", INT)] if self._deadline else []
+        return write_id(self._source, *self._hashed(call, ""), deadline)
 
     def _id(self, number: int, made: Emit | Insert) -> str:
         if number not in self._ids:
-            bind, kind, values = self._source.bind, made.type, self._values[number]
-            if self._is_member(made):
-                interval = f"{self._start}, now" if kind.is_event else "None, None"
-                head = f"{bind(set_member_id)}({bind(kind.name)}, {interval}"
-            elif isinstance(made, Insert) and kind.declared and not kind.is_event:
-                head = (
-                    f"{self._memory}.free_id({bind(kind.name)}, {self._hashed(number, kind.name)}"
-                )
-            else:
-                head = f"{bind(derived_id)}({self._hashed(number, kind.name)}"
-            deadline = "" if self._is_member(made) else self._deadline
-            self._ids[number] = self._source.let(f"{head}, {values}{deadline})")
+            self._ids[number] = self._new_id(number, made)
         return self._ids[number]
 
-    def _hashed(self, number: int, type_name: str) -> str:
-        """The first two arguments of `derived_id`."""
+    def _new_id(self, number: int, made: Emit | Insert) -> str:
+        source, kind, values = self._source, made.type, self._values[number]
+        name, (tag, facts) = source.bind(kind.name), self._hashed(number, kind.name)
+        if self._is_member(made):
+            interval = f"{self._start}, now" if kind.is_event else "None, None"
+            return source.let(f"{source.bind(set_member_id)}({name}, {interval}, {values})")
+        if isinstance(made, Insert) and kind.declared and not kind.is_event:
+            hashed = f"{source.bind(tag)}, {tuple_of(facts)}, {values}{self._deadline}"
+            return source.let(f"{self._memory}.free_id({name}, {hashed})")
+        typed = [(f"{values}[{at}]", each.type) for at, each in enumerate(made.values)]
+        return write_id(source, tag, facts, [*typed, ("now", INT)] if self._deadline else typed)
+
+    def _hashed(self, number: int, type_name: str) -> tuple[bytes, list[str]]:
+        """The tag of `derived_id`, and the source of its causes."""
         facts = [f"{each}[{FACT}]" for each in self._joined.values()]
         facts += [f"{each} and {each}[{FACT}]" for each in self._oldest]
         rule = self._node.rule
-        tag = consequence_tag(rule.name, rule.branch * len(rule.consequences) + number, type_name)
-        return f"{self._source.bind(tag)}, {tuple_of(facts)}"
+        position = rule.branch * len(rule.consequences) + number
+        return consequence_tag(rule.name, position, type_name), facts
 
 
 def _causes(entries: Sequence[Entry | None]) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from fyke.model.expressions import Before, Expr
 from fyke.model.functions import can_fail
 from fyke.model.types import FactType
 from fyke.network.nodes import SELF, Bound, Lookup, Memory, Network, join_nodes
+from fyke.runtime.rete.entries import ARRIVAL, ORDER, STEP
 from fyke.runtime.rete.intervals import write_narrowing
 from fyke.runtime.rete.links import link_test
 from fyke.runtime.rete.memory import EventIndex, Index, KeyOf, PlainIndex, Watch
@@ -18,6 +19,8 @@ from fyke.runtime.rete.spendable import Spendable, SpendableIndex
 
 _RAISED = object()
 """Stands for the parts of a key that can raise, where one did."""
+
+_PARTS = {"order": ORDER, "step": STEP, "arrival": ARRIVAL}
 
 _Parts = tuple[Expr, ...]
 
@@ -204,7 +207,7 @@ def _bisect(scope: Scope, lookup: Lookup, bucket: str, head: str) -> tuple[str, 
         (floors, low, low, {"left": "<", "right": "<="}),
     ):
         for side, part, limit in limits:
-            outside = f"{part}_of({bucket}[{edge}]) {signs[side]} {limit}"
+            outside = f"{bucket}[{edge}][{_PARTS[part]}] {signs[side]} {limit}"
             search = f"bisect_{side}({bucket}, {limit}, {low}, {high}, key={part}_of)"
             source.line(f"if {low} < {high} and {outside}: {name} = {search}")
     return low, high

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Sequence
 from operator import itemgetter
 
-from fyke.network.nodes import Path, TerminalNode, join_nodes
+from fyke.network.nodes import AlphaNode, Path, TerminalNode, join_nodes, slot
 from fyke.runtime.protocol import MatchLimitError
 from fyke.runtime.rete.context import Context
 from fyke.runtime.rete.entries import Entry, Token
@@ -32,6 +32,24 @@ class Route:
         """What writes the code of a node. A profile has its own."""
         self._joins: list[Join] | None = None
         self._arrange: Callable[[Token], Token] | None = None
+
+    def is_closed(self) -> bool:
+        """Whether it joins only earlier events, so that the rest of a step changes no token."""
+        network, lookups, first = self._context.network, self._context.lookups, slot(0)
+        joined = {each.lookup.var: each.lookup for each in join_nodes(network, self.path)}
+        if not all(lookups.type_of(each).is_event for each in joined.values()):
+            return False
+        # One that a wait node releases can arrive after those that it precedes.
+        unheld = {
+            var
+            for var, each in joined.items()
+            if isinstance(network.nodes[lookups.memory_of(each).source], AlphaNode)
+        }
+        past = {var for var, each in joined.items() if each.earlier_step or first in each.before}
+        for _ in joined:
+            past |= {var for var, each in joined.items() if past & {*each.before, *each.through}}
+            past |= unheld & {var for each in past for var in joined[each].after}
+        return len(past) == len(joined)
 
     def tokens(self, entry: Entry, now: int, step: int) -> Sequence[Token]:
         """In the order of `bound_variables`."""

@@ -1,7 +1,8 @@
 """The RETE runtime as a session, or the batch runtime, sees it."""
 
+import gc
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
@@ -17,10 +18,12 @@ from fyke.network.readers import readers_of
 from fyke.runtime.protocol import FIRING_LIMIT, MATCH_LIMIT, Answers, FiringLimitError, Pending
 from fyke.runtime.rete.entries import Entry
 from fyke.runtime.rete.facts import WorkingMemory
+from fyke.runtime.rete.idling import write_waking
 from fyke.runtime.rete.productions import Productions
 from fyke.runtime.rete.productions.inputs import tables_in
 from fyke.runtime.rete.revision import RevisableWiring, Reviser
 from fyke.runtime.rete.sizes import count_productions, count_rules, count_views
+from fyke.runtime.rete.source import Source
 from fyke.runtime.rete.steps import Stepper
 from fyke.runtime.rete.trace import Trace
 from fyke.runtime.rete.wait import released
@@ -86,12 +89,34 @@ class ReteRuntime:
     def apply(self, steps: "Sequence[Step] | Batch") -> Output:
         return self._apply(steps, None)
 
-    def for_events(self) -> Callable[[Fact], Output | None] | None:
-        """What does `apply` for a step of one event, but quicker, unless there are views or
-        revisions. It may give None for no output."""
-        if type(self._stepper) is not Stepper or self.knowledge:
-            return None
-        return self._stepper.for_events(self.apply, self._abandon)
+    @property
+    def takes_events(self) -> bool:
+        """Whether `write_event` and `take_event` can stand for `apply`."""
+        return type(self._stepper) is Stepper and not self.knowledge
+
+    def write_event(self, source: Source, type_name: str, values: str, end: str, take: str) -> None:
+        """Writes the step of one point event, which runs the statement `take` unless it is idle."""
+        wakes = write_waking(source, self._wiring, type_name, values, end)
+        source.line(f"if {wakes} or {source.bind(self._stepper)}.first_reading is None: {take}")
+        source.line(f"else: {source.bind(self.memory)}.clock = {end}")
+
+    def take_event(self, event: Fact) -> Output | None:
+        """As `apply` for a step of only this, but it gives None for no output."""
+        context, was_collecting = self._context, gc.isenabled()
+        memory, step = context.memory, (event.end, (event,))
+        context.match_limit.made.clear()
+        try:
+            if was_collecting:  # A `CollectorPause` would add a fifth to most such steps.
+                gc.disable()
+            self._stepper.take(((0, step),))  # type: ignore[arg-type]
+        except FiringLimitError as error:
+            self._abandon(error)
+            raise
+        finally:
+            if was_collecting:
+                gc.enable()
+        output = memory.output
+        return memory.take_output() if memory.rows or output.faults or output.calls else None
 
     def apply_traced(
         self, steps: "Sequence[Step] | Batch", trace: Trace | None = None

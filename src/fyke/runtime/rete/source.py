@@ -29,11 +29,17 @@ class Source:
         self._indent = "  "
         self._constants: list[object] = []
         self._locals = 0
+        self._attributes: dict[str, str] = {}
 
     def bind(self, value: object) -> str:
         """A name for the value."""
         self._constants.append(value)
         return f"c{len(self._constants)}"
+
+    def attribute(self, owner: str, name: str) -> str:
+        """What reads an attribute, whose name takes the place of a stand-in once it is compiled."""
+        self._attributes[stand_in := f"a{len(self._attributes)}"] = name
+        return f"{owner}.{stand_in}"
 
     def local(self) -> str:
         """A name that is not in use."""
@@ -65,7 +71,11 @@ class Source:
     def build(self) -> Callable[..., Any]:
         names = ", ".join(f"c{number + 1}" for number in range(len(self._constants)))
         text = "\n".join((f"def make({names}):", *self._lines, " return run"))
-        return _compiled(text)(*self._constants)
+        run = _compiled(text)(*self._constants)
+        if self._attributes:
+            read = tuple(self._attributes.get(each, each) for each in run.__code__.co_names)
+            run.__code__ = run.__code__.replace(co_names=read)
+        return run
 
 
 def tuple_of(items: list[str]) -> str:

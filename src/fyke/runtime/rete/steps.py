@@ -8,12 +8,9 @@ from collections.abc import Callable, Iterable, Sequence
 from heapq import heappop
 from typing import TYPE_CHECKING
 
-from fyke.model.changes import Output
-from fyke.model.garbage import CollectorPause
 from fyke.model.packets import Arrival
 from fyke.model.steps import Fact, Retraction, Step
 from fyke.model.times import DAWN
-from fyke.runtime.protocol import FiringLimitError
 from fyke.runtime.rete.terminal import Terminal
 from fyke.runtime.rete.trace import LAST_RANK, OWN_ROUND, TIMER_STEP, Round, Trace
 from fyke.runtime.rete.wiring import Wiring
@@ -25,7 +22,7 @@ if TYPE_CHECKING:
 class Stepper:
     def __init__(self, wiring: Wiring, now: int | None, can_loop: bool) -> None:
         self._wiring, self._context = wiring, wiring.context
-        self._can_loop = can_loop
+        self._can_loop, self._receive = can_loop, wiring.context.memory.receiver()
         self.was_halted = False
         self._clock_is_read = False
         self.first_reading: int | None = None
@@ -49,7 +46,7 @@ class Stepper:
         """Each step comes with its index."""
         memory, agenda = self._context.memory, self._context.agenda
         heap, due, can_loop = self._wiring.timers.heap, agenda.main, self._can_loop
-        selectors, receive, queue = memory.selectors, memory.receiver(), memory.queue
+        selectors, receive, queue = memory.selectors, self._receive, memory.queue
         for number, (clock, changes) in steps:
             if (heap and heap[0][0] < clock) or not self._clock_is_read:
                 self._reach(clock)
@@ -89,40 +86,6 @@ class Stepper:
             memory.admit_table(rows)
         self._withdraw(0)
         self._take_rounds(clock, 0, ())
-
-    def for_events(
-        self, apply: Callable[[list[Step]], Output], abandon: Callable[[FiringLimitError], None]
-    ) -> Callable[[Fact], Output | None]:
-        """`take` for one event and no views, with the output. It leaves timers to `apply`."""
-        memory, agenda = self._context.memory, self._context.agenda
-        heap, due, can_loop = self._wiring.timers.heap, agenda.main, self._can_loop
-        selectors, receive, queue = memory.selectors, memory.receiver(), memory.queue
-
-        def take(event: Fact) -> Output | None:
-            clock: int = event.end  # type: ignore[assignment]
-            if (heap and heap[0][0] < clock) or not self._clock_is_read:
-                return apply([Step(clock, (event,))])
-            memory.clock = clock
-            memory.step += 1
-            if can_loop:
-                self._begin(clock, 0)
-            try:
-                if alphas := selectors[event.type](event):
-                    receive(event, alphas)
-                if not (due or queue or agenda.interrupted):
-                    return None
-                self._context.match_limit.made.clear()
-                with CollectorPause():
-                    self._take_turns(clock, 0)
-                    if queue:
-                        self._take_queued(clock, 0)
-            except FiringLimitError as error:
-                abandon(error)
-                raise
-            output = memory.output
-            return memory.take_output() if memory.rows or output.faults or output.calls else None
-
-        return take
 
     def _read_clock(self, reading: int) -> None:
         self._clock_is_read, self.first_reading = True, reading

@@ -1,7 +1,8 @@
 """Terminal nodes: a rule's place on the agenda, and its matches in the order of firing.
 
 Matching is lazy. An arrival only notes the fact and makes the rule due. The joins run when its turn
-comes, and a token is judged just before it would fire, so nothing that fires is out of date.
+comes, and a token is judged just before it would fire, so nothing that fires is out of date. Only
+joins that look into the past alone run at once, as most find nothing and so need no turn.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -14,7 +15,7 @@ from fyke.network.nodes import TerminalNode
 from fyke.runtime.protocol import LAPSED, MatchLimitError
 from fyke.runtime.rete.agenda import Seat
 from fyke.runtime.rete.context import Context
-from fyke.runtime.rete.entries import FACT, Entry, Token, orders_of
+from fyke.runtime.rete.entries import ARRIVAL, FACT, STEP, Entry, Token, orders_of
 from fyke.runtime.rete.firing import Judge, Verdict, judge_of
 from fyke.runtime.rete.goals import Goals
 from fyke.runtime.rete.route import Route
@@ -56,6 +57,20 @@ class Terminal(Seat):
         self._seeds.append((route, entry))
         if not self._is_due:
             self._wake()
+
+    def can_join_at_once(self, route: Route) -> bool:
+        return type(self) is Terminal and not self._goals and route.is_closed()
+
+    def join_at_once(self, route: Route, entry: Entry) -> None:
+        """As `seed`, but the rule becomes due only if there are tokens."""
+        if tokens := route.tokens(entry, entry[ARRIVAL], entry[STEP]):
+            ready = self._ready
+            for token in tokens:
+                heappush(ready, token)
+            if len(ready) > self._room:
+                self._check_limit(len(ready))
+            if not self._is_due:
+                self._wake()
 
     def offer(self, token: Token) -> None:
         """Has the token judged again."""

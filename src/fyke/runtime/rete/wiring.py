@@ -61,6 +61,7 @@ class Wiring:
         self.indexes_after: dict[int, list[EventIndex]] = defaultdict(list)
         self.routes_after: dict[int, list[tuple[Terminal, Route]]] = defaultdict(list)
         """Both by the id of a wait node."""
+        self.joined_at_once: dict[Alpha | Wait, list[Route]] = {}
         self.occurrences: dict[int, Terminal] = {}
         self.terminals: dict[int, Terminal] = {}
         """Both by rank."""
@@ -75,16 +76,16 @@ class Wiring:
                 if isinstance(each, Update):
                     self._updates[rule.type_of(each.var)].add(frozenset(each.fields))
 
-        self._by_type: dict[str, list[Alpha]] = {name: [] for name in program.types}
+        self.by_type: dict[str, list[Alpha]] = {name: [] for name in program.types}
         own_alphas = [self._alphas_of(each) for each in components]
-        schedules = {n: s for n, own in self._by_type.items() if own and (s := types[n].schedule)}
+        schedules = {n: s for n, own in self.by_type.items() if own and (s := types[n].schedule)}
         readers = {each.type: rule.name for rule in program.rules for each in rule.all_patterns()}
         self.ticks = Ticks(schedules, readers, self.timers, match_limit)
         mortal = {self._catch_all(kind): kind.ttl for kind in types.values() if kind.ttl}
         for kind in types.values() if can_halt(program) else ():
             if kind.queued:  # Its round ends a halt, whether or not a rule wants it.
                 self._catch_all(kind)
-        selectors = {name: selector(types[name], own) for name, own in self._by_type.items()}
+        selectors = {name: selector(types[name], own) for name, own in self.by_type.items()}
         memory = self._working_memory(selectors)
         self.context = Context(
             network,
@@ -122,7 +123,7 @@ class Wiring:
                     index.add(entry)
         for alpha, expiry in self._mortal.items():
             expiry.resume(passing.get(alpha, ()))
-        own = {alpha for each in self._by_type.values() for alpha in each}
+        own = {alpha for each in self.by_type.values() for alpha in each}
         for alpha in passing.keys() - own:  # Queries follow facts by these.
             for entry, sink in product(passing[alpha], alpha.arrivals):
                 sink(entry)
@@ -141,7 +142,7 @@ class Wiring:
 
     def _new_alpha(self, node: AlphaNode) -> Alpha:
         alpha = Alpha(node, self._network.program.types[node.type])
-        self._by_type[node.type].append(alpha)
+        self.by_type[node.type].append(alpha)
         return alpha
 
     def _catch_all(self, kind: FactType) -> Alpha:
@@ -199,7 +200,11 @@ class Wiring:
         for route in terminal.routes:
             start = route.path.start
             source = self.waits.get(start) or self.alphas[start]
-            source.arrivals.append(partial(terminal.seed, route))
+            if terminal.can_join_at_once(route):
+                source.arrivals.append(partial(terminal.join_at_once, route))
+                self.joined_at_once.setdefault(source, []).append(route)
+            else:
+                source.arrivals.append(partial(terminal.seed, route))
             if start in self.waits:
                 self.routes_after[start].append((terminal, route))
 

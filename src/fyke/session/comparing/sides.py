@@ -44,9 +44,9 @@ class _Rehearsed(Engine):
     def call(self, call: PendingCall) -> None:
         """The outcome has it as a result."""
 
-    def _noted(self, output: Output) -> Output:
+    def noted(self, output: Output) -> Output:
         self.outcome.take(output)
-        return super()._noted(output)
+        return super().noted(output)
 
 
 @contextmanager

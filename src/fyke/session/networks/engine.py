@@ -265,8 +265,8 @@ class NetworkEngine:
             yield from self._advanced(last)
 
     def _advanced(self, instant: int) -> Sequence[Steps]:
-        self.ingress.advance(to_datetime(min(instant + 1, LATEST)))
-        return self.ingress.release()
+        self.ingress.door.advance(to_datetime(min(instant + 1, LATEST)))
+        return self.ingress.door.release()
 
     def _resume(self, state: StateDirectory) -> None:
         if NETWORK_PART not in state.restored:

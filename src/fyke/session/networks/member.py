@@ -106,8 +106,8 @@ class Member(Engine):
         parts = {**super().checkpoint(), **self.relay.export(self._catalogue)}
         return {f"{FOLDER}{self.name}/{name}": part for name, part in parts.items()}
 
-    def _noted(self, output: Output) -> Output:
+    def noted(self, output: Output) -> Output:
         self.unknown += output.unknown
         if self.on_output:
             self.on_output(output)
-        return super()._noted(replace(output, unknown=[]))
+        return super().noted(replace(output, unknown=[]))

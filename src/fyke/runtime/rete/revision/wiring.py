@@ -46,7 +46,7 @@ class RevisableWiring(Wiring):
     def _working_memory(self, selectors: dict[str, Selector]) -> RevisableMemory:
         network = self._network
         self.memory = RevisableMemory(network.program.types, selectors, network.revise_within or 0)
-        self.memory.past.indexes = {alpha: [] for own in self._by_type.values() for alpha in own}
+        self.memory.past.indexes = {alpha: [] for own in self.by_type.values() for alpha in own}
         return self.memory
 
     def _alpha(self, node: AlphaNode) -> Alpha:
