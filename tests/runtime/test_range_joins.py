@@ -56,6 +56,17 @@ def near(r: Rule, a: Probe, b: Probe):
     r.emit("Out", x=a.x)
 
 
+def close(r: Rule, a: Probe, b: Probe):
+    r.sequence(a, b, within="200s")
+    r.where(abs(a.x / 10 - b.x / 10) <= 0.7, b.n - a.n > -300.5)
+    r.emit("Out", x=a.x)
+
+
+def overflowing(r: Rule, p: Probe, z: Zone):
+    r.where(abs(z.low * 9 * 2**50 - p.n * 9 * 2**50) < 5, z.low - p.n < 700)
+    r.emit("Out", zone=z.name)
+
+
 def crowd(r: Rule, p: Probe, q: Probe):
     close = r.window(q, q.site == p.site, q.x >= p.x - 20, q.x <= p.x, last="300s", at=p)
     r.emit("Out", first=close.first(q.n), last=close.last(q.n), count=close.count())
@@ -88,7 +99,9 @@ def outcome(rule, runtime):
     return found
 
 
-@pytest.mark.parametrize("rule", [between, keyed, raising, outside, near, crowd])
+@pytest.mark.parametrize(
+    "rule", [between, keyed, raising, outside, near, close, overflowing, crowd]
+)
 def test_narrowing_changes_no_output(rule):
     with patch.object(intervals, "_LARGE", 10**9):
         scanned = outcome(rule, "rete")

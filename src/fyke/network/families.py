@@ -18,6 +18,7 @@ from fyke.network.nodes import (
     Component,
     FilterNode,
     JoinNode,
+    Lifetime,
     Lookup,
     Memory,
     Network,
@@ -27,7 +28,7 @@ from fyke.network.nodes import (
     WindowNode,
 )
 from fyke.network.pairs import joins_two
-from fyke.network.templates import blank_consequences, blanks
+from fyke.network.templates import blank_consequences, blanks, magnitude
 
 FAMILY_FROM = 8
 """Fewer rules cost less apart than the longer keys of a family do."""
@@ -81,7 +82,9 @@ class _Places:
                 case FilterNode(tests):
                     parts.append(blanks(tests))
                 case WindowNode(lookup, count, link):
-                    parts.append((self._lookup(lookup), count, link))
+                    # Its bounds are not to become tests, which would be tried on each member.
+                    bounds = lookup.span, lookup.earliest, lookup.latest
+                    parts.append((self._lookup(lookup), bounds, count, link))
                 case QuantifierNode(lookup, negated):
                     parts.append((self._lookup(lookup), negated))
         parts += ((each.negated, each.deadline) for each in rule.quantifiers)
@@ -97,8 +100,8 @@ class _Places:
 
     def _shape(self, id: int) -> Hashable:
         match node := self._nodes[id]:
-            case Memory():
-                return self._number(node.source), node.lifetime
+            case Memory(source=source, lifetime=kept):
+                return self._number(source), kept if kept.link else _blank_span(kept)
             case JoinNode():
                 return self._number(node.left), self._lookup(node.lookup)
             case WaitNode(partner=partner):
@@ -111,7 +114,12 @@ class _Places:
         return node.type
 
     def _lookup(self, lookup: Lookup) -> Hashable:
-        return replace(lookup, memory=self._number(lookup.memory), tests=()), blanks(lookup.tests)
+        rest = replace(lookup, memory=self._number(lookup.memory), earliest=(), latest=(), tests=())
+        return _blank_span(rest), blanks((*lookup.gaps(), *lookup.tests)), len(lookup.tests)
+
+
+def _blank_span(part: Lifetime | Lookup) -> Hashable:
+    return replace(part, span=None), magnitude(part.span)
 
 
 def _with_few_copies(network: Network, members: list[Member]) -> Iterator[list[Member]]:

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from fyke.model.expressions import Apply, Attr, Const, Expr, rename
+from fyke.model.expressions import Apply, Attr, Const, Expr, Gap, rename
 from fyke.model.functions import can_fail
 from fyke.model.rules import Rule
 from fyke.model.types import BOOL, INT, Field
@@ -104,9 +104,9 @@ class _Merger:
             case AlphaNode():
                 pass
             case Memory(source=source, lifetime=lifetime) if source in self.own:
-                if lifetime.newest or lifetime.link:
-                    key = (*lifetime.key, _number(SELF))
-                    node = replace(node, lifetime=replace(lifetime, key=key))
+                key = (*lifetime.key, _number(SELF)) if lifetime.newest or lifetime.link else ()
+                span = lifetime.span and max(each.lifetime.span for each in alike)
+                node = replace(node, lifetime=replace(lifetime, span=span, key=key))
             case WaitNode(alpha=alpha, partner=partner) if alpha in self.own:
                 if partner:
                     tests = self.constants.lift([e.partner.tests for e in alike], [slot(0)])
@@ -171,9 +171,11 @@ class _Merger:
 
     def _lookup(self, alike: Sequence[Lookup], carriers: list[str]) -> Lookup:
         """With no `carriers`, a token finds the facts of every member, and so gets its own."""
-        lookup = alike[0]
+        lookup, gaps = _widest(alike)
         found = [lookup.var] if lookup.memory in self.own else []
-        tests = self.constants.lift([each.tests for each in alike], carriers + found)
+        tests = self.constants.lift(
+            [(*e.tests, *own) for e, own in zip(alike, gaps, strict=True)], carriers + found
+        )
         if not (carriers and found):
             return replace(lookup, tests=tests)
         if any(map(can_fail, lookup.index_key + lookup.token_key)):
@@ -184,6 +186,21 @@ class _Merger:
             token_key=(*lookup.token_key, _number(carriers[0])),
             tests=tests,
         )
+
+
+def _widest(alike: Sequence[Lookup]) -> tuple[Lookup, list[list[Gap]]]:
+    """With bounds that take in those of all. Also gives each one's own, where they differ."""
+    earliest = zip(*(each.earliest for each in alike), strict=True)
+    latest = zip(*(each.latest for each in alike), strict=True)
+    widest = replace(
+        alike[0],
+        span=alike[0].span and max(each.span or 0 for each in alike),
+        earliest=tuple(min(each, key=lambda bound: bound.offset) for each in earliest),
+        latest=tuple(max(each, key=lambda bound: bound.offset) for each in latest),
+    )
+    gaps = [each.gaps() for each in alike]
+    varied = [n for n, gap in enumerate(gaps[0]) if any(each[n] != gap for each in gaps)]
+    return widest, [[each[n] for n in varied] for each in gaps]
 
 
 def _partition(

@@ -14,7 +14,7 @@ releases it. "Now" is the clock of the step in which the first fact of a path ar
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
-from fyke.model.expressions import Edge, Expr, rename
+from fyke.model.expressions import Edge, Expr, Gap, rename
 from fyke.model.productions import Production, ProductionQuery
 from fyke.model.queries import Goal
 from fyke.model.rules import Link, Pattern, Program, Rule
@@ -128,6 +128,12 @@ class Lookup:
     """Arrived in an earlier step. So two paths never find one match when facts arrive together."""
     tests: tuple[Expr, ...] = ()
     """Over the token and `var`. They can raise in a window or quantifier node, not in a join."""
+
+    def gaps(self) -> list[Gap]:
+        """`earliest` and then `latest`, as conditions."""
+        end = Edge(self.var, "end")
+        earliest = [Gap(each.edge, end, -each.offset) for each in self.earliest]
+        return earliest + [Gap(end, each.edge, each.offset) for each in self.latest]
 
     def renamed(self, names: dict[str, str]) -> "Lookup":
         """Over other variables. `names` has every one that it reads."""

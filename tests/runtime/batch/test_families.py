@@ -13,7 +13,7 @@ from fyke.analysis.verify.thresholds import without_thresholds
 from fyke.languages.python import program_of
 from fyke.model import types as t
 from fyke.model.dependencies import derived_types, reads, writes
-from fyke.model.expressions import Apply, Attr, Const, rewrite
+from fyke.model.expressions import Apply, Attr, Const, Gap, rewrite
 from fyke.model.signatures import COMPARISONS, apply
 from fyke.model.steps import Fact, Step
 from fyke.network import families
@@ -60,6 +60,8 @@ def relatives(rng, rule, types, facts):
 
     def relative(position, number):
         def vary(part):
+            if isinstance(part, Gap) and part.limit > 0:
+                return replace(part, limit=part.limit + rng.randrange(part.limit // 2 + 2))
             if not (isinstance(part, Apply) and part.function in (*COMPARISONS, "add", "mul")):
                 return part
             return replace(part, arguments=tuple(map(redrawn, part.arguments)))
@@ -112,7 +114,7 @@ class Reading:
 
 
 def jump(r, a, b, key, limit):
-    r.sequence(a, b, within="40s")
+    r.sequence(a, b, within=f"{40 + limit}s")
     r.where(a.key == key, b.key == key, b.value > a.value + limit)
     r.emit("Jump", value=b.value, limit=limit)
 

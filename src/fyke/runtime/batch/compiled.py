@@ -19,6 +19,7 @@ from fyke.network.merging import JoinFamily
 from fyke.network.nodes import AlphaNode, Component, Network
 from fyke.runtime.batch.facts import Facts
 from fyke.runtime.batch.family import Family, table_of
+from fyke.runtime.batch.fences import with_fences
 from fyke.runtime.batch.gate import gate_for
 from fyke.runtime.batch.inlets import Inlet
 from fyke.runtime.batch.selection import Selector
@@ -45,6 +46,7 @@ class CompiledComponent:
         """For each alpha node, the id that its facts go by when they are selected."""
         gated = terminals if network.revise_within is None else []
         self.gates = {each.node.id: gate_for(each, self.joins) for each in gated}
+        self.joins |= with_fences(self.joins, gated)
         self.stages = {each.node.id: Stages(each) for each in terminals}
         self.families = {e.node.id: Family([e.node], network.program.types) for e in terminals}
         alphas: _Alphas = defaultdict(dict)

@@ -16,7 +16,7 @@ from fyke.network.dress import BetaDCluster, TerminalDCluster
 from fyke.network.nodes import SELF, FilterNode, Lookup, slot
 from fyke.runtime.batch.consumption.marks import Marks, keys_at
 from fyke.runtime.batch.consumption.order import arrival_mark
-from fyke.runtime.batch.consumption.terms import UNSURE, Term, gaps_of, split_test
+from fyke.runtime.batch.consumption.terms import UNSURE, Term, split_test
 from fyke.runtime.batch.evaluation import evaluate
 from fyke.runtime.batch.facts import Facts
 from fyke.runtime.batch.gate import chain_to
@@ -120,7 +120,7 @@ def walk_for(cluster: TerminalDCluster, joins: Mapping[int, BetaDCluster]) -> Wa
     places = {slot(place): place for place in range(len(slots))}
     conditions = [rename(test, slots) for each in filters for test in each.tests]
     for lookup in lookups:
-        conditions += (gap for gap in gaps_of(lookup) if _ARRIVAL not in variables(gap))
+        conditions += (gap for gap in lookup.gaps() if _ARRIVAL not in variables(gap))
         conditions += map(_untolerated, lookup.tests)
     tests, guards = [], []
     for test in dict.fromkeys(conditions):
