@@ -58,11 +58,12 @@ class ReteRuntime:
         """`now` is what productions read until a step sets the clock, and its first reading."""
         chosen = network.components if components is None else components
         kind = Wiring if network.revise_within is None else RevisableWiring
-        self._wiring = kind(network, chosen, firing_limit, match_limit)
-        self._context = self._wiring.context
         self._productions = None
-        if any(each.productions or each.queries for each in chosen):
-            self._productions = Productions(self._wiring, chosen, now or 0)
+        with CollectorPause():
+            self._wiring = kind(network, chosen, firing_limit, match_limit)
+            if any(each.productions or each.queries for each in chosen):
+                self._productions = Productions(self._wiring, chosen, now or 0)
+        self._context = self._wiring.context
         self._limits, self._now = (firing_limit, match_limit), now or 0
         self.knowledge = self._knowledge(chosen) if any(each.views for each in chosen) else None
         self._stepper = self._stepper_for(network, now)
