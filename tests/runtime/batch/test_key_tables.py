@@ -38,7 +38,14 @@ def test_keys_of_any_length_are_numbered_as_they_first_come():
 def test_keys_stay_in_the_shards_that_stored_state_has_them_in():
     packed = keys([bytes(range(1, size + 1)) for size in (0, 1, 7, 8, 9, 16, 17, 40, 3)]).packed
     assert shards_of(*packed, 1_000).tolist() == [0, 3, 981, 293, 818, 42, 110, 644, 454]
-    assert rows_of_shard(*packed, 818, 1_000).tolist() == [4]
+
+
+@pytest.mark.parametrize("form", ["{}", "card-{}", "customer-{}@shop.example"])
+def test_threads_get_even_shares_of_the_keys_and_each_key_whole(form):
+    packed = keys([form.format(number % 900).encode() for number in range(1_800)]).packed
+    shares = [rows_of_shard(*packed, shard, 3).tolist() for shard in range(3)]
+    assert sorted(row for rows in shares for row in rows) == list(range(1_800))
+    assert all(250 < len({row % 900 for row in rows}) == len(rows) / 2 < 350 for rows in shares)
 
 
 @pytest.mark.parametrize("distinct", [1, 30, 5_000])

@@ -22,7 +22,7 @@ from fyke.runtime.batch.memory import Memory
 from fyke.runtime.batch.moments import Border
 from fyke.runtime.batch.tokens import Tokens, tokens_of
 
-SWEEP_FROM = 256
+_SWEEP_FROM = 256
 _SWEPT = 4
 """For so many tokens, and up to so many rows for each, one pass is quicker than searching."""
 _SAMPLE = 128
@@ -99,7 +99,7 @@ class Search:
     def _sweeps(self, tokens: Tokens) -> bool:
         """Whether to pass over the whole memory. That knows nothing of a subclass's `bounds`."""
         size = len(tokens)
-        return size >= SWEEP_FROM and len(self.memory) <= _SWEPT * size and type(self) is Search
+        return size >= _SWEEP_FROM and len(self.memory) <= _SWEPT * size and type(self) is Search
 
     def _if_few(self, tokens: Tokens, in_time: Ranges | None) -> Ranges | None:
         """The rows within the time bounds, if they are few. Mostly a sample shows otherwise."""
@@ -126,12 +126,13 @@ class Search:
     def _compared(self, tokens: Tokens, in_time: Ranges) -> Ranges:
         """Where the time bounds leave few rows, their keys are compared, and no index is kept."""
         owners, rows = expand(in_time.firsts, in_time.stops)
-        if len(rows):
-            table, facts = KeyTable(), tokens_of(SELF, self.memory.facts(rows))
-            held = table.codes(evaluate_key(self.lookup.index_key, facts)[0], add=True)
-            asked = table.codes(evaluate_key(self.lookup.token_key, tokens.take(owners))[0])
-            same = np.flatnonzero((held == asked) & (held >= 0))
-            owners, rows = owners[same], rows[same]
+        if not len(rows):
+            return in_time
+        table, facts = KeyTable(), tokens_of(SELF, self.memory.facts(rows))
+        held = table.codes(evaluate_key(self.lookup.index_key, facts)[0], add=True)
+        asked = table.codes(evaluate_key(self.lookup.token_key, tokens.take(owners))[0])
+        same = np.flatnonzero((held == asked) & (held >= 0))
+        owners, rows = owners[same], rows[same]
         sizes = np.bincount(owners, minlength=len(tokens))
         stops = np.cumsum(sizes)
         return Ranges(rows, stops - sizes, stops)

@@ -6,10 +6,11 @@ from itertools import chain
 from fyke.network.dress import BetaDCluster, DStream, TerminalDCluster
 from fyke.network.nodes import slot
 from fyke.runtime.batch.facts import Facts
+from fyke.runtime.batch.fences import search_of
 from fyke.runtime.batch.gate import Gate, chain_to
 from fyke.runtime.batch.index import CHUNK
 from fyke.runtime.batch.memory import Memory
-from fyke.runtime.batch.search import Search, join
+from fyke.runtime.batch.search import join
 from fyke.runtime.batch.tokens import Tokens
 from fyke.runtime.meter import Stopwatch
 
@@ -59,7 +60,7 @@ class Streams:
 
     def _joined(self, cluster: BetaDCluster, lefts: Iterable[Tokens]) -> Iterable[Tokens]:
         """A list if the result is small, and else an iterator."""
-        search = Search(cluster.lookup, self.memories[cluster.right.id])
+        search = search_of(cluster, self.memories)
         found: Iterator[Tokens] = (chunk for left in lefts for chunk in join(search, left))
         if self.watch:
             found = self.watch.making(cluster.output.id, found)

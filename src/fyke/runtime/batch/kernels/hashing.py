@@ -53,7 +53,7 @@ def digest(data: Bytes, at: int, size: int, seed: int) -> np.uint64:
 
 
 @part
-def _words(data: Bytes, at: int, size: int, seed: int) -> tuple[int, int]:
+def words_of(data: Bytes, at: int, size: int, seed: int) -> tuple[int, int]:
     if size > _SHORT:
         return int(np.int64(digest(data, at, size, seed + size))), _LONG
     low = high = np.uint64(0)
@@ -124,7 +124,7 @@ def find_codes(
         found, bounds = codes[first : first + _TOGETHER], offsets[first:]
         for row in range(len(found)):
             size = bounds[row + 1] - bounds[row]
-            words[0, row], words[1, row] = _words(data, bounds[row], size, seed)
+            words[0, row], words[1, row] = words_of(data, bounds[row], size, seed)
         for row in range(len(found)):
             words[2, row] = _hash(words[0, row], words[1, row], seed)
         for row in range(_AHEAD):

@@ -1,10 +1,12 @@
-"""Deals keys to shards. A cluster's stored state depends on it, so it must never change."""
+"""Deals keys to shards. A cluster's stored state depends on `shards_of`, which must not change."""
 
 import numpy as np
 
 from fyke.columns.arrays import Ints
-from fyke.runtime.batch.kernels.hashing import digest, mixed
+from fyke.runtime.batch.kernels.hashing import digest, mixed, words_of
 from fyke.runtime.batch.kernels.jit import Bytes, kernel, load_word, part
+
+_FACTORS = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
 
 
 @part
@@ -30,9 +32,12 @@ def shards_of(offsets: Ints, data: Bytes, shards: int) -> Ints:
 
 @kernel
 def rows_of_shard(offsets: Ints, data: Bytes, shard: int, shards: int) -> Ints:
-    rows = np.empty(len(offsets), np.int64)
-    count = 0
+    """For threads, each of which goes through all keys. No stored state depends on its hash."""
+    rows, count = np.empty(len(offsets), np.int64), 0
     for row in range(len(offsets) - 1):
-        rows[count] = row
-        count += _shard(data, offsets[row], offsets[row + 1] - offsets[row], shards) == shard
+        low, high = words_of(data, offsets[row], offsets[row + 1] - offsets[row], 0)
+        word = np.uint64(low) * _FACTORS[0] + np.uint64(high) * _FACTORS[1]
+        word = (word ^ word >> np.uint64(32)) * _FACTORS[0]
+        rows[np.uint64(count)] = row
+        count += np.int64(word >> np.uint64(33)) * shards >> 31 == shard
     return rows[:count]
