@@ -1,3 +1,6 @@
+from random import Random
+from unittest.mock import patch
+
 import pyarrow as pa
 import pytest
 
@@ -16,6 +19,22 @@ def test_only_additions_that_last_are_rows():
     first = [change("A", "1"), change("B", "9"), change("A", "2"), change("A", "3")]
     second = [change("A", "1", "-"), change("A", "2", "-"), change("A", "1"), change("A", "7", "-")]
     assert table(first, second)["@id"].to_pylist() == ["3", "1"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_table_is_what_replaying_the_changes_leaves(seed):
+    rng, live, parts = Random(seed), {}, []
+    ids = [f"{prefix}{n}" for prefix in ("", "one long prefix ") for n in range(20)]
+    ids += [rng.randbytes(16).hex() for _ in range(60)]
+    for _ in range(12):
+        parts.append([])
+        for id in rng.choices(ids, k=rng.randrange(30)):
+            gone = live.pop(id, None)
+            live |= {} if gone else {id: True}
+            fields = rng.choice([{}, {"n": (t.INT, 1)}])
+            parts[-1] += [change("A", id, "-" if gone else "+", **fields), change("B", id, "-")]
+    with patch("fyke.io.writers.tables._MANY", 32):
+        assert table(*parts)["@id"].to_pylist() == list(live)
 
 
 def test_rules_that_give_one_name_different_fields_share_a_table_in_firing_order():

@@ -5,6 +5,8 @@ import pytest
 
 from fyke.runtime.batch.column import NO_INTS
 from fyke.runtime.batch.kernels.ordering import count_earlier
+from fyke.runtime.batch.kernels.sorting import alike
+from fyke.runtime.batch.moments import order_by
 
 
 @pytest.mark.parametrize("jitter", [1, 5, 1000])
@@ -15,3 +17,19 @@ def test_earlier_times_are_counted(size, jitter):
     asked = np.arange(-20, 430) + rng.integers(-jitter, jitter, 450)
     found = count_earlier(times, np.arange(size), asked, -3, NO_INTS)
     assert found.tolist() == np.searchsorted(times, asked - 3).tolist()
+
+
+@pytest.mark.parametrize("size", [0, 1, 2, 33, 500])
+@pytest.mark.parametrize("values", [1, 3, 100])
+def test_rows_are_sorted_stably_by_several_keys(size, values):
+    keys = np.random.default_rng(size).integers(-values, values, (size, 3)).T
+    order = order_by(list(keys))
+    assert list(range(size) if order is None else order) == list(np.lexsort(keys[::-1]))
+
+
+@pytest.mark.parametrize("values", [2, 60])
+def test_no_row_that_shares_both_keys_is_missed(values):
+    first, second = np.random.default_rng(0).integers(values, size=(2, 300))
+    found = set(alike(first, second, np.argsort(first)).tolist())
+    same = (first[:, None] == first) & (second[:, None] == second)
+    assert found == set(np.flatnonzero(same.sum(axis=0) > 1).tolist()) != set()

@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from fyke.columns.arrays import Array, Ints, Mask, arrow_type, to_array, to_values
 from fyke.columns.blocks import Block, Blocks
 from fyke.columns.boxing import type_by_type, types_in
-from fyke.columns.buffers import arrow_of
+from fyke.columns.buffers import arrow_of, offsets_of
 from fyke.io.writers.block_columns import record_columns
 from fyke.io.writers.column_text import TEXT
 from fyke.io.writers.layout import ENVELOPE, common_type, field_types
@@ -21,6 +20,7 @@ from fyke.model.types import FactType, Type, Value
 from fyke.model.values import convert, type_of
 
 _TAIL = ("@id", "@rule", "@start", "@end", "@causes")
+_ODD = np.uint64(0x9E3779B97F4A7C15)
 _MANY = 1 << 14
 
 _Piece = dict[str, tuple[Array, Type]]
@@ -97,12 +97,31 @@ def _order(part: list[_Span]) -> Ints | None:
 
 def _lasting(ids: Any, order: Ints, withdrawn: Mask) -> Mask:
     """In that order. An id can be added again after its withdrawal, so only the last one counts."""
-    places = np.flatnonzero(withdrawn[order])[::-1]
-    among = np.cumsum(withdrawn)[order[places]] - 1
-    gone = ids.filter(arrow_of(withdrawn)).combine_chunks().take(arrow_of(among))
-    found = pc.index_in(ids, gone).fill_null(-1).to_numpy()
-    lasting: Mask = np.arange(len(order)) > np.append(places, -1)[found[order]]
+    bits = int(withdrawn.sum()).bit_length() + 4
+    slots = np.concatenate([_slots(chunk, bits) for chunk in ids.chunks])
+    touched = np.zeros(1 << bits, np.bool_)
+    touched[slots[withdrawn]] = True
+    suspect = touched.take(slots)
+    codes = np.empty(len(order), np.int32)
+    coded = ids.filter(arrow_of(suspect)).combine_chunks().dictionary_encode()
+    codes[suspect] = coded.indices.to_numpy()
+    places = np.flatnonzero(suspect.take(order))
+    codes, gone = codes[order[places]], withdrawn[order[places]]
+    last = np.full(len(places), -1)
+    np.maximum.at(last, codes[gone], places[gone])
+    lasting = np.ones(len(order), np.bool_)
+    lasting[places] = places > last[codes]
     return lasting
+
+
+def _slots(ids: Array, bits: int) -> Ints:
+    """A hash of each id's first eight bytes, which in a digest are as good as all."""
+    offsets, data = offsets_of(ids), ids.buffers()[2]
+    slots, long = np.zeros(len(ids), np.int64), np.diff(offsets) >= 8
+    if long.any():
+        words = np.ndarray(data.size - 7, np.uint64, data, 0, (1,))[offsets[:-1][long]]
+        slots[long] = (words ^ words >> np.uint64(28)) * _ODD >> np.uint64(64 - bits)
+    return slots
 
 
 def _column(pieces: list[_Piece], name: str, kinds: set[Type]) -> Any:

@@ -22,9 +22,10 @@ from fyke.runtime.batch.kernels.consumption import pair_off
 from fyke.runtime.batch.kernels.consumption_nodes import (
     DOUBT,
     END,
+    compact,
     lay_out,
-    number_events,
     read,
+    relabel,
 )
 from fyke.runtime.batch.kernels.jit import Grid
 from fyke.runtime.batch.keys import KeyTable
@@ -63,17 +64,17 @@ class Lists:
         self.roots = with_room(self.roots, 2 * self._table.count + 2)
         return given
 
-    def add(self, given: Sequence[Grid], seek: bool = True) -> int:
-        """Makes nodes for admitted events, in stream order but in no tree yet. Gives the first.
+    def add(self, given: Sequence[Grid], seek: bool = True) -> tuple[Ints, Moments]:
+        """Gives new nodes for admitted events, in stream order but in no tree, and their moments.
 
         Unless they `seek`, the events have had their turn already, and only wait.
         """
         first, (roles, seekers, waiters) = self._size, self._roles(given, seek)
         self._size += seekers + waiters
         self._nodes = with_room(self._nodes, self._size)
-        unsure = lay_out(self.nodes, first, given[0], given[1], roles, self._revisable)
+        unsure, moments = lay_out(self.nodes, first, given[0], given[1], roles, self._revisable)
         self._unsure = np.append(self._unsure, unsure)
-        return first
+        return np.arange(first, self._size), Moments(*moments)
 
     def pair_off(self, given: Sequence[Grid]) -> Tokens:
         """Lets admitted events arrive, if keys and terms decide all. Gives their matches."""
@@ -134,9 +135,7 @@ class Lists:
         return read(self._nodes, np.ascontiguousarray(nodes), first, last + 1)
 
     def sides(self, nodes: Ints) -> Ints:
-        roles = self._nodes[nodes, n.ROLE]
-        sides: Ints = (roles ^ (roles < n.WAITS)) & 1
-        return sides
+        return _sides(self._nodes[nodes, n.ROLE])
 
     def tokens(self, seekers: Ints, waiters: Ints) -> Tokens:
         own, other = self._read(seekers, n.ROLE, n.TIE), self._read(waiters, n.ROW, n.ROW)
@@ -157,10 +156,10 @@ class Lists:
     def only(self, nodes: Ints) -> "Lists":
         """Revisable lists of just these nodes, numbered from 1, as if they had yet to arrive."""
         other = copy(self)
-        other._nodes, other._size = self._nodes[np.append(0, nodes)], len(nodes) + 1
-        other._nodes[:, n.TREE], other._nodes[:, n.OWN + self._tests - 1] = 0, UNSURE
+        other._nodes = np.zeros((len(nodes) + 1, self._nodes.shape[1]), np.int64)
+        compact(self._nodes, nodes, np.zeros(self._size, np.int64), other._nodes)
+        other._size, other._nodes[:, n.OWN + self._tests - 1] = len(nodes) + 1, UNSURE
         other.roots = np.zeros((len(self.roots), 2), np.int64)
-        number_events(other._nodes, 1)
         return other
 
     def sizes(self) -> Iterator[tuple[int, int]]:
@@ -196,40 +195,40 @@ class Lists:
         alive: Mask = self._nodes[nodes, n.TIME] >= earliest[self.sides(nodes)]
         return nodes[alive]
 
-    def keep(self, kept: Ints) -> None:
+    def keep(self, kept: Ints) -> Ints:
         """Forgets all other nodes, their events and their keys. `kept` is ascending.
 
-        It works out each `ReachTerm` anew.
+        It works out each `ReachTerm` anew. Gives the nodes in stream order.
         """
         numbers = np.zeros(self._size, np.int64)
         numbers[kept] = new = np.arange(1, len(kept) + 1)
-        self._nodes[1 : len(kept) + 1] = self._nodes.take(kept, axis=0)
+        trees, roles, rows, *moments = compact(self._nodes, kept, numbers, self._nodes)
         if len(self._nodes) > 8 * self._size:
             self._nodes = self._nodes[: self._size].copy()
         self._size = self._kept = len(kept) + 1
-        nodes = self.nodes
-        self._table, sides, unsure = (
-            KeyTable(self._table.count),
-            self.sides(new),
-            numbers[self._unsure],
-        )
-        self._unsure = unsure[unsure > 0]
+        self._table, unsure = KeyTable(self._table.count), numbers[self._unsure]
+        self._unsure, sides, codes = unsure[unsure > 0], _sides(roles), np.empty_like(rows)
         for at, side in enumerate(self._shape.sides):
-            own = new[sides == at]
-            held, rows = np.zeros(len(self._stores[at]), np.bool_), nodes[own, n.ROW]
-            held[rows] = True
-            nodes[own, n.ROW] = rows = np.cumsum(held)[rows] - 1
+            own = np.flatnonzero(sides == at)
+            held = np.zeros(len(self._stores[at]), np.bool_)
+            held[rows[own]] = True
+            rows[own] = np.cumsum(held)[rows[own]] - 1
             self._stores[at] = self._stores[at].copy(np.flatnonzero(held))
             self._facts[at] = self._stores[at].facts()
             if len(own):
-                codes = self._codes(side, events := tokens_of(side.var, self._facts[at]))
+                events = tokens_of(side.var, self._facts[at])
+                codes[own] = self._codes(side, events)[rows[own]]
                 for test, term in enumerate(side.terms, n.OWN):
                     if isinstance(term, ReachTerm):
-                        nodes[own, test] = term.values(events, {})[rows]
-                nodes[own, n.LIST] = 2 * codes[rows] + (nodes[own, n.ROLE] & 1)
-        trees = nodes[1:, n.TREE].copy()
-        nodes[:, n.MATE], nodes[:, n.TREE] = numbers[nodes[:, n.MATE]], 0
+                        self._nodes[own + 1, test] = term.values(events, {})[rows[own]]
+        relabel(self.nodes, rows, codes)
         self.roots = np.zeros((2 * self._table.count + 2, self.roots.shape[1]), np.int64)
-        number_events(nodes, 1)
-        new = self.in_order(new) if self._revisable else new
-        n.transplant(nodes, self.roots, new, trees[new - 1])
+        if self._revisable and (order := order_by(moments)) is not None:
+            new, trees = new[order], trees[order]
+        n.transplant(self.nodes, self.roots, new, trees)
+        return new
+
+
+def _sides(roles: Ints) -> Ints:
+    sides: Ints = (roles ^ (roles < n.WAITS)) & 1
+    return sides

@@ -36,7 +36,9 @@ class Pairing:
         judge = partial(self._stages.run, memories=memories)
         decided = shape.decided and (not shape.reach or shape.reach.is_exact)
         if not (decided and lists.is_sure(given)):
-            for pairs in self._rounds.run(lists, lists.add(given), judge):
+            first = len(lists.nodes)
+            lists.add(given)
+            for pairs in self._rounds.run(lists, first, judge):
                 yield self._stages.for_firing(judge(lists.tokens(*pairs))[0], memories)
         elif any(each.size for each in given) and (matches := lists.pair_off(given)):
             if shape.is_symmetric and not arrival_mark(shape.selection):
@@ -58,7 +60,7 @@ class Pairing:
     def restore(self, memories: MutableMapping[int, Memory], marks: Marks) -> None:
         lists, sides = self.lists, self._shape.sides
         events = [marks.unspent(memories[s.state.id].facts()) if s.waits else None for s in sides]
-        new = np.arange(lists.add(lists.admit(events, memories), seek=False), len(lists.nodes))
+        new, _ = lists.add(lists.admit(events, memories), seek=False)
         transplant(lists.nodes, lists.roots, new, np.full(len(new), WAITING))
         for id in self.replaces:
             memories[id] = Memory(memories[id].state)

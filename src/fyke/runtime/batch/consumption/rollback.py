@@ -26,7 +26,7 @@ from fyke.runtime.batch.evaluation import sift
 from fyke.runtime.batch.facts import Facts
 from fyke.runtime.batch.kernels import consumption_trees as n
 from fyke.runtime.batch.kernels.consumption_chains import follow_chains
-from fyke.runtime.batch.kernels.consumption_nodes import locate
+from fyke.runtime.batch.kernels.consumption_nodes import by_age, locate
 from fyke.runtime.batch.kernels.jit import Grid
 from fyke.runtime.batch.kernels.ordering import count_earlier
 from fyke.runtime.batch.moments import Moments, order_by
@@ -75,8 +75,8 @@ class Rollback:
     ) -> Replayed:
         """All by alpha node; late and retracted events come with the steps of their revisions."""
         lists, own = self._lists, set(self._alphas)
-        lates = self._enter([late[id][0] if id in late else None for id in self._alphas])
-        timely = self._enter([come.get(id) for id in self._alphas])
+        lates, _ = self._enter([late[id][0] if id in late else None for id in self._alphas])
+        timely, moments = self._enter([come.get(id) for id in self._alphas])
         if len(lates):
             self._late = lists.in_order(np.concatenate([self._late, lates]))
         first, self._count = self._count, self._count + len(timely)
@@ -87,10 +87,12 @@ class Rollback:
         parts += (self._turns(*gone[id], _GONE) for id in own & gone.keys())
         turns, _ = _sorted(np.concatenate(parts, axis=1))
         turns = turns.take(_firsts(turns), axis=1)  # An event may pass both alpha nodes.
-        steps = lists.moments(timely).steps()
-        places = count_earlier(*steps, turns[0], 0, turns[1])
-        ordinary = zip([*steps, np.full_like(timely, _TIMELY), timely], turns, strict=True)
-        script = np.array([np.insert(row, places, others) for row, others in ordinary])
+        steps = moments.steps()
+        places = count_earlier(*steps, turns[0], 0, turns[1]) + np.arange(turns.shape[1])
+        script = np.empty((len(turns), len(timely) + len(places)), np.int64)
+        ordinary = np.delete(np.arange(script.shape[1]), places)
+        for row, others, own_row in zip(script, turns, (*steps, _TIMELY, timely), strict=True):
+            row[places], row[ordinary] = others, own_row
         chained = self._chains and lists.is_sure()
         changes = self._chained(script) if chained else self._redone(script)
         replayed = self._replayed(script, changes, judged=not chained)
@@ -102,8 +104,7 @@ class Rollback:
         """Takes the events that wait in each side's DState. No revision can reach them."""
         events = [waiting(side.state) if side.waits else None for side in self._shape.sides]
         given = self._lists.admit([each and marks.unspent(each) for each in events], {})
-        self._lists.add(given, seek=False)
-        self._all_live()
+        self._all_live(self._lists.add(given, seek=False)[0])
         self._planted = False
 
     def sizes(self) -> Iterator[tuple[int, int]]:
@@ -112,10 +113,10 @@ class Rollback:
     def partials(self, clock: int, limit: int) -> int:
         return self._lists.partials(clock, limit)
 
-    def _enter(self, events: list[Facts | None]) -> Ints:
-        first = self._lists.add(self._lists.admit(events, {}))
+    def _enter(self, events: list[Facts | None]) -> tuple[Ints, Moments]:
+        added = self._lists.add(self._lists.admit(events, {}))
         self._live = with_room(self._live, len(self._lists.nodes))
-        return np.arange(first, len(self._lists.nodes))
+        return added
 
     def _turns(self, events: Moments, steps: Moments, change: int) -> Grid:
         """Columns of the script, for the nodes of these events. Each has at most four."""
@@ -176,38 +177,33 @@ class Rollback:
             found = self._lists.tokens(seekers, waiters)
             return self._judge(found)[0] if judged else found
 
-        ordinary = script[2, changes[:, 0]] == _TIMELY
-        fired = tokens(*changes[ordinary, 1:3].T) if ordinary.any() else None
-        turns, seekers, waiters, signs = changes[~ordinary].T
-        pairs, order = _sorted(np.array([*script[:2, turns], seekers, waiters]))
+        is_timely = (script[2] == _TIMELY).take(changes[:, 0])
+        ordinary = changes.take(np.flatnonzero(is_timely), axis=0)
+        fired = tokens(ordinary[:, 1], ordinary[:, 2]) if len(ordinary) else None
+        turns, seekers, waiters, signs = changes.take(np.flatnonzero(~is_timely), axis=0).T
+        pairs, order = _sorted(np.array([*script[:2].take(turns, axis=1), seekers, waiters]))
         net = np.add.reduceat(signs[order], firsts := _firsts(pairs))
-        lost, gained = (np.ascontiguousarray(pairs[:, firsts[each]]) for each in (net < 0, net > 0))
+        lost, gained = (pairs.take(firsts[each], axis=1) for each in (net < 0, net > 0))
         return Replayed(
             fired, *((tokens(*e[2:]), Moments(*e[:2])) if e.size else None for e in (lost, gained))
         )
 
     def _forget(self, earliest: int) -> None:
         """Keeps what can be revised, and what waited at the `earliest` such time."""
-        lists, nodes = self._lists, self._lists.nodes
-        live = self._live[: len(nodes)]
-        kept = live & (nodes[:, n.TIME] >= earliest)
-        old = np.flatnonzero(live & ~kept)
-        if self._planted:
-            mates = nodes[old, n.MATE]
-            waited = (nodes[old, n.TREE] == n.WAITING) | kept[mates]
-        else:
-            before = lists.only(old := lists.in_order(old))
-            deque(self._rounds.run(before, 1, self._judge), maxlen=0)
-            waited = before.nodes[1:, n.TREE] == n.WAITING
-        kept[lists.unexpired(old[waited], earliest)] = True
-        lists.keep(np.flatnonzero(kept))
-        self._all_live()
-
-    def _all_live(self) -> None:
         lists = self._lists
-        self._live = np.arange(len(lists.nodes)) > 0
-        self._ordered, self._late = lists.in_order(np.flatnonzero(self._live)), NO_INTS
-        self._count = len(self._ordered)
+        live = self._live[: len(lists.nodes)]
+        kept, waited = by_age(lists.nodes, live, earliest)
+        if not self._planted:
+            before = lists.only(old := lists.in_order(np.flatnonzero(live & ~kept)))
+            deque(self._rounds.run(before, 1, self._judge), maxlen=0)
+            waited[old] = before.nodes[1:, n.TREE] == n.WAITING
+        kept[lists.unexpired(np.flatnonzero(waited), earliest)] = True
+        self._all_live(lists.keep(np.flatnonzero(kept)))
+
+    def _all_live(self, ordered: Ints) -> None:
+        """Those are all the nodes, in stream order."""
+        self._live = np.arange(len(self._lists.nodes)) > 0
+        self._ordered, self._late, self._count = ordered, NO_INTS, len(ordered)
 
 
 def _rows(turn: int, pairs: Grid, sign: int) -> Grid:

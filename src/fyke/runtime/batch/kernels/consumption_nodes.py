@@ -6,7 +6,7 @@ below, and from `END` on they are a node's columns from `TIME` on.
 
 import numpy as np
 
-from fyke.columns.arrays import Ints
+from fyke.columns.arrays import Ints, Mask
 from fyke.runtime.batch.kernels.consumption_trees import (
     EVENT,
     LIST,
@@ -16,9 +16,10 @@ from fyke.runtime.batch.kernels.consumption_trees import (
     TIE,
     TIME,
     TREE,
+    WAITING,
     WAITS,
 )
-from fyke.runtime.batch.kernels.jit import Grid, kernel, part
+from fyke.runtime.batch.kernels.jit import Grid, kernel, part, prefetch
 
 KEY, HELD, DOUBT, END = range(4)
 """The code of its key, its row among the facts of its side, whether it is unsure, and its time."""
@@ -49,11 +50,13 @@ def fill(nodes: Grid, node: int, event: int, role: int, events: Grid, at: int) -
 
 
 @kernel
-def lay_out(nodes: Grid, node: int, a: Grid, b: Grid, roles: int, timed: bool) -> Ints:
-    """Fills the nodes from `node` on, for the `roles` whose bits are set. Gives the unsure ones.
+def lay_out(nodes: Grid, node: int, a: Grid, b: Grid, roles: int, timed: bool) -> tuple[Ints, Grid]:
+    """Fills the nodes from `node` on, for the `roles` whose bits are set.
 
-    If `timed`, the last term is the event's time, and a seeker gets its complement.
+    If `timed`, the last term is the event's time, and a seeker gets its complement. Gives the
+    unsure nodes, and the moments of all.
     """
+    first, moments = node, np.empty((2, len(nodes) - node), np.int64)
     unsure, count, in_a, in_b = np.empty(len(nodes) - node, np.int64), 0, 0, 0
     while in_a < a.shape[1] or in_b < b.shape[1]:
         own = next_event(a, b, in_a, in_b)
@@ -66,21 +69,57 @@ def lay_out(nodes: Grid, node: int, a: Grid, b: Grid, roles: int, timed: bool) -
                     fill(nodes, node, event, role, a, in_a)
                 if timed and role < WAITS:
                     nodes[node, TIME - END + len(a) - 1] ^= -1
+                moments[0, node - first] = nodes[node, TIME]
+                moments[1, node - first] = nodes[node, TIE]
                 unsure[count] = node
                 count += b[DOUBT, in_b] if side_of(role) else a[DOUBT, in_a]
                 node += 1
         in_a, in_b = in_a + (own >> 1 & 1), in_b + (own & 1)
-    return unsure[:count]
+    return unsure[:count], moments
 
 
 @kernel
-def number_events(nodes: Grid, first: int) -> None:
-    """The nodes of one event are neighbours."""
-    for node in range(first, len(nodes)):
-        same = (
-            nodes[node, TIME] == nodes[node - 1, TIME] and nodes[node, TIE] == nodes[node - 1, TIE]
-        )
-        nodes[node, EVENT] = nodes[node - 1, EVENT] if same and node > first else node
+def compact(nodes: Grid, kept: Ints, numbers: Ints, into: Grid) -> Grid:
+    """Copies those nodes, in no tree, from row 1 on of a grid which may be their own.
+
+    `numbers` has each node's new number, or 0. Gives their `TREE`, then `ROLE` to `TIE`.
+    """
+    columns = np.empty((2 + TIE - ROLE, len(kept)), np.int64)
+    for at in range(len(kept)):
+        node, old = at + 1, kept[at]
+        for column in range(nodes.shape[1]):
+            into[node, column] = nodes[old, column]
+        columns[0, at] = into[node, TREE]
+        for column in range(ROLE, TIE + 1):
+            columns[1 + column - ROLE, at] = into[node, column]
+        same = into[node, TIME] == into[at, TIME] and into[node, TIE] == into[at, TIE]
+        into[node, EVENT] = into[at, EVENT] if same and at else node
+        into[node, TREE], into[node, MATE] = 0, numbers[into[node, MATE]]
+    return columns
+
+
+@kernel
+def relabel(nodes: Grid, rows: Ints, codes: Ints) -> None:
+    """Gives the nodes from 1 on their events' new rows, and their keys' new codes."""
+    for at in range(len(rows)):
+        nodes[at + 1, ROW] = rows[at]
+        nodes[at + 1, LIST] = 2 * codes[at] + (nodes[at + 1, ROLE] & 1)
+
+
+@kernel
+def by_age(nodes: Grid, live: Mask, earliest: int) -> tuple[Mask, Mask]:
+    """Of the live nodes, those from that time on; and the older ones that waited then."""
+    recent, waited = np.zeros(len(nodes), np.bool_), np.zeros(len(nodes), np.bool_)
+    mates = np.zeros(len(nodes), np.int64)
+    for node in range(1, len(nodes)):
+        prefetch(nodes, min(node + 16, len(nodes) - 1) * nodes.shape[1] + MATE)
+        recent[node] = live[node] and nodes[node, TIME] >= earliest
+        if live[node] and not recent[node]:
+            waited[node] = nodes[node, TREE] == WAITING
+            mates[node] = nodes[node, MATE]
+    for node in range(len(nodes)):
+        waited[node] |= recent[mates[node]]
+    return recent, waited
 
 
 @kernel
@@ -105,6 +144,7 @@ def read(nodes: Grid, which: Ints, first: int, stop: int) -> Grid:
     """A row for each of those columns. Each node is fetched from memory only once."""
     columns = np.empty((stop - first, len(which)), np.int64)
     for at, node in enumerate(which):
+        prefetch(nodes, which[min(at + 16, len(which) - 1)] * nodes.shape[1] + first)
         for column in range(first, stop):
             columns[column - first, at] = nodes[node, column]
     return columns

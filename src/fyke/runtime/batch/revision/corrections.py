@@ -59,15 +59,11 @@ class Corrections:
                 [self._ranks[name] for name, _ in block.origins.pairs], np.int64
             )
         ends, ranks = column_of(block.end, INT).values, self._origins[block.origins][block.origin]
-        # Hex digits are ASCII, so as big-endian words they are positive and sort as text does.
-        ids = body_of(Column(block.id), STRING)
-        words = ids.data[ids.offsets[0] : ids.offsets[-1]].view(">i8").reshape(-1, 4).T
-        keys = np.array([*steps, CORRECTION + ~block.withdrawn, ends, ranks, *words], np.int64)
-        rows = np.flatnonzero(~_cancelled(keys, block))
-        if (order := order_by(list(keys[:, rows]))) is not None:
-            rows = rows[order]
-        if len(rows):
-            yield Keyed(list(keys[:, rows]), 0, block.take(rows))
+        keys = [*steps, CORRECTION + ~block.withdrawn, ends, ranks, *_id_words(block)]
+        order = order_by(keys)
+        rows = np.arange(len(block)) if order is None else order
+        if len(rows := rows[~_cancelled(keys, block)[rows]]):
+            yield Keyed([key.take(rows) for key in keys], 0, block.take(rows))
 
     def _in_order(
         self, placed: list[tuple[int, int, _Row]], on_rows: list[Keyed[list[_Row]]]
@@ -111,16 +107,26 @@ def _joined(blocks: Sequence[Block], withdrawn: Mask) -> Block:
     return Block(NO_INTS, withdrawn, first.origins, origin, id, start, end, causes, columns)
 
 
-def _cancelled(keys: Ints, block: Block) -> Mask:
+def _id_words(block: Block) -> Ints:
+    """Hex digits are ASCII, so as big-endian words they are positive and sort as text does."""
+    ids = body_of(Column(block.id), STRING)
+    words = ids.data[ids.offsets[0] : ids.offsets[-1]].view(">i8").reshape(-1, 4).T
+    return np.ascontiguousarray(words, np.int64)
+
+
+def _cancelled(keys: Sequence[Ints], block: Block) -> Mask:
     """The pairs of a `-` and a `+` that are one record. No side has an id and an end twice."""
-    cancelled = np.zeros(keys.shape[1], np.bool_)
+    cancelled = np.zeros(len(block), np.bool_)
     if block.withdrawn.all() or not block.withdrawn.any():
         return cancelled
-    identity = np.delete(keys, 2, axis=0)
-    order = order_by(list(identity))
+    identity = [*keys[:2], *keys[3:]]
+    order = order_by(identity)
     order = np.arange(len(cancelled)) if order is None else order
-    twins = np.flatnonzero((identity[:, order[1:]] == identity[:, order[:-1]]).all(axis=0))
-    first, second, starts = order[twins], order[twins + 1], column_of(block.start, INT).values
+    first, second = order[:-1], order[1:]
+    for key in reversed(identity):
+        twins = np.flatnonzero(key[first] == key[second])
+        first, second = first[twins], second[twins]
+    starts = column_of(block.start, INT).values
     same = (starts[first] == starts[second]) & _equal_lists(block.causes, first, second)
     cancelled[first[same]] = cancelled[second[same]] = True
     return cancelled

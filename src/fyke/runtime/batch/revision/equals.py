@@ -1,8 +1,7 @@
 """Finds the equal ones among stored records.
 
-Equal records end at one instant, and most instants have only one. So a record is hashed, or
-*filed*, only once its instant has a second, or a revision touches it. Either all of an instant's
-records are filed, or it has just one.
+Equal records have one interval, and most intervals have only one record, which is then *lone*. So
+a record's values are hashed, or *filed*, only once its interval has a second.
 """
 
 from collections.abc import Callable, Iterator
@@ -10,48 +9,55 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from fyke.columns.arrays import Ints
-from fyke.model.times import DAWN
+from fyke.model.types import INT
 from fyke.runtime.batch.column import Column
-from fyke.runtime.batch.facts import TIME
 from fyke.runtime.batch.index import Index
-from fyke.runtime.batch.keys import Keys
+from fyke.runtime.batch.keys import Keys, KeyTable, first_of_each, keys_of
 from fyke.runtime.batch.store import Store, with_room
 
 _ROW = "@row"
+_ODD = 0x1E3779B97F4A7C15
+"""Mixes an end with a start. A collision only has two more records filed."""
 
 
 class Equals:
-    def __init__(self, keys: Callable[[Ints], Keys]) -> None:
+    def __init__(self, keys: Callable[[Ints], Keys], room: int = 0) -> None:
         """`keys` gives those of some rows."""
-        self._keys, self._index, self._latest = keys, Index(), DAWN
+        self._keys, self._index, self._intervals = keys, Index(), KeyTable(room)
         self._filed = Store()
         """The row of each entry in the index."""
-        self._lone = Store()
-        """The ends, ascending, and the rows of those that came alone."""
-        self._codes: Ints = np.zeros(0, np.int64)
+        self._firsts: Ints = np.zeros(room, np.int64)
+        """By an interval's code: its first row."""
+        self._codes: Ints = np.zeros(room, np.int64)
         """By row: its value's code plus 1, once it is filed."""
 
-    def add(self, first: int, ends: Ints, revised: bool = False) -> None:
-        """Takes the rows from `first` on. Those that are `revised` are filed at once."""
-        if not len(ends):
-            return
-        self._codes = with_room(self._codes, first + len(ends))
-        order = np.argsort(ends, kind="stable")
-        ends, rows = ends[order], first + order
-        rises = np.append(ends[1:] > ends[:-1], True)
-        lone = rises & np.roll(rises, 1) & (ends > self._latest) & (not revised)
-        self._file_at(ends[~lone])
-        self._file(np.sort(rows[~lone]))
-        self._lone.append(int(lone.sum()), {TIME: Column(ends[lone]), _ROW: Column(rows[lone])})
-        self._latest = max(self._latest, int(ends[-1]))
+    def add(self, first: int, starts: Ints, ends: Ints) -> None:
+        """Takes the rows from `first` on."""
+        self._codes, known = with_room(self._codes, first + len(ends)), self._intervals.count
+        codes = self._intervals.codes(_mixed(starts, ends), add=True)
+        new, count = first_of_each(codes, known), self._intervals.count
+        self._firsts = with_room(self._firsts, count)
+        self._firsts[known:count] = first + new
+        if len(others := np.delete(np.arange(len(codes)), new)):
+            rows = np.union1d(self._firsts[codes[others]], first + others)
+            rows = rows[self._codes[rows] == 0]
+            self._codes[rows] = self._index.add(self._keys(rows)) + 1
+            self._filed.append(len(rows), {_ROW: Column(rows)})
+
+    def lone(self, starts: Ints, ends: Ints) -> Ints:
+        """The row of each interval's record, if it is lone; else -1."""
+        rows = self._intervals.codes(_mixed(starts, ends))
+        known = np.flatnonzero(rows >= 0)
+        firsts = self._firsts[rows[known]]
+        rows[known] = np.where(self._codes[firsts], -1, firsts)
+        return rows
 
     def codes(self, rows: Ints) -> Ints:
         """-1 for a row that is not filed."""
         return self._codes[rows] - 1
 
-    def find(self, ends: Ints, keys: Keys) -> Ints:
-        """The codes of these values, or -1."""
-        self._file_at(ends)
+    def find(self, keys: Keys) -> Ints:
+        """The codes of these values; -1 for one that is not filed."""
         return self._index.table.codes(keys)
 
     def counts(self, codes: Ints) -> Ints:
@@ -62,13 +68,6 @@ class Equals:
         for _, owners, entries in self._index.ranges(codes).pairs():
             yield owners, self._filed.flat(_ROW)[entries]
 
-    def _file_at(self, ends: Ints) -> None:
-        if len(times := self._lone.flat(TIME)):
-            places = np.minimum(np.searchsorted(times, ends), len(times) - 1)
-            rows = np.sort(self._lone.flat(_ROW)[places[times[places] == ends]])
-            self._file(rows[(self._codes[rows] == 0) & (np.diff(rows, prepend=-1) > 0)])
 
-    def _file(self, rows: Ints) -> None:
-        if len(rows):
-            self._codes[rows] = self._index.add(self._keys(rows)) + 1
-            self._filed.append(len(rows), {_ROW: Column(rows)})
+def _mixed(starts: Ints, ends: Ints) -> Keys:
+    return keys_of([(Column(ends * _ODD + starts), INT)])

@@ -5,6 +5,7 @@ All derivations are kept for the horizon, since a revision can uncover the secon
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
@@ -21,10 +22,11 @@ from fyke.runtime.batch.moments import Moments, order_by
 from fyke.runtime.batch.report import Keyed, Report, taken
 from fyke.runtime.batch.revision.epochs import BORN, DIED, Epochs, alive, is_old
 from fyke.runtime.batch.revision.equals import Equals
+from fyke.runtime.batch.revision.pages import Pages
 from fyke.runtime.batch.revision.sides import distinct_rows
 from fyke.runtime.batch.store import Store
 
-_ORIGIN, _CONSEQUENCE = "@origin", "@consequence"
+_ORIGIN, _CONSEQUENCE, _PLACE = "@origin", "@consequence", "@place"
 
 
 class Ledger:
@@ -35,6 +37,8 @@ class Ledger:
         self._numbers = {(rule, kind.name): n for n, (rule, kind) in enumerate(origins.pairs)}
         self._renumbered: dict[Origins, Ints] = {origins: np.arange(len(origins.pairs))}
         self._store, self._equals = Store(), Equals(self._stored_keys)
+        self._pages = Pages()
+        """All of each record but what the store has: its interval, its epochs and its place."""
         self._width = self._kept = 0
 
     def sift(self, report: Report, sides: Report, batch: Epochs) -> None:
@@ -42,12 +46,23 @@ class Ledger:
         fired, revised = self._taken_from(report), self._taken_from(sides)
         store, equals, first = self._store, self._equals, self._store.size
         entered = [self._enter(p, p.keys, batch.at(Moments(*p.keys[:2]))) for p in fired]
-        equals.add(first, store.flat(TIME)[first:])
-        first = store.size
-        gained = [self._enter(p, p.keys[:-1], p.keys[-1]) for p in _side(revised, old=False)]
-        equals.add(first, store.flat(TIME)[first:], revised=True)
-        touched = [np.array([equals.codes(rows), epochs]) for rows, epochs in gained]
-        touched += (self._strike(each.rows, each.keys[-1]) for each in _side(revised, old=True))
+        gains, losses = _side(revised, old=False), _side(revised, old=True)
+        gained = [self._enter(p, p.keys[:-1], p.keys[-1]) for p in gains]
+        if store.size > first:
+            equals.add(first, store.flat(START)[first:], store.flat(TIME)[first:])
+        touched = []
+        for part, (rows, epochs) in zip(gains, gained, strict=True):
+            codes = equals.codes(rows)
+            touched.append(np.array([codes[codes >= 0], epochs[codes >= 0]]))
+            sides.blocks += self._passed(part, np.flatnonzero(codes < 0))
+        for part in losses:
+            rows, epochs = equals.lone(*_interval(part.rows)), part.keys[-1]
+            if len(others := np.flatnonzero(rows < 0)):
+                touched.append(self._strike(part.rows.take(others), epochs[others]))
+            lone = np.flatnonzero(rows >= 0)
+            lone = lone[alive(store, rows[lone], epochs[lone])]
+            store.flat(DIED)[rows[lone]] = epochs[lone] + 1
+            sides.blocks += self._passed(part, lone)
         for part, (rows, epochs) in zip(fired, entered, strict=True):
             codes = equals.codes(rows)
             filed = np.flatnonzero(codes >= 0)
@@ -57,7 +72,7 @@ class Ledger:
                 if len(repeats):
                     part = taken(part, np.delete(np.arange(len(rows)), repeats))
             report.blocks += [part] if len(part.rows) else []
-        if touched:
+        if touched := [each for each in touched if each.size]:
             codes, epochs = np.concatenate(touched, axis=1)
             rows = distinct_rows([epochs, codes])
             sides.blocks += self._changes(codes[rows], epochs[rows])
@@ -67,9 +82,18 @@ class Ledger:
         store = self._store
         if store.size >= max(memory.COMPACT_FROM, 2 * self._kept, 1):
             rows = np.flatnonzero((store.flat(TIME) >= settled) & (store.flat(DIED) == 0))
+            self._equals, self._kept = Equals(self._stored_keys, store.size), len(rows)
             store.rearrange(0, rows)
-            self._equals, self._kept = Equals(self._stored_keys), len(rows)
-            self._equals.add(0, store.flat(TIME))
+            self._pages.keep(store.flat(_PLACE))
+            self._equals.add(0, store.flat(START), store.flat(TIME))
+
+    def _passed(self, part: Keyed[Block], rows: Ints) -> list[Keyed[Block]]:
+        """What a revision does to a lone record is output as it is."""
+        if not len(rows):
+            return []
+        block = part.rows if len(rows) == len(part.rows) else part.rows.take(rows)
+        block = replace(block, origins=self._origins, origin=self._origin(block))
+        return [Keyed([part.keys[-1][rows]], 0, block)]
 
     def _taken_from(self, report: Report) -> list[Keyed[Block]]:
         def is_own(part: Keyed[Block]) -> bool:
@@ -84,14 +108,13 @@ class Ledger:
         block, first, size = part.rows, self._store.size, len(part.rows)
         self._width = max(self._width, len(order))
         numbers = {f"@{n}": key for n, key in enumerate(order)} | {
-            BORN: epochs,
             _ORIGIN: self._origin(block),
             _CONSEQUENCE: np.full(size, part.consequence),
         }
         arrays = {GIVEN: block.id, CAUSES: block.causes, **block.columns}
-        columns = {name: Column(values) for name, values in (numbers | arrays).items()}
-        times = {START: column_of(block.start, INT), TIME: column_of(block.end, INT)}
-        self._store.append(size, columns | times)
+        places = self._pages.append(size, {n: Column(c) for n, c in (numbers | arrays).items()})
+        own = zip((START, TIME, BORN, _PLACE), (*_interval(block), epochs, places), strict=True)
+        self._store.append(size, {name: Column(values) for name, values in own})
         return np.arange(first, first + size), epochs
 
     def _strike(self, block: Block, epochs: Ints) -> Ints:
@@ -99,12 +122,12 @@ class Ledger:
         starts, ends = column_of(block.start, INT), column_of(block.end, INT)
         values = [column_of(block.columns[each.name], each.type) for each in self._fields]
         keys = self._keys(self._origin(block), starts, ends, *values)
-        codes, store = self._equals.find(ends.values, keys), self._store
+        codes, store = self._equals.find(keys), self._store
         for owners, rows in self._equals.pairs(codes):
             there = alive(store, rows, epochs[owners])
             owners, rows = owners[there], rows[there]
             if (np.diff(owners) == 0).any():
-                ids = Facts(store, len(rows), rows).column(GIVEN).values
+                ids = self._records(rows).column(GIVEN).values
                 same = mask_of(pc.equal(ids, block.id.take(arrow_of(owners))))
                 owners, rows = owners[same], rows[same]
             # A derivation can come and go often in a batch: each row dies at its first loss.
@@ -121,7 +144,7 @@ class Ledger:
             there = alive(self._store, rows, epochs[owners])
             owners, rows = owners[there], rows[there]
             if (np.diff(owners) == 0).any():
-                order = order_by([owners, *(self._store.flat(name)[rows] for name in names)])
+                order = order_by([owners, *map(self._records(rows).ints, names)])
                 rows = rows if order is None else rows[order]
             heads = np.diff(owners, prepend=-1) != 0
             firsts[owners[heads]] = rows[heads]
@@ -131,19 +154,21 @@ class Ledger:
         both = np.array([epochs - 1, epochs])
         firsts = np.array([self._firsts(codes, each) for each in both])
         changed = (firsts[0] != firsts[1]) & (firsts >= 0)
-        order = np.argsort(rows := firsts[changed])  # A store gathers fastest in order.
-        return [Keyed([both[changed][order]], 0, self._block(rows[order]))] if len(rows) else []
+        return [Keyed([both[changed]], 0, self._block(firsts[changed]))] if changed.any() else []
+
+    def _records(self, rows: Ints) -> Facts:
+        return self._pages.facts(self._store.flat(_PLACE)[rows])
 
     def _block(self, rows: Ints) -> Block:
-        own = Facts(self._store, len(rows), rows)
+        own = self._records(rows)
         return Block(
             NO_INTS,
             np.zeros(len(rows), np.bool_),
             self._origins,
             own.ints(_ORIGIN),
             own.column(GIVEN).values,
-            arrow_of(own.ints(START)),
-            arrow_of(own.ints(TIME)),
+            arrow_of(self._store.flat(START)[rows]),
+            arrow_of(self._store.flat(TIME)[rows]),
             own.column(CAUSES).values,
             {each.name: own.column(each.name).values for each in self._fields},
         )
@@ -155,9 +180,9 @@ class Ledger:
         return self._renumbered[block.origins][block.origin]
 
     def _stored_keys(self, rows: Ints) -> Keys:
-        own = Facts(self._store, len(rows), rows)
+        own, held = self._records(rows), Facts(self._store, len(rows), rows)
         values = [column_of(own.column(each.name).values, each.type) for each in self._fields]
-        return self._keys(own.ints(_ORIGIN), own.column(START), own.column(TIME), *values)
+        return self._keys(own.ints(_ORIGIN), held.column(START), held.column(TIME), *values)
 
     def _keys(self, origins: Ints, *columns: Column) -> Keys:
         """The columns are the start, the end and the fields."""
@@ -173,6 +198,10 @@ def ledgers_for(rules: Sequence[Rule]) -> list[Ledger]:
             if isinstance(each, Emit) and each.type.distinct:
                 pairs[each.type.fields][rule.name, each.type] = None
     return [Ledger(Origins(list(own))) for own in pairs.values()]
+
+
+def _interval(block: Block) -> tuple[Ints, Ints]:
+    return column_of(block.start, INT).values, column_of(block.end, INT).values
 
 
 def _side(parts: Sequence[Keyed[Block]], old: bool) -> list[Keyed[Block]]:
