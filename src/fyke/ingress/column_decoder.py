@@ -18,12 +18,13 @@ from fyke.columns.arrays import Array, Ints, Mask, to_array, to_values
 from fyke.columns.batches import Batch, Ids, Inserts, Retractions
 from fyke.columns.boxing import boxed
 from fyke.columns.buffers import mask_of
+from fyke.columns.counting import counting
 from fyke.ingress.casts import TEXT, cast
 from fyke.ingress.column_rows import Rows, operations
 from fyke.ingress.decoder import ADVANCE, Decoder
 from fyke.ingress.forms import Form
 from fyke.ingress.runs import Run, merged, run_of
-from fyke.ingress.time_casts import either, instants_of
+from fyke.ingress.time_casts import Instants, either, instants_of
 from fyke.io.records import Piece
 from fyke.model import types as t
 from fyke.model.errors import EvaluationError
@@ -186,7 +187,7 @@ def _decode(
     position = rows.position + decoder.offset if decoder.offset else rows.position
     columns = {field.name: array for field, array in zip(form.kind.fields, arrays, strict=True)}
     ids = Ids((decoder.label,), None, position, given)
-    inserts = [Inserts(form.kind, np.arange(size), ids, columns, start)] if is_read else []
+    inserts = [Inserts(form.kind, counting(0, size), ids, columns, start)] if is_read else []
     run, left = Run(source, position, Batch(end, inserts)), np.arange(0)
     if doubt is not None and doubt.any():
         run, left = run.take(np.flatnonzero(~doubt)), np.flatnonzero(doubt)
@@ -285,7 +286,7 @@ def _interval(form: Form, rows: Rows, arrays: list[Array]) -> tuple[Ints | None,
     if form.kind.timing and form.kind.timing.clocked:
         return None, np.full(len(rows), DAWN), np.ones(len(rows), np.bool_)
     if form.edges:
-        edges = [instants_of(arrays[at], form.contexts[at], rows.position) for at in form.edges]
+        edges = [_edge(form, at, arrays[at], rows) for at in form.edges]
         if form.duration is not None:
             return _lasting(*edges[0], arrays[form.duration], form.contexts[form.duration].unit)
         if len(edges) == 1:
@@ -305,6 +306,12 @@ def _interval(form: Form, rows: Rows, arrays: list[Array]) -> tuple[Ints | None,
         for key in ("@start", "@end")
     )
     return start, end, either(doubt, mask_of(any_time.is_null()) | (end < start))
+
+
+def _edge(form: Form, at: int, array: Array, rows: Rows) -> Instants:
+    if form.kind.fields[at].type is t.TIMESTAMP and not array.null_count:
+        return array.view(pa.int64()).to_numpy(), None  # Its cast has checked the range.
+    return instants_of(array, form.contexts[at], rows.position)
 
 
 def _lasting(start: Ints, doubt: Mask | None, lengths: Array, unit: int) -> tuple[Ints, Ints, Mask]:

@@ -133,7 +133,9 @@ class Feed:
             )
         if len(run) and take:
             take(run)
-        elif len(run):
+        elif run is arrived.run:  # `admit_run` has found it in order.
+            self._sequencer.add_run(run)
+        else:
             self._sequencer.add_unsorted(run)
 
     def _hold(self, item: Item, position: int) -> None:
