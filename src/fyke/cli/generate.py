@@ -16,7 +16,7 @@ from fyke.io.sinks import STANDARD_OUTPUT
 from fyke.io.sources import Source
 from fyke.io.writers import check_writable
 from fyke.model.errors import RuleError, UsageError
-from fyke.session.engine import unbound_names
+from fyke.session.bindings import unbound_names
 from fyke.session.ruleset import plan_of
 
 

@@ -11,7 +11,7 @@ from fyke.cli.streams import write_answer
 from fyke.ingress import Progress
 from fyke.model.bounds import Bounds
 from fyke.model.errors import UsageError
-from fyke.session.engine import check_bound
+from fyke.session.bindings import check_bound
 from fyke.session.loading import NETWORK_FILE, RULE_FILES
 from fyke.session.ruleset import plan_of
 

@@ -16,7 +16,7 @@ from fyke.model.rules import Program
 from fyke.model.types import FactType, Field
 from fyke.planner.stages import Layout, lay_out
 from fyke.runtime.batch.shards import ShardRuntime
-from fyke.session.engine import check_bound
+from fyke.session.bindings import check_bound
 from fyke.session.options import BUCKETS, Options
 from fyke.session.ruleset import RuleSet, plan_of
 

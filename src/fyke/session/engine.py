@@ -4,19 +4,20 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import cache, partial
 from time import perf_counter
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
-from fyke.ingress import Progress, Reject, Source, Steps
+from fyke.ingress import Reject, Source, Steps
 from fyke.io.writers import Changes
 from fyke.languages.python import Definitions
 from fyke.model.changes import Output, PendingCall
 from fyke.model.errors import UsageError
 from fyke.model.rules import Program
 from fyke.model.steps import Step
-from fyke.model.times import DAWN, LATEST, to_datetime
+from fyke.model.times import DAWN
 from fyke.network.nodes import Network
 from fyke.runtime.protocol import FiringLimitError
 from fyke.runtime.snapshots.signature import signature_of
+from fyke.session.bindings import check_bound
 from fyke.session.entrance import ingress_for
 from fyke.session.faults import Faults
 from fyke.session.history import History, widened
@@ -24,6 +25,7 @@ from fyke.session.options import Options
 from fyke.session.portions import portions, widened_batches
 from fyke.session.records import Records
 from fyke.session.resuming import Header, header_in
+from fyke.session.running import Running
 from fyke.session.runtimes import ChosenRuntime
 from fyke.session.summary import Summary, Tally
 from fyke.store.checkpoints import Parts, StateDirectory
@@ -39,20 +41,7 @@ if TYPE_CHECKING:
 _OWN_PARTS = ("run.json", "input/", "memory/")
 
 
-def unbound_names(program: Program) -> str:
-    """A line for each host name that nothing is bound to, with its first use."""
-    return "\n".join(f"  {name} ({span}:{span.column})" for name, span in program.unbound)
-
-
-class Observer(Protocol):
-    """Is shown all of an engine's output, wherever else that goes."""
-
-    def write(self, changes: Changes) -> None: ...
-
-    def reject(self, reject: Reject) -> None: ...
-
-
-class Engine:
+class Engine(Running):
     """Not safe to call from two threads at once."""
 
     runtime: ChosenRuntime
@@ -74,12 +63,9 @@ class Engine:
         self._learn(network.program)
         self.records = Records(definitions, network.program)
         self._tally = Tally()
-        self.observer: Observer | None = None
         self._turns = 0
         self._lasting_parts: dict[str, bytes] = {}
         self._has_begun = False
-        self._drained_at: int | None = None
-        """How many records had been read when the run drained. A restart must not drain again."""
         self._owed: tuple[Output, Parts] | None = None
         """The output of a resume with other rules, and until it is taken the checkpoint before."""
         self._wide = wide
@@ -117,40 +103,6 @@ class Engine:
             outcome, self._has_begun = self.apply(self.ingress.reference(facts)), True
             yield outcome
 
-    def run(
-        self,
-        sources: Sequence[Source],
-        facts: Sequence[Source],
-        drain: bool,
-        progress: Callable[[Progress], object] | None = None,
-        rest: Callable[[], object] | None = None,
-    ) -> Iterator[Changes]:
-        """The output of all the input, a batch at a time. Calls are made along the way.
-
-        `rest` is called wherever a checkpoint could be made, and before any wait for input.
-        """
-
-        def pause() -> None:
-            self.flush()
-            if rest:
-                rest()
-
-        def all_steps() -> Iterator[Steps]:
-            yield from self.ingress.run(sources, progress, pause, lambda: self.runtime.next_timer())
-            if drain and self._drained_at != self.ingress.counts.read:
-                self._drained_at = self.ingress.counts.read
-                yield from self.past_last_timer()
-
-        pause()
-        for outcome in self.begin(facts):
-            yield from self._delivered(*outcome)
-        pause()
-        for steps in all_steps():
-            size = self._options.batch_size if self._wide else len(steps)
-            for part in portions(steps, size, self.runtime):
-                yield from self._delivered(*self.apply(part))
-            pause()
-
     def apply(self, steps: Steps) -> tuple[Output, FiringLimitError | None]:
         """Leaves the output's changes and calls to the caller, who then raises any failure."""
         if self._history:
@@ -161,6 +113,23 @@ class Engine:
             return self.noted(self.runtime.apply(steps)), None
         except FiringLimitError as error:
             return self.noted(error.output), error
+
+    def noted(self, output: Output) -> Output:
+        """Counts and records what the runtime has given, and reports its faults."""
+        self._turns += 1
+        if output.changes:
+            self._tally.count(output.changes)
+            if self.observer:
+                self.observer.write(output.changes)
+            if self._history:
+                self._history.write(output.changes)
+        for retraction in output.unknown:
+            self.ingress.reject_unknown(retraction)
+        for fault in output.faults:
+            self.ingress.reject(self._faults.reject(fault))
+        if output.redelivered:
+            self.ingress.counts.redelivered += output.redelivered
+        return output
 
     def for_events(self) -> "ReteRuntime | None":
         """The runtime, if single events may go to it and the past directly, and their output be
@@ -176,8 +145,7 @@ class Engine:
             return {**self._owed[1], **parts}
         if self._has_begun:
             horizon = self._options.revise_within
-            drained = self._drained_at == self.ingress.counts.read
-            header = Header(self._signature(), horizon, self.records.count, drained)
+            header = Header(self._signature(), horizon, self.records.count, self._is_drained())
             parts |= {**header.parts(), **self.ingress.export()}
             parts |= parts_of(self.runtime.export(), self._lasting_parts)
         return parts
@@ -187,7 +155,6 @@ class Engine:
         return self._turns, self.ingress.progress()
 
     def flush(self) -> None:
-        """Lets readers of the store see what it has been given."""
         if self._history:
             self._history.flush()
 
@@ -236,10 +203,10 @@ class Engine:
 
     def past_last_timer(self) -> Sequence[Steps]:
         """What moves the clock just past the last deadline that is pending now."""
-        last = self.runtime.pending().last
-        if last is not None:
-            self.ingress.door.advance(to_datetime(min(last + 1, LATEST)))
-        return self.ingress.door.release()
+        return self._advance_past(self.runtime.pending().last)
+
+    def next_timer(self) -> int | None:
+        return self.runtime.next_timer()
 
     def sizes(self) -> "Sizes":
         """Cheap enough to ask between any two batches. A query fires once for each addition."""
@@ -286,6 +253,19 @@ class Engine:
         if self._history:
             self._history.close()
 
+    def _start(self, facts: Sequence[Source]) -> Iterator[Changes]:
+        for outcome in self.begin(facts):
+            yield from self._delivered(*outcome)
+
+    def _take(self, steps: Steps) -> Iterator[Changes]:
+        size = self._options.batch_size if self._wide else len(steps)
+        for part in portions(steps, size, self.runtime):
+            yield from self._delivered(*self.apply(part))
+
+    def _drain(self) -> Iterator[Steps]:
+        self._note_drained()
+        yield from self.past_last_timer()
+
     def _learn(self, program: Program) -> None:
         check_bound(program)
         self._faults = Faults(program)
@@ -310,24 +290,8 @@ class Engine:
             own = {name: part for name, part in parts.items() if name.startswith(_OWN_PARTS)}
             self._owed = output, own
         elif header.drained:
-            self._drained_at = self.ingress.counts.read
+            self._note_drained()
         return snapshot
-
-    def noted(self, output: Output) -> Output:
-        self._turns += 1
-        if output.changes:
-            self._tally.count(output.changes)
-            if self.observer:
-                self.observer.write(output.changes)
-            if self._history:
-                self._history.write(output.changes)
-        for retraction in output.unknown:
-            self.ingress.reject_unknown(retraction)
-        for fault in output.faults:
-            self.ingress.reject(self._faults.reject(fault))
-        if output.redelivered:
-            self.ingress.counts.redelivered += output.redelivered
-        return output
 
     def _delivered(self, output: Output, failure: FiringLimitError | None) -> Iterator[Changes]:
         yield output.changes
@@ -344,15 +308,6 @@ class Engine:
         if self.observer:
             self.observer.reject(reject)
         self._on_reject(reject)
-
-
-def check_bound(program: Program) -> None:
-    if program.unbound:
-        raise UsageError(
-            "the rules use names that nothing is bound to; define them in a module for "
-            "--bind module.py, or give them to fyke.load(..., bind={...})\n"
-            + unbound_names(program)
-        )
 
 
 def _followed(first: Output, second: Output) -> Output:

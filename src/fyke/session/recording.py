@@ -8,7 +8,7 @@ from fyke.analysis.explain.recording import Recording
 from fyke.ingress import Source
 from fyke.model.steps import Step
 from fyke.model.times import DAWN
-from fyke.session.engine import check_bound
+from fyke.session.bindings import check_bound
 from fyke.session.entrance import ingress_for
 from fyke.session.options import MOST, Options
 from fyke.session.past import Past

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
+from typing import Any
 from weakref import ref
 
+from fyke.ingress import is_table
 from fyke.ingress.catalogue import ANY_TYPE
 from fyke.io.records import Unpacked, plain_name
 from fyke.languages.python import Definitions, record_of, type_name_of
@@ -38,6 +40,8 @@ class Records:
 
     def __init__(self, definitions: Definitions, program: Program) -> None:
         self._definitions, self._program = definitions, program
+        self._classes: set[type] = set()
+        """Known to be of records; telling that takes time."""
         self._ids: dict[int, tuple[Callable[[], object], str]] = {}
         self.count = 0
         """The objects that have been given an id."""
@@ -45,7 +49,30 @@ class Records:
     def change(self, definitions: Definitions, program: Program) -> None:
         """Objects keep their ids."""
         self._definitions, self._program = definitions, program
+        self._classes.clear()
         vars(self).pop("_matched", None)
+
+    def name_of(self, kind: type | str) -> str:
+        return name_of(self._definitions, self._program, kind)
+
+    def type_named_by(self, record: Mapping[str, Any]) -> str:
+        if "@type" not in record:
+            raise UsageError('the record has no "@type"; write insert("Type", record)')
+        return self.name_of(record["@type"])
+
+    def inserted(self, name: str | None, data: object) -> tuple[str, Mapping[str, object]] | None:
+        """The type and the record that `insert` was given, or None if that was a table."""
+        if name is None and type(data) in self._classes:
+            return self.of(data)
+        if isinstance(data, Mapping):
+            return name or self.type_named_by(data), data
+        if is_table(data):
+            return None
+        (own, record), objects = self.of(data), self._program.objects
+        if name not in (None, own) and not (objects and name in objects.type_of(data).supertypes):
+            raise UsageError(f"the object is a {own}, and cannot be inserted as a {name}")
+        self._classes.add(type(data))
+        return own, record
 
     def of(self, item: object) -> tuple[str, Mapping[str, object]]:
         """The name of the object's type, and a copy of the fields that ingress needs."""

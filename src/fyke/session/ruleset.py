@@ -17,7 +17,8 @@ from fyke.model.garbage import CollectorPause
 from fyke.model.rules import Program
 from fyke.network.nodes import Network
 from fyke.planner import plan
-from fyke.session.engine import Engine, check_bound
+from fyke.session.bindings import check_bound
+from fyke.session.engine import Engine
 from fyke.session.options import HISTORY, RuntimeName, Settings, options_of
 from fyke.session.records import name_of
 from fyke.session.results import Catalogue, Results

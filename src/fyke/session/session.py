@@ -12,7 +12,7 @@ from threading import RLock
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self, overload
 
-from fyke.ingress import Reject, Source, Steps, is_table
+from fyke.ingress import Reject, Source, Steps
 from fyke.languages.python import Definitions
 from fyke.model.changes import Output
 from fyke.model.dependencies import looping_rules
@@ -25,7 +25,6 @@ from fyke.session.engine import Engine
 from fyke.session.listeners import Listeners, check_subscriber
 from fyke.session.options import Options
 from fyke.session.queries import answer
-from fyke.session.records import name_of
 from fyke.session.results import Catalogue, Change, Results
 from fyke.session.sources import Table, sources_of
 from fyke.session.summary import Summary
@@ -73,7 +72,7 @@ class Session:
             self._engine = Engine(rules, plan.network, options, self._on_reject, state=self._state)
             stack.callback(self._engine.close)
             self._ingress = self._engine.ingress
-            self._door = self._ingress.door
+            self._door, self._name_of = self._ingress.door, self._engine.records.name_of
             self._listeners = Listeners(self._engine.call)
             if self._state and options.store is not None:
                 self._save(self._state)  # A restart takes the store back to its last checkpoint.
@@ -109,41 +108,6 @@ class Session:
             if shortcut and entry is None and not self._in_step and (id := shortcut(record)):
                 return id
         return self._insert(first, data, entry)
-
-    def _insert(self, first: Any, data: Any, entry: str | None) -> str | None:
-        name = None
-        key: type | tuple[object] | None = None
-        if data is _NO_DATA:
-            data = first
-            if not isinstance(first, Mapping) and self._program.objects is None:
-                key = type(first)
-        else:
-            key = (first,) if type(data) is dict else None
-            name = self._name_of(first)
-        if name is None and type(data) in self._classes:
-            name, data = self._engine.records.of(data)
-        elif isinstance(data, Mapping):
-            name = name or self._type_named_by(data)
-        elif is_table(data):
-            sources = sources_of(self._name_of, {name: data} if name else data)
-            self._insert_tables([replace(each, entry=entry) for each in sources])
-            return None
-        else:
-            own, record = self._engine.records.of(data)
-            if name not in (None, own) and not self._is_subtype(data, name):
-                raise UsageError(f"the object is a {own}, and cannot be inserted as a {name}")
-            self._classes.add(type(data))
-            name, data = own, record
-        if entry is not None:
-            data = copy(data) if isinstance(data, dict) else dict(data)
-            data["@entry"] = entry
-        with self._lock:
-            self._check_open()
-            id = self._door.insert(name, data)
-            if key and entry is None and key not in self._shortcuts:
-                self._find_shortcut(key, name, data)
-            self._take(self._door.release())
-        return id
 
     def retract(self, id: str) -> None:
         """Takes away the plain fact, or the event within `revise_within`, that has this id.
@@ -307,6 +271,29 @@ class Session:
             with self._lock:
                 self._stop()
 
+    def _insert(self, first: Any, data: Any, entry: str | None) -> str | None:
+        name = None
+        key: type | tuple[object] | None = None
+        if data is not _NO_DATA:
+            name, key = self._name_of(first), (first,) if type(data) is dict else None
+        elif not isinstance(data := first, Mapping) and self._program.objects is None:
+            key = type(first)
+        if (record := self._engine.records.inserted(name, data)) is None:
+            sources = sources_of(self._name_of, {name: data} if name else data)
+            self._insert_tables([replace(each, entry=entry) for each in sources])
+            return None
+        name, data = record
+        if entry is not None:
+            data = copy(data) if isinstance(data, dict) else dict(data)
+            data["@entry"] = entry
+        with self._lock:
+            self._check_open()
+            id = self._door.insert(name, data)
+            if key and entry is None and key not in self._shortcuts:
+                self._find_shortcut(key, name, data)
+            self._take(self._door.release())
+        return id
+
     def _find_shortcut(self, key: type | tuple[object], name: str, fields: Iterable[str]) -> None:
         if runtime := self._engine.for_events():
             from fyke.session.shortcuts import shortcut_for
@@ -344,11 +331,9 @@ class Session:
 
     def _learn(self, definitions: Definitions, plan: "Planned") -> None:
         self._definitions, self._program = definitions, plan.program
-        self._name_of = partial(name_of, definitions, plan.program)
         self._catalogue = plan.catalogue
         if self._state and self._state.restored:
             self._catalogue = plan.catalogue.including(self._backlog.types())
-        self._classes: set[type] = set()  # Known to be records; telling that takes time.
         self._shortcuts: dict[type | tuple[object], Shortcut | None] = {}
         """By the class of an object, or by the type that is given with a dict, in a tuple."""
 
@@ -367,15 +352,6 @@ class Session:
         self._catch_up()
         state.save({**self._engine.checkpoint(), **self._backlog.export()})
         self._engine.acknowledge()
-
-    def _is_subtype(self, item: object, name: str | None) -> bool:
-        objects = self._program.objects
-        return objects is not None and name in objects.type_of(item).supertypes
-
-    def _type_named_by(self, record: Mapping[str, Any]) -> str:
-        if "@type" not in record:
-            raise UsageError('the record has no "@type"; write insert("Type", record)')
-        return self._name_of(record["@type"])
 
     def _insert_tables(self, sources: Sequence[Source]) -> None:
         with self._lock:

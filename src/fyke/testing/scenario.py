@@ -57,7 +57,8 @@ class Scenario(Session):
     def insert(self, *given: Any, entry: str | None = None) -> Any:
         """As in a session. An event that is a mapping, and has no time, happens `now`."""
         if given and isinstance(record := given[-1], Mapping):
-            name = self._name_of(given[0]) if given[1:] else self._type_named_by(record)
+            records = self._engine.records
+            name = records.name_of(given[0]) if given[1:] else records.type_named_by(record)
             given = (*given[:-1], self._timed(name, record))
         return super().insert(*given, entry=entry)
 

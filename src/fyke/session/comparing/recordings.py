@@ -18,9 +18,9 @@ from fyke.model.times import DAWN
 from fyke.model.views import GRAPH
 from fyke.planner import plan
 from fyke.runtime.snapshots.signature import signature_of
+from fyke.session.bindings import check_bound
 from fyke.session.comparing.refitting import Refitter
 from fyke.session.comparing.sides import EXAMPLES, both
-from fyke.session.engine import check_bound
 from fyke.session.options import Options
 from fyke.session.succession import succeed
 

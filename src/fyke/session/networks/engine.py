@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fyke.ingress import Progress, Reject, Source, Steps
+from fyke.ingress import Reject, Source, Steps
 from fyke.io.writers import Changes
 from fyke.languages.python import Definitions
 from fyke.model.changes import Output
@@ -24,11 +24,9 @@ from fyke.model.errors import UsageError
 from fyke.model.rehearsal import is_rehearsal
 from fyke.model.rules import Program
 from fyke.model.steps import Fact, Step
-from fyke.model.times import LATEST, to_datetime
 from fyke.network.nodes import Network
 from fyke.runtime.protocol import FiringLimitError
 from fyke.session.destinations import Destinations
-from fyke.session.engine import Observer
 from fyke.session.entrance import ingress_for
 from fyke.session.networks.consumers import Consumers
 from fyke.session.networks.flows import RANK, Routed, flow_of, placed
@@ -38,6 +36,7 @@ from fyke.session.networks.wiring import Wiring
 from fyke.session.options import Options
 from fyke.session.past import Past
 from fyke.session.resuming import NETWORK_PART
+from fyke.session.running import Running
 from fyke.session.summary import Summary
 from fyke.store.checkpoints import Parts, StateDirectory
 
@@ -49,8 +48,11 @@ _Outcomes = Mapping[str, Iterable[tuple[Output, FiringLimitError | None]]]
 _log = logging.getLogger("fyke")
 
 
-class NetworkEngine:
-    """Not safe to call from two threads at once. The changes that it gives are `Routed`."""
+class NetworkEngine(Running):
+    """Not safe to call from two threads at once. The changes that it gives are `Routed`.
+
+    Its `observer` is shown the rejects of the producers' records. Each rule set has its own.
+    """
 
     def __init__(
         self,
@@ -63,8 +65,6 @@ class NetworkEngine:
         replaceable: bool = True,
     ) -> None:
         self.wiring, self._on_reject, self._started = wiring, on_reject, perf_counter()
-        self.observer: Observer | None = None
-        """Is shown the rejects of the producers' records. Each rule set has its own."""
         self._sources = deque[Any]()
         """Of each step that ingress has released, and has not given yet."""
         self._past = Past(Program({}, ()), options, None) if options.history else None
@@ -75,7 +75,6 @@ class NetworkEngine:
         self.traffic = Traffic(self.ingress)
         self._written = Counter[str]()
         """By rule set, how many results it has ever given."""
-        self._drained_at: int | None = None
         if state and state.restored:
             self._resume(state)
         with ExitStack() as stack:
@@ -87,45 +86,13 @@ class NetworkEngine:
             stack.callback(self.ingress.close)
             self._closing = stack.pop_all()
 
-    def run(
-        self,
-        sources: Sequence[Source],
-        facts: Sequence[Source],
-        drain: bool,
-        progress: Callable[[Progress], object] | None = None,
-        rest: Callable[[], object] | None = None,
-    ) -> Iterator[Changes]:
-        """As `Engine.run`. Each source names its producer, and each rule set has its own facts."""
-        assert not facts
-
-        def pause() -> None:
-            # A checkpoint would not say which producer a released step is from.
-            if not self._sources:
-                self.flush()
-                if rest:
-                    rest()
-
-        def all_steps() -> Iterator[Steps]:
-            yield from self.ingress.run(sources, progress, pause, self.next_timer)
-            if drain and self._drained_at != self.ingress.counts.read:
-                for member in self.members.values():
-                    yield from self._past_last_timer(member)
-                self._drained_at = self.ingress.counts.read
-
-        pause()
-        yield from self._between({n: list(m.begin(m.facts)) for n, m in self.members.items()})
-        pause()
-        for steps in all_steps():
-            yield from self._take(steps, {})
-            pause()
-
     def next_timer(self) -> int | None:
         timers = [each.runtime.next_timer() for each in self.members.values()]
         timers += [min(each.relay.held)[0] for each in self.members.values() if each.relay.held]
         return min((each for each in timers if each is not None), default=None)
 
     def checkpoint(self) -> Parts:
-        own = {"written": self._written, "drained": self._drained_at == self.ingress.counts.read}
+        own = {"written": self._written, "drained": self._is_drained()}
         parts = {NETWORK_PART: json.dumps(own).encode(), **self.ingress.export()}
         for member in self.members.values():
             parts |= member.checkpoint()
@@ -219,9 +186,21 @@ class NetworkEngine:
     def _between(self, outcomes: _Outcomes) -> Iterator[Changes]:
         """For output that no step gave. It is a turn of its own, which leaves the clock alone."""
         self._note_sources([0])
-        return self._take([Step(self.ingress.clock)], outcomes)
+        return self._turns([Step(self.ingress.clock)], outcomes)
 
-    def _take(self, steps: Steps, before: _Outcomes) -> Iterator[Changes]:
+    def _start(self, facts: Sequence[Source]) -> Iterator[Changes]:
+        """Each rule set has its own facts."""
+        assert not facts
+        return self._between({n: list(m.begin(m.facts)) for n, m in self.members.items()})
+
+    def _can_rest(self) -> bool:
+        """A checkpoint would not say which producer a released step is from."""
+        return not self._sources
+
+    def _take(self, steps: Steps) -> Iterator[Changes]:
+        return self._turns(steps, {})
+
+    def _turns(self, steps: Steps, before: _Outcomes) -> Iterator[Changes]:
         given, routed, producers = flow_of(steps), Routed(), self.ingress.producers
         sources, clocks = self._sources_of(len(given.keys.time)), given.keys.time
         calls, failure = [], None
@@ -257,16 +236,14 @@ class NetworkEngine:
             count -= len(parts[-1])
         return np.concatenate(parts)
 
-    def _past_last_timer(self, member: Member) -> Iterator[Steps]:
-        """Once the rule sets before it have drained, it has all the timers that it will get."""
-        if member.relay.held:
-            yield from self._advanced(max(member.relay.held)[0])
-        if (last := member.runtime.pending().last) is not None:
-            yield from self._advanced(last)
-
-    def _advanced(self, instant: int) -> Sequence[Steps]:
-        self.ingress.door.advance(to_datetime(min(instant + 1, LATEST)))
-        return self.ingress.door.release()
+    def _drain(self) -> Iterator[Steps]:
+        """Once the rule sets before it have drained, each has all the timers that it will get."""
+        for member in self.members.values():
+            if member.relay.held:
+                yield from self._advance_past(max(member.relay.held)[0])
+            if (last := member.runtime.pending().last) is not None:
+                yield from self._advance_past(last)
+        self._note_drained()
 
     def _resume(self, state: StateDirectory) -> None:
         if NETWORK_PART not in state.restored:
@@ -277,7 +254,8 @@ class NetworkEngine:
         own = json.loads(state.restored[NETWORK_PART])
         self.ingress.restore(state.restored)
         self._written.update(own["written"])
-        self._drained_at = self.ingress.counts.read if own["drained"] else None
+        if own["drained"]:
+            self._note_drained()
         known = {each.split("/")[1] for each in state.restored if each.startswith(FOLDER)}
         for name in sorted(known - self.wiring.programs.keys()):
             _log.warning("the rule set %s is no longer in the network; its state is dropped", name)
