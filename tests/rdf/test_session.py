@@ -152,7 +152,8 @@ def test_registering_leaves_other_queries_alone_and_does_not_copy_the_background
 
     def held():
         runtime = session._session._engine.runtime
-        return [*runtime.export().background.values(), runtime.answers()["kept"]._table]
+        graphs = runtime.export().knowledge.background
+        return [*(each.values[1] for each in graphs), runtime.answers()["kept"]._table]
 
     told = heard(session.register(SUBJECTS, name="kept"))
     before = held()

@@ -1,13 +1,17 @@
 """Packets that can change no answer wait, and are taken together. Nobody can tell."""
 
 import random
+from dataclasses import replace
+from datetime import UTC, datetime
 
-from rdflib import RDF, Namespace
+from rdflib import RDF, BNode, Literal, Namespace
 
+from fyke.ingress.door import Door
 from fyke.rdf import Session
 from fyke.runtime.rete.views import Knowledge
 from fyke.runtime.rete.views.sleep import Sleep
 from fyke.session.packets import _GATHERED
+from tests.effort import seeds
 from tests.rdf.runs import PREFIX
 
 E = Namespace("http://e/")
@@ -56,6 +60,60 @@ def test_a_session_shows_the_same_as_one_that_takes_each_packet_at_once(tmp_path
     assert min(map(len, lazy)) > 100
 
 
+WINDOWS = ["NOW", "RANGE 20s", "RANGE 9s STEP 4s", "COUNT 7", "TRIPLES 5", "ALL"]
+
+
+def varied_story(seed):
+    """Packets of every kind, on a windowed stream and two others, among the other calls."""
+    rng, seen, ids, clock = random.Random(seed), [], ["none"], 0
+    people = [*(E[f"p{n}"] for n in range(20)), BNode("who")]
+    places = [E.r1, E.r2, Literal("hall"), Literal(7), BNode("where")]
+    with Session(STARS, history=50) as session:
+        text = MEETING.replace("RANGE 20s", rng.choice(WINDOWS))
+        session.register(PREFIX + text).subscribe(lambda change: seen.append(change.id))
+        for _ in range(300):
+            clock += rng.choice([0, 0, 1, 2])
+            whos = (E.star if rng.random() < 0.02 else rng.choice(people) for _ in range(3))
+            triples = [(who, E.at, rng.choice(places)) for who in whos]
+            moment = datetime.fromtimestamp(clock, UTC)
+            time = rng.choice([*[float(clock)] * 30, clock, None, None, moment, clock - 3])
+            id = f"id{rng.randrange(6)}" if rng.random() < (0.5 if time is None else 0.03) else None
+            stream = rng.choice([*[E.s] * 8, E.t, None])
+            some = triples[: rng.choice([0, 1, 1, 1, 1, 3])]
+            ids.append(session.add(some, stream=stream, time=time, id=id))
+            if (draw := rng.random()) < 0.04:
+                session.remove(rng.choice(ids[-12:]))
+            elif draw < 0.05:
+                session.advance(clock := clock + 5)
+            elif draw < 0.06:
+                seen.append(replace(session.stats(), seconds=0))
+            elif draw < 0.065:
+                other = session.register(PREFIX + ANYONE.replace("RANGE 20s", rng.choice(WINDOWS)))
+                seen.append(other.solutions())
+    rejects = [(each.reason, each.message, each.position) for each in session.rejects]
+    return seen, ids, rejects, replace(session.stats(), seconds=0)
+
+
+def test_a_session_shows_the_same_as_one_whose_packets_all_go_through_ingress(monkeypatch):
+    quick = list(map(varied_story, seeds(30)))
+    monkeypatch.setattr(Door, "_holds_nothing_up", lambda _: False)
+    monkeypatch.setattr(Sleep, "try_for", lambda *_: None)
+    assert quick == list(map(varied_story, seeds(30)))
+    assert all(seen and rejects for seen, _, rejects, _ in quick)
+
+
+def test_a_packet_of_a_subscriber_does_not_set_the_clock_back():
+    """The subscriber runs inside `drain`, which then moves the clock on."""
+    with Session() as session:
+        query = session.register(PREFIX + ANYONE)
+        query.subscribe(lambda _: session.add([(E.bob, E.at, E.r2)], stream=E.s))
+        session.add([(E.ann, E.at, E.r1)], stream=E.s, time=1.0)
+        session.drain()
+        session.add([(E.ann, E.at, E.r1)], stream=E.s, time=2.0)
+        assert [each.reason for each in session.rejects] == ["late"]
+        assert session.stats().read == 4
+
+
 def test_a_packet_that_waited_is_explained_and_an_old_one_is_let_go():
     changes = []
     with Session(STARS, history=300) as session:
@@ -67,7 +125,9 @@ def test_a_packet_that_waited_is_explained_and_an_old_one_is_let_go():
         [met] = (each for each in changes if each.data["other"] == E.guest)
         assert guest in str(session.why(met.id))
         eras = session._session._recording().eras
-        assert 300 <= sum(len(each) for era in eras for each in era.steps) <= 300 + 2 * _GATHERED
+        assert (
+            300 <= sum(len(each) for era in eras for each in era.steps) <= 300 + 2 * _GATHERED // 4
+        )
 
 
 def test_views_that_are_planned_again_in_their_sleep_miss_no_packet():

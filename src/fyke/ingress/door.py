@@ -20,7 +20,6 @@ from fyke.io.records import Reader
 from fyke.io.sources import Source
 from fyke.model.errors import UsageError
 from fyke.model.steps import Fact, Retraction, positional_id
-from fyke.model.times import DAWN
 
 if TYPE_CHECKING:
     from fyke.ingress.shortcuts import Shortcut
@@ -125,17 +124,6 @@ class Door:
         seen.add(name)
         self.arrivals.remember(position, position, event)
         return True
-
-    def stamp(self, id: str | None, time: int | None) -> tuple[str, int] | None:
-        """The id and the time of an event that has `passed`; None if anything could hold it up."""
-        if time is None:
-            time = self.arrivals.newest
-        elif id:
-            return None
-        if not self.is_direct or time < self.arrivals.newest or time == DAWN:
-            return None
-        self.passed(self.position + 1, time)
-        return id or f"{SESSION}:{self.position}", time
 
     def insert_table(self, source: Source) -> Iterator[Steps]:
         """Takes the rows as if one by one, while it is iterated, and gives what they release."""

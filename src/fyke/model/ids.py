@@ -122,16 +122,18 @@ class _Encoded(dict[str | bool | None, bytes]):
         return data
 
 
-_encoded = _Encoded().__getitem__
+_encoded = _Encoded()
 
 
 def numberer(tag: bytes) -> Callable[[Iterable[str | bool | None], int], str]:
     """Gives `derived_id` with no causes, and a number as a last value, but quicker."""
-    begun, join, word = blake2b(tag, digest_size=16).copy, b"".join, _WORD.pack
+    begun, first = blake2b(tag, digest_size=16).copy, encode(1)
 
     def id_of(cells: Iterable[str | bool | None], number: int) -> str:
-        digest = begun()
-        digest.update(join(map(_encoded, cells)) + word(b"i", number))
+        digest, data = begun(), b""
+        for cell in cells:
+            data += _encoded[cell]
+        digest.update(data + (first if number == 1 else _WORD.pack(b"i", number)))
         return digest.hexdigest()
 
     return id_of

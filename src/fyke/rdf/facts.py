@@ -11,7 +11,7 @@ from fyke.ingress import Source
 from fyke.io.rdf.background import Background, Graphs
 from fyke.model.errors import UsageError
 from fyke.model.garbage import CollectorPause
-from fyke.rdf.nodes import terms_of, text_of
+from fyke.rdf.nodes import Terms, text_of
 
 
 def sources_of(facts: object) -> list[Source]:
@@ -35,16 +35,17 @@ def sources_of(facts: object) -> list[Source]:
                 yield each
 
     with CollectorPause():
-        loose = terms_of(triples())
+        loose = Terms().of(triples())
     return [*sources, Source(Background({None: loose}))] if loose else sources
 
 
 def _graphs_of(given: Graph) -> Graphs:
     if not isinstance(given, ConjunctiveGraph):
-        return {None: terms_of(given)}
+        return {None: Terms().of(given)}
     default = getattr(given, "default_graph", None)
     default = given.default_context if default is None else default
     graphs: Graphs = {None: []}
+    terms_of = Terms().of
     for each in sorted(given.store.contexts(), key=lambda graph: str(graph.identifier)):
         is_default = each.identifier in (default.identifier, DATASET_DEFAULT_GRAPH_ID)
         terms = terms_of(Graph(given.store, each.identifier))

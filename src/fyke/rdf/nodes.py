@@ -1,7 +1,7 @@
 """rdflib's terms to and from text. Both ways keep a literal's spelling."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from hashlib import blake2b
 from typing import Any
 
@@ -11,6 +11,7 @@ from fyke.ingress.rejects import shown
 from fyke.model.errors import UsageError
 from fyke.model.terms import NOT_IN_IRI, XSD_STRING, blank, iri, literal, literal_parts
 from fyke.model.views import Cell
+from fyke.runtime.rete.views.packets import shared
 
 _KEPT, _LONGEST = 65_536, 256
 """How many terms each cache has at most, and how many characters each of those."""
@@ -34,20 +35,52 @@ class _Recent(dict[Any, Any]):
         return value
 
 
-def terms_of(triples: Iterable[Any]) -> list[str]:
-    """Three for each triple. Raises UsageError."""
-    terms: list[str] = []
-    for triple in triples:
-        try:
-            s, p, o = triple
-            terms += (
-                (_subjects.get(id(s)) or _subjects.learn(s))[0],
-                (_predicates.get(id(p)) or _predicates.learn(p))[0],
-                (_objects.get(id(o)) or _objects.learn(o))[0],
-            )
-        except (TypeError, ValueError, UsageError) as error:
-            raise _refusal(triple, error) from None
-    return terms
+class Terms:
+    """Remembers the terms of nodes. It is quickest for the very objects that it saw first, since
+    rdflib compares nodes in Python; so one that has read a background should read no packets."""
+
+    __slots__ = ("_literals", "iris")
+
+    def __init__(self) -> None:
+        self.iris: dict[object, str] = {}
+        """Its keys are all of the class `URIRef`."""
+        self._literals: dict[int, tuple[str, object]] = {}
+        """By address. Each entry keeps its node alive, so that no other can get that."""
+
+    def of(self, triples: Iterable[Any]) -> list[str]:
+        """Three for each triple. Raises UsageError."""
+        terms: list[str] = []
+        known = self.iris.get
+        for triple in triples:
+            try:
+                s, p, o = triple
+                terms += (
+                    known(s) or self._learn(s, "<_"),
+                    known(p) or self._learn(p, "<"),
+                    (type(o) is URIRef and known(o)) or self._object(o),
+                )
+            except (TypeError, ValueError, UsageError) as error:
+                raise _refusal(triple, error) from None
+        return terms
+
+    def _object(self, node: Any) -> str:
+        if entry := self._literals.get(id(node)):
+            return entry[0]
+        if (term := self._learn(node, '<_"'))[0] == '"' and len(node) <= _LONGEST:
+            if len(self._literals) >= _KEPT // 4:
+                self._literals.clear()
+            self._literals[id(node)] = term, node
+        return term
+
+    def _learn(self, node: Any, marks: str) -> str:
+        """`marks` are the characters that a term may begin with at its place in the triple."""
+        if (term := shared(text_of(node)))[0] not in marks:
+            raise ValueError
+        if type(node) is URIRef and len(node) <= _LONGEST:
+            if len(self.iris) >= _KEPT:
+                self.iris.clear()
+            self.iris[node] = term
+        return term
 
 
 def _refusal(triple: object, error: Exception) -> UsageError:
@@ -89,25 +122,5 @@ def _node_of(term: Cell) -> Any:
     return Literal(text, datatype=None if datatype == XSD_STRING else datatype, normalize=False)
 
 
-class _Known(dict[int, tuple[str, object]]):
-    """The terms of nodes by their addresses, since rdflib compares nodes in Python. Each entry
-    keeps its node alive, so that no other can get its address."""
-
-    def __init__(self, marks: str) -> None:
-        self._marks = marks
-        """The characters that a term may begin with here."""
-
-    def learn(self, node: Any) -> tuple[str, object]:
-        entry = (_iris[_plain(node)] if type(node) is URIRef else text_of(node)), node
-        if entry[0][0] not in self._marks:
-            raise ValueError
-        if len(node) <= _LONGEST:
-            if len(self) >= _KEPT // 4:
-                self.clear()
-            self[id(node)] = entry
-        return entry
-
-
-_iris = _Recent(lambda text: text_of(str.__new__(URIRef, text)))
-_subjects, _predicates, _objects = map(_Known, ("<_", "<", '<_"'))
-node_of: Callable[[Cell], Any] = _Recent(_node_of).__getitem__
+NODES: Mapping[Cell, Any] = _Recent(_node_of)
+"""Has the node of any term."""

@@ -20,7 +20,7 @@ from fyke.languages.sparql import ParsedQuery, parse_query
 from fyke.model.errors import UsageError
 from fyke.model.rejects import Reject
 from fyke.rdf.facts import sources_of
-from fyke.rdf.nodes import terms_of
+from fyke.rdf.nodes import Terms
 from fyke.rdf.solutions import converter_for, solution_of
 from fyke.session import Change, RuleSet, Summary
 from fyke.session.loading import Regime, check_regime, load
@@ -67,7 +67,10 @@ class Query:
 
 
 class Session:
-    """It may be called from several threads, and from its own subscribers."""
+    """A background, the packets that are live, and the queries that stand over both.
+
+    It may be called from several threads, and from its own subscribers.
+    """
 
     def __init__(
         self,
@@ -93,6 +96,7 @@ class Session:
         plan_for = partial(plan_of, revise_within=options.revise_within, facts=background)
         self._stream: tuple[object, str | None] = None, None
         """The last one, with its term."""
+        self._terms = Terms()
         self._session = QuerySession(
             with_sparql(rules, own),
             plan_for,
@@ -152,11 +156,20 @@ class Session:
             self._stream = stream, (term := _stream_term(stream))
         if id is not None:
             id = _id_of(id)
+        match triples:
+            case [(s, p, o)] if type(o) is URIRef:  # The usual packet is worth saving a call for.
+                iris = self._terms.iris
+                try:
+                    known = iris[s], iris[p], iris[o]
+                except (KeyError, TypeError):
+                    pass
+                else:
+                    return self._session.add(id, time, term, known, False)
         if type(triples) is not list and (
             isinstance(triples, str | bytes) or not isinstance(triples, Iterable)
         ):
             raise UsageError(f"a packet is a Graph or triples, not a {type(triples).__name__}")
-        terms = terms_of(triples)
+        terms = self._terms.of(triples)
         blanks = len(terms) != 3 or terms[0][0] == "_" or terms[2][0] == "_"
         return self._session.add(id, time, term, terms, blanks)
 

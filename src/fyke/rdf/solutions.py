@@ -1,23 +1,19 @@
 """Rows of terms as users see them. An unbound variable is left out."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import fields, make_dataclass
 from typing import Any
 
 from fyke.model.changes import ChangeRow
 from fyke.model.times import to_datetime
 from fyke.model.types import FactType
 from fyke.model.views import Row, Views
-from fyke.rdf.nodes import node_of
+from fyke.rdf.nodes import NODES
 from fyke.runtime.rete.source import Source, tuple_of
-from fyke.session.results import Change, change_of
-
-# A frozen dataclass takes three times as long to fill, so this is filled and then made a Change.
-_Draft = make_dataclass("_Draft", [each.name for each in fields(Change)], slots=True)
+from fyke.session.results import Change, change_of, new_change
 
 
 def solution_of(names: Sequence[str], row: Row) -> dict[str, Any]:
-    return {name: node_of(cell) for name, cell in zip(names, row, strict=True) if cell is not None}
+    return {name: NODES[cell] for name, cell in zip(names, row, strict=True) if cell is not None}
 
 
 def converter_for(views: Views) -> Callable[[ChangeRow], Change]:
@@ -38,10 +34,8 @@ def _converter(kind: FactType) -> Callable[[ChangeRow], Change]:
     with source.block(f"if {' or '.join(f'{each} is None' for each in cells) or 'False'}"):
         source.line(f"data = {bind(solution_of)}({bind(names)}, values)")
     with source.block("else"):
-        items = (f"{bind(n)}: {bind(node_of)}({c})" for n, c in zip(names, cells, strict=True))
+        items = (f"{bind(n)}: {bind(NODES)}[{c}]" for n, c in zip(names, cells, strict=True))
         source.line(f"data = {{{', '.join(items)}}}")
     source.line(f"if end is not None: end = {bind(to_datetime)}(end)")
-    source.line(f"change = {bind(_Draft)}(op, rule, id, rule, end, end, causes, data)")
-    source.line(f"change.__class__ = {bind(Change)}")
-    source.line("return change")
+    source.line(f"return {bind(new_change)}(op, rule, id, rule, end, end, causes, data)")
     return source.build()

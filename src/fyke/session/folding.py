@@ -42,8 +42,8 @@ class Fold:
     def take(self, steps: Steps) -> None:
         if not isinstance(steps, Sequence):
             self._take_columns(steps)
-        elif type(steps) is PacketRun and {each[2] for each in steps.arrivals} <= self._transient:
-            self.has_lost, self.clock = True, steps[-1].clock
+        elif type(steps) is PacketRun and self._transient.issuperset(steps.streams):
+            self.has_lost, self.clock = True, steps.times[-1]
         elif steps:
             self._take_rows(steps)
         self._forget()

@@ -28,7 +28,7 @@ class Listeners:
         self.change_of: Callable[[ChangeRow], Change] = change_of
         self._notices: deque[tuple[Subscriber, ChangeRow]] = deque()
         self._calls: deque[PendingCall] = deque()
-        self._delivering = False
+        self.is_delivering = False
         self.subscribers: dict[str, list[Subscriber]] = {}
 
     @property
@@ -56,10 +56,10 @@ class Listeners:
     def deliver(self) -> None:
         """A subscriber that raises holds up nobody. The first such error is raised at the end."""
         notices = self._notices
-        if self._delivering or not (notices or self._calls):
+        if self.is_delivering or not (notices or self._calls):
             return
         failure = None
-        self._delivering = True
+        self.is_delivering = True
         try:
             while notices or self._calls:
                 if not notices:
@@ -71,6 +71,6 @@ class Listeners:
                 except Exception as error:
                     failure = failure or error
         finally:
-            self._delivering = False
+            self.is_delivering = False
         if failure:
             raise failure

@@ -7,7 +7,6 @@ from fyke.analysis.explain.journal import Firing, Journal, Known, Result, identi
 from fyke.model.changes import ChangeRow
 from fyke.model.rules import Emit, Program
 from fyke.model.steps import Fact
-from fyke.model.views import GRAPH
 from fyke.runtime.rete.entries import Composite
 from fyke.runtime.snapshots import contents as c
 from fyke.runtime.snapshots.contents import Facts, Moment, Snapshot
@@ -55,8 +54,6 @@ def _stays(result: Result) -> bool:
 
 def _facts(facts: Facts) -> Iterator[tuple[Moment, Fact]]:
     kind, rows, _ = facts
-    if kind.name == GRAPH.name:
-        return
     columns = [column_in(rows, name) for name in (c.ID, c.START, c.PARTS)]
     columns += column_in(rows, c.VERSION, 0), moments_in(rows), [*values_in(rows, kind.fields)]
     for id, start, parts, version, moment, values in zip(*columns, strict=True):

@@ -1,12 +1,11 @@
 """Writes the working memory down as a snapshot. A fact's tie there is its stream order here."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Container, Hashable, Iterable, Sequence
 from typing import Any
 
 from fyke.model.types import FactType, Field
 from fyke.model.values import convert, key_value
-from fyke.model.views import GRAPH
 from fyke.network.nodes import TerminalNode
 from fyke.runtime.rete.entries import ARRIVAL, FACT, ORDER, Composite, Entry, Token
 from fyke.runtime.rete.facts import Held
@@ -21,7 +20,9 @@ from fyke.runtime.snapshots.rows import table_of
 
 
 class Exporter:
-    def __init__(self, wiring: Wiring) -> None:
+    def __init__(self, wiring: Wiring, left_out: Container[str] = ()) -> None:
+        """The plain facts of some types are `left_out`, for others to export."""
+        self._left_out = left_out
         self._wiring, self._memory = wiring, wiring.context.memory
         self._network = wiring.context.network
         self._types = self._network.program.types
@@ -71,7 +72,7 @@ class Exporter:
             if held.origin and held.origin.maker and (row := held.row):
                 # A rule that has changed may have made facts of both kinds.
                 made[held.origin, row.type.name, row.end is None, not held.founder].append(held)
-            else:
+            elif held.entry[FACT].type not in self._left_out:
                 given.append(held.entry)
         self.snapshot.plain += (self._facts(kind, own) for kind, own in self._by_type(given))
         self.snapshot.plain += map(self._results, made.values())
@@ -144,9 +145,6 @@ class Exporter:
         if any(points := [each.entry for each in facts]):
             own[c.ENTRY] = points
         values = [each.values for each in facts]
-        if kind.name == GRAPH.name:
-            self.snapshot.background |= {each.id: each.values[1] for each in facts}
-            values = [(name, None) for name, _ in values]
         return Facts(kind, table_of(own | (more or {}), kind.fields, values))
 
 

@@ -113,8 +113,14 @@ def measure_views(knowledge: "Knowledge", views: Views, watch: Stopwatch) -> Non
 
 
 def _measure_node(watch: Stopwatch, place: Place, node: Any) -> None:
-    for name in (each for each in ("take_turn", "take_turn_unheard") if hasattr(node, each)):
-        setattr(node, name, _counting(watch, place, getattr(node, name), lambda: len(node.pending)))
+    node.take_turn = _counting(watch, place, node.take_turn, lambda: len(node.pending))
+    if hasattr(node, "count_unheard"):
+        timed, reading = watch.timed(place, node.count_unheard), watch.readings[place]
+
+        def count_unheard(*arguments: object) -> None:
+            reading.rows += timed(*arguments)
+
+        node.count_unheard = count_unheard
 
 
 def _places(circuit: "Circuit", views: Views) -> Iterator[tuple[Place, "Node"]]:

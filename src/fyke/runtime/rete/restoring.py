@@ -11,7 +11,6 @@ from functools import cache
 from fyke.model.steps import Fact
 from fyke.model.types import Field
 from fyke.model.values import value_key
-from fyke.model.views import GRAPH
 from fyke.network.nodes import Memory, WaitNode
 from fyke.runtime.rete.alpha import Alpha
 from fyke.runtime.rete.entries import FACT, ORDER, Composite, Entry, Token, order_of
@@ -96,8 +95,6 @@ class Restorer:
         for id, start, point, parts, version, moment, values in zip(*columns, strict=True):
             order, (time, _) = self._orders[moment], moment
             start, end = (start, time) if is_event else (None, None)
-            if kind.name == GRAPH.name:
-                values = values[0], self._snapshot.background[id]
             if kind.partial or kind.schedule:
                 listed = [(self._orders[moment_in(e)], e["ids"], e["time"]) for e in parts or ()]
                 fact: Fact = Composite(kind.name, id, values, start, end, listed=tuple(listed))

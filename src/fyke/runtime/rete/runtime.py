@@ -201,7 +201,8 @@ class ReteRuntime:
     def export(self, carry: bool = False) -> "Snapshot":
         from fyke.runtime.rete.exporting import Exporter
 
-        exporter, productions = Exporter(self._wiring), self._productions
+        exporter = Exporter(self._wiring, self.knowledge.TYPES if self.knowledge else ())
+        productions = self._productions
         with CollectorPause():
             if productions:
                 snapshot = exporter.export(productions.kept(), productions.events())
@@ -280,7 +281,7 @@ class ReteRuntime:
             try:
                 if not isinstance(steps, _LISTED):
                     self._take_columns(steps)
-                elif type(steps) is not PacketRun or not stepper.sleep_through(steps.arrivals):
+                elif type(steps) is not PacketRun or not stepper.sleep_through(steps):
                     stepper.take(enumerate(steps))
             except FiringLimitError as error:
                 self._abandon(error)

@@ -68,7 +68,7 @@ def count_views(sizes: Sizes, knowledge: "Knowledge") -> None:
     """A query's facts are the live packets that it can see. The background is not counted."""
     if (circuit := knowledge.circuit) is None:
         return
-    packets = {name: stream.live for name, stream in knowledge._packets.streams.items()}
+    packets = knowledge.packets.counts()
     rows = {name: len(each.table.rows) for name, each in circuit.relations.items()}
     sizes.nodes.update({("view", name): size for name, size in rows.items()})
     sizes.facts += sum(packets.values())

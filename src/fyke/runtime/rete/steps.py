@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from heapq import heappop
 from typing import TYPE_CHECKING
 
-from fyke.model.packets import Arrival
+from fyke.model.packets import PacketRun
 from fyke.model.steps import Fact, Retraction, Step
 from fyke.model.times import DAWN
 from fyke.runtime.rete.terminal import Terminal
@@ -38,7 +38,7 @@ class Stepper:
         self._derived: deque[Round] = deque()
         """With a trace, the round of each event in the queue."""
 
-    def sleep_through(self, arrivals: list[Arrival]) -> bool:
+    def sleep_through(self, run: PacketRun) -> bool:
         """Takes these packets all at once, if it can tell that they give no output."""
         return False
 

@@ -106,8 +106,6 @@ class Snapshot:
     history: Mapping[str, bytes] = field(default_factory=dict)
     """Under revision: the steps that can still be revised. All else here is as of before them."""
     knowledge: "HeldKnowledge | None" = None
-    background: dict[str, list[str]] = field(default_factory=dict)
-    """The terms of each `GRAPH` fact, by its id. They are null in `plain`, to spare a copy."""
 
 
 def name_of(rule: Rule) -> RuleName:

@@ -1,9 +1,10 @@
-"""What a snapshot has of the views. Their rows follow from this and the background."""
+"""What a snapshot has of the views. Their rows follow from this."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from fyke.model.steps import Fact
 from fyke.model.types import FactType
 from fyke.model.views import Row
 
@@ -38,5 +39,7 @@ class HeldKnowledge:
     """For each that has one, the `number` and `size` of the newest that it has had."""
     answers: dict[str, HeldAnswer] = field(default_factory=dict)
     """By outlet, in their order."""
+    background: Sequence[Fact] = ()
+    """The `GRAPH` facts themselves, in stream order, since a copy would be large."""
     stock: object = None
     """Within one process: the views' tables, for the runtime that takes over to use."""

@@ -14,8 +14,8 @@ from fyke.runtime.snapshots.contents import Facts, Maker, RuleState, Snapshot, T
 from fyke.runtime.snapshots.stored_knowledge import (
     knowledge_from,
     knowledge_json,
+    part_of,
     table_of_terms,
-    terms_in_table,
 )
 
 _INDEX = "memory/index.json"
@@ -55,10 +55,10 @@ def parts_of(snapshot: Snapshot, lasting: dict[str, bytes] | None = None) -> dic
     }
     if snapshot.knowledge:
         index["knowledge"] = knowledge_json(snapshot.knowledge, stored, type_json)
-    for id, terms in snapshot.background.items():
-        if (name := f"memory/background/{id}") not in lasting:
-            lasting[name] = to_ipc(table_of_terms(terms))
-        parts[name] = lasting[name]
+        for graph in snapshot.knowledge.background:
+            if (name := part_of(graph.id)) not in lasting:
+                lasting[name] = to_ipc(table_of_terms(graph.values[1]))
+            parts[name] = lasting[name]
     for key in _SECTIONS:
         parts |= {f"memory/{key}/{name}": part for name, part in getattr(snapshot, key).items()}
     return {_INDEX: json.dumps(index).encode(), **parts}
@@ -98,7 +98,6 @@ def snapshot_in(parts: Mapping[str, bytes]) -> Snapshot:
         objects=section("objects"),
         history=section("history"),
         knowledge=held and knowledge_from(held, lambda name: from_ipc(parts[name]), type_from),
-        background={id: terms_in_table(from_ipc(e)) for id, e in section("background").items()},
     )
 
 

@@ -5,7 +5,9 @@ from typing import Any
 
 import pyarrow as pa
 
+from fyke.model.steps import Fact
 from fyke.model.types import FactType
+from fyke.model.views import GRAPH
 from fyke.runtime.snapshots.contents import Table
 from fyke.runtime.snapshots.knowledge import HeldAnswer, HeldKnowledge, HeldPacket
 from fyke.runtime.snapshots.rows import table_of, values_in
@@ -35,6 +37,7 @@ def knowledge_json(
         own = {"stands": each.stands, "fed": each.fed, "last": each.last}
         answers.append({"type": type_json(each.type), "rows": stored(table), **own})
     return {
+        "background": [{"id": each.id, "graph": each.values[0]} for each in held.background],
         "packets": stored(pa.table(columns, schema=_PACKETS)),
         "streams": [[name, *counts] for name, counts in held.streams.items()],
         "answers": answers,
@@ -54,14 +57,22 @@ def knowledge_from(
         last = each["last"][0], each["last"][1]
         answers[kind.name] = HeldAnswer(kind, copies, each["stands"], each["fed"], last)
     streams = {name: (number, size) for name, number, size in index["streams"]}
-    return HeldKnowledge(packets, streams, answers)
+    background = [
+        Fact(GRAPH.name, each["id"], (each["graph"], _terms_in(table(part_of(each["id"])))))
+        for each in index["background"]
+    ]
+    return HeldKnowledge(packets, streams, answers, background)
+
+
+def part_of(graph_id: str) -> str:
+    return f"memory/background/{graph_id}"
 
 
 def table_of_terms(terms: Sequence[str]) -> Table:
     return pa.table({"term": pa.array(terms, _TEXT).dictionary_encode()})
 
 
-def terms_in_table(table: Table) -> list[str]:
+def _terms_in(table: Table) -> list[str]:
     """With one copy of each text."""
     terms: list[str] = []
     for chunk in table["term"].chunks:

@@ -42,6 +42,7 @@ class Annals:
         self.by_id: dict[str, list[Arrival]] = defaultdict(list)
         self._by_term: dict[Cell, list[tuple[Row, Arrival]]] = defaultdict(list)
         self._indexed = 0
+        self._told: tuple[Sequence[ChangeRow], int] = (), 0
 
     def attach(self, runtime: ReteRuntime) -> None:
         self.state = Inspection(runtime, self)
@@ -54,8 +55,9 @@ class Annals:
         for each in self.by_id.get(id, ()):
             each.removed = self.state.clock if each.removed is None else each.removed
 
-    def settled(self, output: Sequence[ChangeRow]) -> None:
-        self._look(self, output)
+    def settled(self, rows: Sequence[ChangeRow]) -> None:
+        (last, told), self._told = self._told, (rows, len(rows))
+        self._look(self, rows[told if rows is last else 0 :])
         self.step += 1
 
     def having(self, terms: Sequence[Term]) -> Iterator[tuple[Row, Arrival]]:

@@ -19,7 +19,7 @@ from fyke.model import views as v
 from fyke.model.steps import Fact
 from fyke.model.times import DAWN, to_datetime
 from fyke.model.views import PACKET, Row, Term, Variable
-from fyke.runtime.rete.views.packets import Packet
+from fyke.runtime.rete.views.queues import Packet
 
 _DEEPEST = 25
 """Of inferences."""

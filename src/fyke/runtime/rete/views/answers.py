@@ -1,19 +1,17 @@
 """An outlet's answer, and what each step adds to it and withdraws from it."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from itertools import repeat
+from typing import TypeAlias
 
 from fyke.model.views import Outlet, Row
 from fyke.runtime.rete.views.nodes import Node
 from fyke.runtime.rete.views.order import in_order_of_text, sort_key
 from fyke.runtime.rete.views.tables import Table
 
-
-class Difference(NamedTuple):
-    """Each copy of a record comes with its number among its equals, from 1. Both are in order."""
-
-    withdrawn: list[tuple[Row, int]]
-    added: list[tuple[Row, int]]
+Difference: TypeAlias = tuple[list[tuple[Row, int]], list[tuple[Row, int]]]
+"""The records that were withdrawn, and those that were added, both in order. Each copy of a record
+comes with its number among its equals, from 1."""
 
 
 class Answer(Node):
@@ -58,41 +56,43 @@ class Answer(Node):
         self.wake()
 
     def take_turn(self) -> None:
-        difference, writes = self._difference(), self.outlet.writes
-        is_closing, self._is_closing = self._is_closing, False
-        if writes != "changes":
-            if self.is_muted:
-                return
-            if writes != "whole":
-                events = difference.added if writes == "added" else difference.withdrawn
-            elif is_closing or (any(difference) and not self.outlet.windows):
-                events = self.records()
-            else:
-                return
-            difference = Difference([], events)
-        if difference.added or difference.withdrawn:
-            self._report(self, difference)
-
-    def _difference(self) -> Difference:
         pending, copies = self.pending, self.copies
         withdrawn: list[tuple[Row, int]] = []
         added: list[tuple[Row, int]] = []
-        changes = self._netted() if self._needs_netting else in_order_of_text(pending)
+        changes: Iterable[tuple[Row, int]]
+        if self._needs_netting:
+            changes = self._netted()
+        else:
+            rows = in_order_of_text(pending)
+            changes = zip(rows, map(pending.get, rows))  # noqa: B905
         for values, weight in changes:
-            if not weight:
-                continue
             held = copies.pop(values, 0)
             if weight == 1:
                 added.append((values, held + 1))
             elif weight == -1:
                 withdrawn.append((values, held))
+            elif weight > 0:
+                added += zip(repeat(values), range(held + 1, held + weight + 1))
             else:
-                added += [(values, held + n + 1) for n in range(weight)]
-                withdrawn += [(values, held - n) for n in range(-weight)]
+                withdrawn += zip(repeat(values), range(held, held + weight, -1))
             if held + weight:
                 copies[values] = held + weight
         pending.clear()
-        return Difference(withdrawn, added)
+        if self.outlet.writes != "changes":
+            withdrawn, added = [], self._events(withdrawn, added)
+        if added or withdrawn:
+            self._report(self, (withdrawn, added))
+
+    def _events(
+        self, withdrawn: list[tuple[Row, int]], added: list[tuple[Row, int]]
+    ) -> list[tuple[Row, int]]:
+        is_closing, self._is_closing = self._is_closing, False
+        if self.is_muted:
+            return []
+        if self.outlet.writes != "whole":
+            return added if self.outlet.writes == "added" else withdrawn
+        is_due = is_closing or ((added or withdrawn) and not self.outlet.windows)
+        return self.records() if is_due else []
 
     def _netted(self) -> list[tuple[Row, int]]:
         """The changes in order, less those of rows that differ only in what orders them."""

@@ -14,7 +14,8 @@ from fyke.runtime.rete.views.circuit import Circuit, Stock
 from fyke.runtime.rete.views.groups import Groups
 from fyke.runtime.rete.views.joins import Target
 from fyke.runtime.rete.views.nodes import Bag, CountedSet, Limits, Node
-from fyke.runtime.rete.views.packets import Packets
+from fyke.runtime.rete.views.packets import Packets, Tallies
+from fyke.runtime.rete.views.queues import Packet
 from fyke.runtime.rete.views.recursion import Recursion
 from fyke.runtime.rete.views.relations import Relation
 from fyke.runtime.rete.views.routes import Measured, Routes
@@ -34,6 +35,9 @@ class Setting(NamedTuple):
     limits: Limits
     optimises: bool
     report: Callable[[Answer, Difference], None]
+    live: Sequence[Packet]
+    """The packets that came before, which `packets` does not have yet."""
+    newest: Tallies
 
 
 def assemble(views: v.Views, setting: Setting, stock: Stock | None) -> Circuit:
@@ -45,7 +49,7 @@ def assemble(views: v.Views, setting: Setting, stock: Stock | None) -> Circuit:
             assembler.add(stratum)
     ready: list[v.Derived] = []
     if setting.optimises and setting.background:
-        known = Background(views, circuit.relations, setting.packets.live, circuit.intrusions)
+        known = Background(views, circuit.relations, setting.live, circuit.intrusions)
         views, ready = precompute(views, known)
     for stratum in stratify(views) if ready else strata:
         if isinstance(outlet := stratum.members[0], v.Outlet):
@@ -156,14 +160,14 @@ class _Assembler:
                 return Inlet(wake, relations[0])
             case v.Windowed(extent=extent):
                 kind = window_kind(extent)
-                return kind(wake, relations[0], extent, setting.packets, setting.timers)
+                return kind(wake, relations[0], extent, setting.timers)
             case v.Derived(is_set=True):
                 return CountedSet(wake, relations[0])
         return Bag(wake, relations[0])
 
     def _connect(self, view: v.View, node: Node, peers: Collection[str], is_old: bool) -> None:
         """Has the node hear of changes, and unless it `is_old`, of all that is there by now."""
-        packets, clock = self._setting.packets, self._setting.clock
+        packets, clock, live = self._setting.packets, self._setting.clock, self._setting.live
         if isinstance(node, Inlet):
             self.circuit.inlets[view.name] = node
         if isinstance(view, v.Derived):
@@ -179,12 +183,12 @@ class _Assembler:
         elif isinstance(view, v.Windowed) and isinstance(node, Window):
             self.circuit.windows[view.name] = node
             packets.windows.setdefault(view.stream, []).append(node)
-            node.resume([each for each in packets.live if each.stream == view.stream], clock)
+            if own := [each for each in live if each.stream == view.stream]:
+                node.resume(own, self._setting.newest[view.stream], clock)
         elif isinstance(view, v.Unwindowed) and isinstance(node, Inlet):
             packets.unwindowed.append((view.without, node))
             if not is_old:
-                given = (each for each in packets.live if each.id is not None)
-                node.resume((each for each in given if each.stream not in view.without), clock)
+                node.admit([e for e in live if e.id is not None and e.stream not in view.without])
         elif isinstance(view, v.Clock) and isinstance(node, Bag):
             self.circuit.clocks.append((view, node))
             node.note((view.function(clock),), 1)

@@ -5,7 +5,8 @@ from typing import TypeAlias
 
 from fyke.model.steps import Fact
 from fyke.model.views import Atom, Given, Row, Views, base_of, constants_of
-from fyke.runtime.rete.views.packets import Packet, triples_of
+from fyke.runtime.rete.views.packets import triples_of
+from fyke.runtime.rete.views.queues import Packet
 from fyke.runtime.rete.views.relations import Relation
 from fyke.runtime.rete.views.tables import Constants, Fixed
 

@@ -67,38 +67,18 @@ class Bag(Keeper):
 
 
 class CountedSet(Keeper):
-    """A row is there while it has more than no support."""
+    """A row is there while it has more than no support, which is what the table holds for it."""
 
     def take_turn(self) -> None:
         relation = self.relation
-        supports, base = relation.table.state, relation.table.base
+        rows, base = relation.table.rows, relation.table.base
         for row, weight in self.pending.items():
             if not weight or (base and row in base.rows):
                 continue
-            before = supports.get(row, 0)
-            if before + weight:
-                supports[row] = before + weight
-                if not before:
-                    relation.gain(row, 1, 1)
+            if not (before := rows.get(row)):
+                relation.gain(row, 1, weight)
+            elif before + weight:
+                rows[row] = before + weight
             else:
-                del supports[row]
                 relation.lose(row, -1, 0)
-        self.pending.clear()
-
-    def take_turn_unheard(self) -> None:
-        """For changes that no reader would make anything of."""
-        table = self.relation.table
-        supports, fixed = table.state, table.base.rows if table.base else ()
-        lost, gained = [], []
-        for row, weight in self.pending.items():
-            if weight and row not in fixed:
-                if not (before := supports.get(row, 0)):
-                    supports[row] = weight
-                    gained.append(row)
-                elif before + weight:
-                    supports[row] = before + weight
-                else:
-                    del supports[row]
-                    lost.append(row)
-        self.relation.exchange(lost, gained)
         self.pending.clear()

@@ -1,6 +1,6 @@
 """The order of rows. It is total, so it never depends on how they came to be there."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,11 +19,11 @@ def as_text(row: Row) -> tuple[Any, ...]:
     return tuple(["" if cell is None else cell for cell in row]) if None in row else row
 
 
-def in_order_of_text(rows: dict[Row, int]) -> list[tuple[Row, int]]:
+def in_order_of_text(rows: Collection[Row]) -> list[Row]:
     try:
-        return sorted(rows.items())
+        return sorted(rows)
     except TypeError:  # A None has met a text.
-        return sorted(rows.items(), key=lambda item: as_text(item[0]))
+        return sorted(rows, key=as_text)
 
 
 def sort_key(order: Sequence[Ordering]) -> Callable[[Row], tuple[Any, ...]]:

@@ -19,7 +19,7 @@ class Outputs:
         """Those of this step that are yet to be written."""
         self._outlets = {each.name: each for each in outlets}
         self._places = {name: at for at, name in enumerate(self._outlets)}
-        self._records = {each.name: Records(each.type, memory, types) for each in outlets}
+        self.records = {each.name: Records(each.type, memory, types) for each in outlets}
         self._memory, self._types = memory, types
 
     def write(self, clock: int, causes: list[str]) -> None:
@@ -28,7 +28,7 @@ class Outputs:
             reports.sort(key=lambda report: self._places[report[0].outlet.name])
         for answer, difference in reports:
             outlet = answer.outlet
-            records = self._records[outlet.name]
+            records = self.records[outlet.name]
             if outlet.writes == "changes":
                 records.write_changes(difference, outlet.feed)
             else:
@@ -41,7 +41,7 @@ class Outputs:
                 dict(answers[name].copies),
                 outlet.writes == "changes",
                 outlet.feed.type if outlet.feed else None,
-                self._records[name].last,
+                self.records[name].last,
             )
             for name, outlet in self._outlets.items()
         }
@@ -50,7 +50,7 @@ class Outputs:
         """Gives the answer that the outlet's next output is the difference from."""
         if before is None:
             return {}
-        self._records[name].last = before.last
+        self.records[name].last = before.last
         return before.copies if self._succeeds(name, before) else {}
 
     def withdraw_retired(self, held: Mapping[str, HeldAnswer]) -> None:
@@ -64,7 +64,7 @@ class Outputs:
             values = sorted(before.copies, key=as_text)
             records = [(each, n) for each in values for n in range(before.copies[each], 0, -1)]
             if not carries_on:
-                own.write_changes(Difference(records, []), None)
+                own.write_changes((records, []), None)
             for record in records:
                 if before.fed:
                     own.take_back(before.fed, own.id_of(record))

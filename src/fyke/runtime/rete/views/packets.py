@@ -1,169 +1,243 @@
-"""The live packets, and which views hold each. A packet ends when it is removed, or none does."""
+"""The live packets. One is live while it is in a queue: a window's, or that of those which last.
+
+So nothing is done when a packet passes. Ids are indexed only when one is asked for.
+"""
 
 import sys
-from collections.abc import Iterable, Sequence, Sized
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate, count, repeat
+from typing import Protocol, TypeAlias
 
+from fyke.model.packets import PacketRun
 from fyke.model.views import Row
+from fyke.runtime.rete.views.queues import (
+    ID,
+    NUMBER,
+    SERIAL,
+    SIZE,
+    STREAM,
+    TIME,
+    Packet,
+    Queue,
+    Raw,
+)
 from fyke.runtime.snapshots.knowledge import HeldPacket
 
+Tallies: TypeAlias = dict[str | None, tuple[int, int]]
+"""For each stream, the `number` and the `size` of the newest packet that it has had."""
+
 # Python 3.12 alone would never free an interned string.
-_intern = str if sys.version_info[:2] == (3, 12) else sys.intern
+shared = str if sys.version_info[:2] == (3, 12) else sys.intern
+"""Gives the one copy of a text, so that rows compare by address."""
+_SLACK = 16
 
 
 def triples_of(terms: Iterable[str]) -> Iterable[Row]:
-    """Each term is the one copy of its text, so that rows compare by address."""
-    cells = map(_intern, terms)
+    cells = map(shared, terms)
     return zip(cells, cells, cells, strict=True)
 
 
 def distinct_triples(terms: Sequence[str]) -> Sequence[Row]:
     if len(terms) == 3:
-        return ((_intern(terms[0]), _intern(terms[1]), _intern(terms[2])),)
+        return ((shared(terms[0]), shared(terms[1]), shared(terms[2])),)
     return tuple(dict.fromkeys(triples_of(terms)))
 
 
-@dataclass(slots=True, eq=False)
-class Packet:
-    id: str | None
-    """None if an outlet made it."""
-    time: int
-    stream: str | None
-    triples: Sequence[Row]
-    number: int = 0
-    size: int = 0
-    """How many packets its stream has had, and how many triples, with this one."""
-    holders: int = 0
-
-
 class Holder(Protocol):
-    def admit(self, packets: Sequence[Packet]) -> None:
+    def admit(self, packets: Sequence[Raw]) -> None:
         """Takes packets of one stream that have just come."""
 
-    def first_needed(self, times: Sequence[int], terms: Sequence[Sized]) -> int:
+    def first_needed(self, run: PacketRun) -> int:
         """Of packets that are about to come on one stream: all before it will have passed."""
 
-    def expel(self, packet: Packet) -> None:
+    def expel(self, packet: Raw) -> None:
         """Lets go of a packet that has been removed, if it has it."""
 
 
+class Queued(Holder, Protocol):
+    queues: Sequence[Queue]
+    """Between them they have all the stream's packets from some point on."""
+
+
 @dataclass(slots=True)
-class Stream:
+class _Stream:
+    windows: Sequence[Queued]
+    audience: Sequence[Holder]
+    """All that hear of its packets from input."""
+    lasting: Queue | None
+    """Its packets from input, unless they end with its windows."""
     number: int = 0
     size: int = 0
-    """Those of its newest packet. They start again once it has none that is live."""
-    live: int = 0
+    """Those of its newest packet."""
+    has_made: bool = False
+    """Whether an outlet has made one of its packets."""
+    queues: list[Queue] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.queues = [queue for each in self.windows for queue in each.queues]
+        self.queues += [] if self.lasting is None else [self.lasting]
+
+    def count(self) -> int:
+        if self.lasting and self.has_made:
+            return len({each[SERIAL] for queue in self.queues for each in queue})
+        sizes = (sum(map(len, each.queues)) for each in self.windows)
+        return len(self.lasting or ()) or max(sizes, default=0)
 
 
 class Packets:
+    """Windows and other holders are added before the first packet, or before `resume`."""
+
     def __init__(self, transient: frozenset[str]) -> None:
-        self.windows: dict[str | None, list[Holder]] = {}
+        self.windows: dict[str | None, list[Queued]] = {}
         self.unwindowed: list[tuple[frozenset[str], Holder]] = []
         """Each with the streams that it leaves out."""
-        self.streams: dict[str | None, Stream] = {}
-        self.live: dict[Packet, None] = {}
-        self._by_id: dict[str, Packet] = {}
-        self._namesakes: dict[str, dict[Packet, None]] = {}
-        """Those that have the id of a later one."""
         self._transient = transient
-        self._audiences: dict[str | None, list[Holder]] = {}
-        """All that hear of the packets from input, for each stream that has a window."""
+        self._streams: dict[str | None, _Stream] = {}
+        """Those that have a window or a live packet."""
+        self._serial = 0
+        self._latest: int | None = None
+        """The time of the newest from input."""
+        self._by_id: dict[str, list[Raw]] = {}
+        """Oldest first. It has packets that have passed, and lacks those after `_indexed`."""
+        self._indexed, self._room = 0, _SLACK
+        self._unindexed: dict[str | None, _Stream] = {}
 
-    def admit(self, packets: Sequence[Packet]) -> None:
-        """They are of one stream, and either all from input or all from outlets."""
-        first = packets[0]
-        if (stream := self.streams.get(name := first.stream)) is None:
-            stream = self.streams[name] = Stream()
-        number, size = stream.number, stream.size
-        for packet in packets:
-            packet.number = number = number + 1
-            packet.size = size = size + len(packet.triples)
-        stream.number, stream.size = number, size
-        self._register(packets, stream)
-        for holder in (first.id and self._audiences.get(name)) or self._holders(first.id, name):
-            holder.admit(packets)
-        self.release(packets)
+    def admit(self, id: str | None, time: int, name: str | None, triples: Sequence[Row]) -> None:
+        stream = self._streams.get(name) or self._open(name)
+        stream.number = number = stream.number + 1
+        stream.size = size = stream.size + len(triples)
+        self._serial = serial = self._serial + 1
+        packets = ((id, time, name, triples, number, size, serial),)
+        if id is not None:
+            self._hand_out(name, stream, packets)
+            return
+        stream.has_made = True
+        for window in stream.windows:
+            window.admit(packets)
+        self._close_if_idle(name)
 
-    def first_needed(self, stream: str | None, times: Sequence[int], terms: Sequence[Sized]) -> int:
-        if stream not in self._transient:
-            return 0
-        holders = self._holders("", stream)
-        return min((each.first_needed(times, terms) for each in holders), default=0)
+    def admit_all(self, run: PacketRun) -> bool:
+        """As `admit` for each. False, with nothing done, if one would be a redelivery."""
+        ids, times = run.ids, run.times
+        if len(set(times)) < len(ids) and len(set(zip(ids, times, strict=True))) < len(ids):
+            return False
+        if times[0] == self._latest and any(map(self.has, ids, times)):
+            return False
+        serials = range(self._serial + 1, self._serial + 1 + len(ids))
+        for own, own_serials in run.by_stream(serials):
+            self._admit_run(own, own_serials)
+        self._serial, self._latest = serials[-1], times[-1]
+        return True
 
     def has(self, id: str, time: int) -> bool:
         """Whether one with that id and time is live. None that is has a later time."""
-        return id in self._by_id and self._by_id[id].time == time
-
-    def are_new(self, ids: Sequence[str]) -> bool:
-        return len(set(ids)) == len(ids) and self._by_id.keys().isdisjoint(ids)
+        if time != self._latest or not (namesakes := self._index().get(id)):
+            return False
+        return namesakes[-1][TIME] == time and self._is_live(namesakes[-1])
 
     def remove(self, id: str) -> bool:
         """Whether there was such a packet."""
-        if id not in self._by_id:
-            return False
-        for packet in (*self._namesakes.get(id, ()), self._by_id[id]):
-            for holder in self._holders(id, packet.stream):
+        namesakes = self._index().pop(id, ())
+        self._room += len(namesakes)
+        live = list(filter(self._is_live, namesakes))
+        for packet in live:
+            stream = self._streams[packet[STREAM]]
+            for holder in stream.audience:
                 holder.expel(packet)
-            packet.holders = 1
-            self.release((packet,))
-        return True
+            if stream.lasting is not None:
+                stream.lasting.remove(packet)
+            self._close_if_idle(packet[STREAM])
+        return bool(live)
 
-    def release(self, packets: Iterable[Packet]) -> None:
-        """For a window that they have passed."""
+    def live(self) -> list[Packet]:
+        """Oldest first."""
+        return list(map(Packet._make, _merged(self._streams.values(), 0)))
+
+    def counts(self) -> dict[str | None, int]:
+        """How many are live, of each stream that has one."""
+        return {name: size for name, each in self._streams.items() if (size := each.count())}
+
+    def export(self) -> tuple[list[HeldPacket], Tallies]:
+        streams = self._streams.items()
+        newest = {name: (each.number, each.size) for name, each in streams if any(each.queues)}
+        return [HeldPacket(*each[:SERIAL]) for each in _merged(self._streams.values(), 0)], newest
+
+    def resume(self, packets: Sequence[Raw], newest: Tallies) -> None:
+        """Takes what `export` gave. The holders have taken their share of the packets already."""
+        for name, counts in newest.items():
+            stream = self._unindexed[name] = self._open(name)
+            stream.number, stream.size = counts
         for packet in packets:
-            if packet.holders > 1:
-                packet.holders -= 1
+            stream, self._serial = self._streams[packet[STREAM]], packet[SERIAL]
+            if packet[ID] is None:
+                stream.has_made = True
                 continue
-            del self.live[packet]
-            stream = self.streams[packet.stream]
-            stream.live -= 1
-            if not stream.live:
-                del self.streams[packet.stream]
-            if packet.id in self._namesakes:
-                self._forget_namesake(packet.id, packet)
-            elif packet.id is not None:
-                del self._by_id[packet.id]
+            self._latest = packet[TIME]
+            if stream.lasting is not None:
+                stream.lasting.packets.append(packet)
+        for name in newest:
+            self._close_if_idle(name)
 
-    def export(self) -> tuple[list[HeldPacket], dict[str | None, tuple[int, int]]]:
-        packets = [
-            HeldPacket(e.id, e.time, e.stream, e.triples, e.number, e.size) for e in self.live
-        ]
-        return packets, {name: (each.number, each.size) for name, each in self.streams.items()}
-
-    def restore(
-        self, packets: Iterable[HeldPacket], streams: dict[str | None, tuple[int, int]]
-    ) -> None:
-        """They stay until they are released, whether or not anything holds them."""
-        self.streams |= {name: Stream(*counts) for name, counts in streams.items()}
-        for each in packets:
-            self._register((Packet(*each),), self.streams[each.stream])
-
-    def _register(self, packets: Sequence[Packet], stream: Stream) -> None:
-        stream.live += len(packets)
-        live, by_id = self.live, self._by_id
-        holders = 1 if packets[0].id is None or packets[0].stream in self._transient else 2
-        for packet in packets:
-            live[packet], packet.holders = None, holders
-            if (id := packet.id) is not None:
-                if id in by_id:
-                    self._namesakes.setdefault(id, {})[by_id[id]] = None
-                by_id[id] = packet
-
-    def _forget_namesake(self, id: str, packet: Packet) -> None:
-        earlier = self._namesakes[id]
-        if self._by_id[id] is packet:
-            self._by_id[id], _ = earlier.popitem()
+    def _admit_run(self, run: PacketRun, serials: Sequence[int]) -> None:
+        """Of one stream. Those that will have passed by the time of the last are left out."""
+        name, first = run.streams[0], 0
+        stream = self._streams.get(name) or self._open(name)
+        if stream.lasting is None:
+            first = min((each.first_needed(run) for each in stream.audience), default=0)
+        triples: Iterable[Sequence[Row]]
+        sizes: Iterator[int]
+        if (lengths := run.lengths[first:]).count(3) == len(lengths):
+            cells = iter(run.terms[-3 * len(lengths) :])
+            triples, sizes = zip(zip(cells, cells, cells, strict=True)), count(stream.size + 1)
         else:
-            del earlier[packet]
-        if not earlier:
-            del self._namesakes[id]
+            triples = list(map(distinct_triples, run.terms_of_each(first)))
+            next(sizes := accumulate(map(len, triples), initial=stream.size))
+        ids, times, numbers = run.ids[first:], run.times[first:], count(stream.number + 1)
+        packets = list(zip(ids, times, repeat(name), triples, numbers, sizes, serials[first:]))
+        stream.number, stream.size = packets[-1][NUMBER], packets[-1][SIZE]
+        self._hand_out(name, stream, packets)
 
-    def _holders(self, id: str | None, stream: str | None) -> Sequence[Holder]:
-        if id is None:
-            return self.windows.get(stream, ())
-        if (holders := self._audiences.get(stream)) is None:
-            holders = [holder for without, holder in self.unwindowed if stream not in without]
-            if stream in self.windows:
-                holders = self._audiences[stream] = self.windows[stream] + holders
-        return holders
+    def _hand_out(self, name: str | None, stream: _Stream, packets: Sequence[Raw]) -> None:
+        self._latest, self._unindexed[name] = packets[-1][TIME], stream
+        for holder in stream.audience:
+            holder.admit(packets)
+        if stream.lasting is not None:
+            stream.lasting.packets += packets
+        elif not stream.windows:
+            self._close_if_idle(name)
+
+    def _open(self, name: str | None) -> _Stream:
+        windows = self.windows.get(name, [])
+        others = [holder for without, holder in self.unwindowed if name not in without]
+        lasting = None if name in self._transient else Queue()
+        stream = self._streams[name] = _Stream(windows, [*windows, *others], lasting)
+        return stream
+
+    def _close_if_idle(self, name: str | None) -> None:
+        if not (self._streams[name].windows or self._streams[name].lasting):
+            del self._streams[name]
+            self._unindexed.pop(name, None)
+
+    def _is_live(self, packet: Raw) -> bool:
+        stream = self._streams.get(packet[STREAM])
+        return stream is not None and any(each.has(packet) for each in stream.queues)
+
+    def _index(self) -> dict[str, list[Raw]]:
+        """It is made anew whenever it has doubled, which drops those that have passed."""
+        if self._unindexed:
+            fresh = _merged(self._unindexed.values(), self._indexed)
+            self._room -= len(fresh)
+            if self._room < 0:
+                fresh, self._by_id = _merged(self._streams.values(), 0), {}
+                self._room = len(fresh) + len(self._streams) + _SLACK
+            for packet in fresh:
+                if packet[ID] is not None:
+                    self._by_id.setdefault(packet[ID], []).append(packet)
+            self._indexed, self._unindexed = self._serial, {}
+        return self._by_id
+
+
+def _merged(streams: Iterable[_Stream], after: int) -> list[Raw]:
+    found = {e[SERIAL]: e for each in streams for queue in each.queues for e in queue.after(after)}
+    return [found[serial] for serial in sorted(found)]

@@ -28,12 +28,12 @@ class Records:
     def write_changes(self, difference: Difference, feed: Feed | None) -> None:
         kind, write, ids = self.type, self._memory.rows.append, self._ids
         name, new, numbered = kind.name, tuple.__new__, self._numbered
-        for record in difference.withdrawn:
+        for record in difference[0]:
             id = ids.pop(record, None) or self.id_of(record)
             write(new(ChangeRow, ("-", kind, id, name, None, None, (), record[0])))
             if feed:
                 self.take_back(feed.type, id)
-        for record in difference.added:
+        for record in difference[1]:
             values, number = record
             ids[record] = id = numbered(values, number)
             write(new(ChangeRow, ("+", kind, id, name, None, None, (), values)))
@@ -45,7 +45,7 @@ class Records:
     ) -> None:
         kind, rows = self.type, self._memory.rows
         self.last = (time, self.last[1] + 1 if self.last[0] == time else 1)
-        for values, number in difference.added:
+        for values, number in difference[1]:
             id = derived_id(self._tag, (), (*values, number, *self.last))
             rows.append(ChangeRow("+", kind, id, kind.name, time, time, causes, values))
             if feed:

@@ -59,25 +59,28 @@ class Alpha:
         self.indexes.append((key, buckets, columns))
         return buckets
 
-    def exchange(self, lost: Sequence[Row], gained: Sequence[Row]) -> None:
-        rows = self.rows
-        for row in lost:
-            del rows[row]
-        rows.update(dict.fromkeys(gained, 1))
+    def gain_all(self, rows: Sequence[Row]) -> None:
+        self.rows.update(dict.fromkeys(rows, 1))
         for key, buckets, _ in self.indexes:
-            for row in lost:
-                if len(bucket := buckets[own := key(row)]) == 1:
-                    del buckets[own]
-                else:
-                    del bucket[row]
-            for row in gained:
-                if (own := key(row)) in buckets:
+            for own, row in zip(map(key, rows), rows, strict=True):
+                if own in buckets:
                     buckets[own][row] = None
                 else:
                     buckets[own] = {row: None}
-        self.until_review -= len(gained)
+        self.until_review -= len(rows)
         if self.until_review <= 0:
             self.review()
+
+    def lose_all(self, rows: Sequence[Row]) -> None:
+        held = self.rows
+        for row in rows:
+            del held[row]
+        for key, buckets, _ in self.indexes:
+            for own, row in zip(map(key, rows), rows, strict=True):
+                bucket = buckets[own]
+                del bucket[row]
+                if not bucket:
+                    del buckets[own]
 
     def fan_out(self, columns: Columns) -> float:
         if columns not in self._fan_outs:
@@ -169,18 +172,15 @@ class Relation:
         held = self.table.rows.get(row, 0) + weight
         (self.gain if weight > 0 else self.lose)(row, weight, held)
 
-    def exchange(self, lost: Sequence[Row], gained: Sequence[Row]) -> None:
-        """For a set. No reader hears of it."""
-        self._as_it_is, rows = None, self.table.rows
-        for row in lost:
-            del rows[row]
-        rows.update(dict.fromkeys(gained, 1))
+    def exchange(self, rows: Sequence[Row], are_gained: bool) -> None:
+        """For a set whose table has gained or lost these. No reader hears of it."""
+        self._as_it_is, change = None, Alpha.gain_all if are_gained else Alpha.lose_all
         for alpha in self._unconditional:
-            alpha.exchange(lost, gained)
+            change(alpha, rows)
         for key, by_cells in self._shapes.values():
-            went, came = _split(lost, key), _split(gained, key)
-            for cells in by_cells.keys() & {*went, *came}:
-                by_cells[cells].exchange(went.get(cells, ()), came.get(cells, ()))
+            for cells, own in _split(rows, key).items():
+                if cells in by_cells:
+                    change(by_cells[cells], own)
 
     def _passed(self, row: Row) -> Sequence[Alpha]:
         self._as_it_is, alphas = None, self._unconditional

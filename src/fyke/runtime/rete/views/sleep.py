@@ -7,10 +7,11 @@ nothing. A waker that turns out to match nothing costs only time.
 """
 
 from collections.abc import Collection, Iterator
+from itertools import chain
 from operator import itemgetter
 
 from fyke.model import views as v
-from fyke.model.views import Atom, Cell, Row, constants_of
+from fyke.model.views import Atom, Cell, constants_of
 from fyke.runtime.rete.views.circuit import Circuit
 from fyke.runtime.rete.views.windows import Hopping
 
@@ -28,11 +29,14 @@ class Sleep:
         self.steps = 0
         """Those that have been slept through since it last woke."""
         self.until_try = self._wait = self._cost = 1
+        self._search: _Search | None = None
 
     def try_for(self, circuit: Circuit) -> None:
         """Between two steps. A try is paid for by the steps that pass before the next."""
-        search = _Search(circuit, self._wait * _LOOKS_TO_A_STEP)
-        self.wakers, self._wait = search.wakers(), min(2 * self._wait, _LONGEST_WAIT)
+        if (search := self._search) is None or search.circuit is not circuit:
+            search = self._search = _Search(circuit)
+        self.wakers = search.wakers(self._wait * _LOOKS_TO_A_STEP)
+        self._wait = min(2 * self._wait, _LONGEST_WAIT)
         self._cost = 1 + search.looks // _LOOKS_TO_A_STEP
         self.until_try = max(self._wait, self._cost)
 
@@ -42,77 +46,81 @@ class Sleep:
         self.wakers, self.steps = None, 0
 
 
-class _Search:
-    def __init__(self, circuit: Circuit, few: int) -> None:
-        """Atoms with more rows than `few` are left alone."""
-        self._circuit, self._relations, self._inlets = circuit, circuit.relations, circuit.inlets
-        self._few, self.looks = few, len(circuit.views)
+class _Watched:
+    """An atom, with the rows that it matches."""
 
-    def wakers(self) -> set[Cell] | None:
-        circuit, inlets = self._circuit, self._inlets
-        if (
-            circuit.clocks
+    __slots__ = ("atom", "fixed", "is_streamed", "live", "signs")
+
+    def __init__(self, atom: Atom, circuit: Circuit) -> None:
+        relation, constants = circuit.relations[atom.view], constants_of(atom)
+        self.atom, self.is_streamed = atom, atom.view in circuit.inlets
+        self.live = relation.alpha(constants).rows
+        self.fixed = relation.table.base.having(constants) if relation.table.base else ()
+        self.signs: list[Cell] = []
+        """What a packet must have to give it a row. A subject or an object is the rarer."""
+        if self.is_streamed and constants:
+            self.signs.append(min(constants, key=lambda each: each[0] == _PREDICATE)[1])
+
+    def size(self) -> int:
+        return len(self.live) + len(self.fixed)
+
+    def is_still(self) -> bool:
+        """Whether its rows stay as they are, until a packet has one of its signs."""
+        return not self.is_streamed or (bool(self.signs) and not self.live)
+
+    def cells(self, column: int) -> Iterator[Cell]:
+        return map(itemgetter(column), chain(self.live, self.fixed))
+
+
+class _Search:
+    def __init__(self, circuit: Circuit) -> None:
+        self.circuit, self.looks = circuit, 0
+        views, inlets = circuit.views.values(), circuit.inlets
+        self._is_hopeless = (
+            bool(circuit.clocks)
             or any(isinstance(e, Hopping) or e.watchers for e in circuit.windows.values())
             or any(each.outlet.view in inlets for each in circuit.answers.values())
-        ):
+            or any(isinstance(e, v.Grouped | v.Sliced) and e.source in inlets for e in views)
+        )
+        self._derivations = [
+            [_Watched(atom, circuit) for atom in each.atoms]
+            for view in (() if self._is_hopeless else views)
+            for each in (view.derivations if isinstance(view, v.Derived) else ())
+            if any(atom.view in inlets for atom in each.atoms)
+        ]
+
+    def wakers(self, few: int) -> set[Cell] | None:
+        """Atoms with more rows than `few` are left alone."""
+        self.looks = len(self.circuit.views)
+        if self._is_hopeless:
             return None
         wakers: set[Cell] = set()
-        for view in circuit.views.values():
-            if isinstance(view, v.Grouped | v.Sliced) and view.source in inlets:
+        for atoms in self._derivations:
+            if (own := self._of(atoms, few)) is None:
                 return None
-            for derivation in view.derivations if isinstance(view, v.Derived) else ():
-                if (own := self._of(derivation.atoms)) is None:
-                    return None
-                wakers.update(own)
+            wakers.update(own)
         return wakers
 
-    def _of(self, atoms: list[Atom]) -> Collection[Cell] | None:
+    def _of(self, atoms: list[_Watched], few: int) -> Collection[Cell] | None:
         self.looks += len(atoms) * 4
-        streamed = [each for each in atoms if each.view in self._inlets]
-        if all(self._is_still(each) for each in streamed):
-            return [cell for each in streamed for cell in self._signs(each)]
-        sized = sorted(((self._size(e), e) for e in atoms if not e.negated), key=itemgetter(0))
-        small = [(size, each, self._is_still(each)) for size, each in sized if size <= self._few]
-        for size, guard, _ in filter(itemgetter(2), small):
-            if not size:
-                return self._signs(guard)
-            for _, atom, is_still in small:
-                if not is_still and (cells := self._keeping_apart(guard, atom)):
-                    return [*cells, *self._signs(guard)]
+        if all(map(_Watched.is_still, atoms)):
+            return [cell for each in atoms for cell in each.signs]
+        small = [each for each in atoms if not each.atom.negated and each.size() <= few]
+        small.sort(key=_Watched.size)
+        for guard in filter(_Watched.is_still, small):
+            if not guard.size():
+                return guard.signs
+            for other in small:
+                if not other.is_still() and (cells := self._keeping_apart(guard, other)):
+                    return [*cells, *guard.signs]
         return None
 
-    def _is_still(self, atom: Atom) -> bool:
-        """Whether its rows stay as they are, until a packet has one of its `_signs`."""
-        if atom.view not in self._inlets:
-            return True
-        return bool(constants := constants_of(atom)) and not self._live(atom, constants)
-
-    def _signs(self, atom: Atom) -> list[Cell]:
-        """A subject or an object is rarer than a predicate."""
-        if atom.view not in self._inlets:
-            return []
-        return [min(constants_of(atom), key=lambda each: each[0] == _PREDICATE)[1]]
-
-    def _keeping_apart(self, guard: Atom, atom: Atom) -> set[Cell] | None:
-        """The guard's cells for some variable, if no row of the atom has one of them there."""
-        for column, term in enumerate(atom.terms):
-            if isinstance(term, v.Variable) and term in guard.terms:
-                at = guard.terms.index(term)
-                cells = {row[at] for row in self._rows(guard)}
-                self.looks += self._size(guard) + self._size(atom)
-                if not any(row[column] in cells for row in self._rows(atom)):
+    def _keeping_apart(self, guard: _Watched, other: _Watched) -> set[Cell] | None:
+        """The guard's cells for some variable, if no row of the other has one of them there."""
+        for column, term in enumerate(other.atom.terms):
+            if isinstance(term, v.Variable) and term in guard.atom.terms:
+                cells = set(guard.cells(guard.atom.terms.index(term)))
+                self.looks += guard.size() + other.size()
+                if cells.isdisjoint(other.cells(column)):
                     return cells
         return None
-
-    def _size(self, atom: Atom) -> int:
-        return sum(map(len, self._parts(atom)))
-
-    def _rows(self, atom: Atom) -> Iterator[Row]:
-        return (row for part in self._parts(atom) for row in part)
-
-    def _parts(self, atom: Atom) -> tuple[Collection[Row], Collection[Row]]:
-        constants, base = constants_of(atom), self._relations[atom.view].table.base
-        return self._live(atom, constants), base.having(constants) if base else ()
-
-    def _live(self, atom: Atom, constants: tuple[tuple[int, Cell], ...]) -> Collection[Row]:
-        return self._relations[atom.view].alpha(constants).rows

@@ -1,11 +1,12 @@
-"""Takes the steps of a network that has only views, with none of what rules need in each."""
+"""Takes the steps of a network that has only views, with none of what rules need in each.
+
+The views see the same calls as from a `Stepper`, but for the steps that they sleep through.
+"""
 
 from collections.abc import Iterable
 from heapq import heappop
-from itertools import chain
-from operator import itemgetter
 
-from fyke.model.packets import Arrival, step_for
+from fyke.model.packets import PacketRun
 from fyke.model.steps import Fact, Step
 from fyke.model.times import DAWN
 from fyke.model.views import PACKET
@@ -13,6 +14,7 @@ from fyke.runtime.protocol import FiringLimitError
 from fyke.runtime.rete.steps import Stepper
 from fyke.runtime.rete.trace import TIMER_STEP
 from fyke.runtime.rete.views.knowledge import Knowledge
+from fyke.runtime.rete.views.packets import shared
 from fyke.runtime.rete.views.sleep import Sleep
 from fyke.runtime.rete.wiring import Wiring
 
@@ -35,7 +37,8 @@ class ViewStepper(Stepper):
             sleep.end()
             super().take(steps)
             return
-        idle: list[Arrival] = []
+        idle: list[object] = []
+        terms: list[str] = []
         for number, step in steps:
             if (wakers := sleep.wakers) is not None:
                 changes = step[1]
@@ -45,10 +48,12 @@ class ViewStepper(Stepper):
                     and fact.type == _PACKET
                     and wakers.isdisjoint(fact.values[1])
                 ):
-                    idle.append((fact.id, step[0], fact.values[0], fact.values[1]))
+                    idle += fact.id, step[0], fact.values[0], len(fact.values[1])
+                    terms += map(shared, fact.values[1])
                     continue
-                self._take_idle(idle)
-                idle.clear()
+                if idle:
+                    self._take_idle(PacketRun(idle, terms))
+                    idle, terms = [], []
                 if changes:
                     sleep.end()
             self._take(number, step)
@@ -57,24 +62,24 @@ class ViewStepper(Stepper):
                 if sleep.until_try <= 0:
                     self._try_to_sleep()
         if idle:
-            self._take_idle(idle)
+            self._take_idle(PacketRun(idle, terms))
 
-    def sleep_through(self, arrivals: list[Arrival]) -> bool:
-        wakers, terms = self.sleep.wakers, chain.from_iterable(map(itemgetter(3), arrivals))
-        if self.trace is not None or wakers is None or not wakers.isdisjoint(terms):
+    def sleep_through(self, run: PacketRun) -> bool:
+        if self.trace is not None or run.lacks is None or run.lacks is not self.sleep.wakers:
             return False
-        self._take_idle(arrivals)
+        self._take_idle(run)
         return True
 
     def _try_to_sleep(self) -> None:
-        if self._may_sleep and self._memory.clock != DAWN and self._knowledge.circuit:
-            self.sleep.try_for(self._knowledge.circuit)
+        circuit, is_observed = self._knowledge.circuit, self._knowledge.observer is not None
+        if circuit and self._may_sleep and self._memory.clock != DAWN and not is_observed:
+            self.sleep.try_for(circuit)
 
-    def _take_idle(self, arrivals: list[Arrival]) -> None:
-        self.sleep.steps += len(arrivals)
-        if len(arrivals) < _RUN or not self._knowledge.sleep_through(arrivals):
-            for each in arrivals:
-                self._take(0, step_for(each))
+    def _take_idle(self, run: PacketRun) -> None:
+        self.sleep.steps += len(run)
+        if len(run) < _RUN or not self._knowledge.sleep_through(run):
+            for step in run:
+                self._take(0, step)
 
     def _take(self, number: int, step: Step) -> None:
         knowledge, memory, heap = self._knowledge, self._memory, self._heap

@@ -74,7 +74,7 @@ class Table:
         self.is_set = is_set
         self.base = base if base and base.rows else None
         self.rows: dict[Row, int] = {}
-        """Those that are not in the base: each with its copies, or if recursive with its rank."""
+        """Those that are not in the base: each with its copies, its support or its rank."""
         self.state: dict[Any, Any] = {}
         """Whatever else the view needs to keep them up to date."""
         self.is_fixed = False

@@ -1,39 +1,68 @@
 """Views of packets. What a window holds follows from the live packets and the clock alone."""
 
 from bisect import bisect_left
-from collections import OrderedDict
-from collections.abc import Callable, Iterable, Sequence, Sized
-from itertools import takewhile
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, dropwhile, filterfalse
+from operator import itemgetter
 
-from fyke.model.views import Extent
+from fyke.model.packets import PacketRun
+from fyke.model.views import Extent, Row
 from fyke.runtime.rete.timers import Timers
 from fyke.runtime.rete.views.nodes import CountedSet
-from fyke.runtime.rete.views.packets import Packet, Packets
+from fyke.runtime.rete.views.queues import NUMBER, SIZE, TIME, TRIPLES, Queue, Raw
 from fyke.runtime.rete.views.relations import Relation
+
+_triples = itemgetter(TRIPLES)
 
 
 class Inlet(CountedSet):
     """Has the triples of each packet that it is given, until that is removed."""
 
-    def admit(self, packets: Sequence[Packet]) -> None:
+    def __init__(self, wake: Callable[[], None], relation: Relation) -> None:
+        super().__init__(wake, relation)
+        self.is_heard = True
+        """Unless it is, no reader would make anything of its changes, which then need no turn."""
+
+    def admit(self, packets: Sequence[Raw]) -> None:
         self._count(packets, 1)
 
-    def expel(self, packet: Packet) -> None:
+    def expel(self, packet: Raw) -> None:
         self._count((packet,), -1)
 
-    def first_needed(self, times: Sequence[int], terms: Sequence[Sized]) -> int:
+    def first_needed(self, run: PacketRun) -> int:
         return 0
 
-    def resume(self, packets: Iterable[Packet], clock: int) -> None:
-        """Takes the packets that came before it was there."""
-        for packet in packets:
-            self.admit((packet,))
+    def count_unheard(self, packets: Sequence[Raw], weight: int) -> int:
+        """Gives how many rows came or went."""
+        table = self.relation.table
+        rows, moved = table.rows, []
+        triples: Iterable[Row] = chain.from_iterable(map(_triples, packets))
+        if table.base:
+            triples = filterfalse(table.base.rows.__contains__, triples)
+        if weight > 0:
+            for row in triples:
+                if row in rows:
+                    rows[row] += 1
+                else:
+                    rows[row] = 1
+                    moved.append(row)
+        else:
+            for row in triples:
+                if left := rows.pop(row) - 1:
+                    rows[row] = left
+                else:
+                    moved.append(row)
+        self.relation.exchange(moved, weight > 0)
+        return len(moved)
 
-    def _count(self, packets: Iterable[Packet], weight: int) -> None:
+    def _count(self, packets: Sequence[Raw], weight: int) -> None:
+        if not self.is_heard:
+            self.count_unheard(packets, weight)
+            return
         if not (pending := self.pending):
             self.wake()
         for packet in packets:
-            for triple in packet.triples:
+            for triple in packet[TRIPLES]:
                 pending[triple] = pending.get(triple, 0) + weight
 
 
@@ -41,50 +70,44 @@ class Window(Inlet):
     """Keeps every packet, unless a subclass says when one has passed."""
 
     def __init__(
-        self,
-        wake: Callable[[], None],
-        relation: Relation,
-        extent: Extent,
-        packets: Packets,
-        timers: Timers,
+        self, wake: Callable[[], None], relation: Relation, extent: Extent, timers: Timers
     ) -> None:
         super().__init__(wake, relation)
         self.watchers: list[Callable[[], None]] = []
         """Told when it closes, or if it has no step, when a packet comes or goes."""
-        self._extent, self._packets, self._timers = extent, packets, timers
-        self._members: OrderedDict[Packet, None] = OrderedDict()
+        self.members = Queue()
+        self.queues: Sequence[Queue] = (self.members,)
+        self._extent, self._size, self._timers = extent, extent.size, timers
         self._timer_is_set = False
 
-    def admit(self, packets: Sequence[Packet]) -> None:
-        members = self._members
-        for packet in packets:
-            packet.holders += 1
-            members[packet] = None
+    def admit(self, packets: Sequence[Raw]) -> None:
+        self.members.packets += packets
         self._count(packets, 1)
         if self.watchers:
             self._tell()
 
-    def expel(self, packet: Packet) -> None:
-        if packet in self._members:
-            del self._members[packet]
+    def expel(self, packet: Raw) -> None:
+        if self.members.remove(packet):
             self._count((packet,), -1)
             if self._extent.step is None:
                 self._tell()
 
+    def resume(self, packets: Sequence[Raw], newest: tuple[int, int], clock: int) -> None:
+        """Takes the packets that came before it was there. `newest` is as in `HeldKnowledge`."""
+        if own := [*dropwhile(lambda each: self._has_passed(each, newest, clock), packets)]:
+            self.admit(own)
+
     def retire(self) -> None:
         """Leaves its timer nothing to do."""
-        self._members.clear()
+        for queue in self.queues:
+            queue.clear()
 
     def timers(self) -> list[int]:
         """The instants at which it has yet to act on the packets that it has."""
         return []
 
-    def _let_go(self, packets: Sequence[Packet]) -> None:
-        members = self._members
-        for packet in packets:
-            del members[packet]
-        self._count(packets, -1)
-        self._packets.release(packets)
+    def _has_passed(self, packet: Raw, newest: tuple[int, int], clock: int) -> bool:
+        return False
 
     def _tell(self) -> None:
         for watcher in self.watchers:
@@ -92,110 +115,93 @@ class Window(Inlet):
 
 
 class Newest(Window):
-    def admit(self, packets: Sequence[Packet]) -> None:
+    def admit(self, packets: Sequence[Raw]) -> None:
+        field = NUMBER if self._extent.kind == "packets" else SIZE
+        last = packets[-1][field] - self._size
         if len(packets) > 1:
-            packets = packets[bisect_left(packets, True, key=lambda e: not self._has_passed(e)) :]
+            packets = packets[bisect_left(packets, last + 1, key=itemgetter(field)) :]
         Window.admit(self, packets)
-        if passed := list(takewhile(self._has_passed, self._members)):
-            self._let_go(passed)
+        if passed := self.members.take(field, last):
+            self._count(passed, -1)
 
-    def first_needed(self, times: Sequence[int], terms: Sequence[Sized]) -> int:
-        left = self._extent.size
-        for at in range(len(terms) - 1, 0, -1):
-            left -= self._extent.kind == "packets" or bool(terms[at])
+    def first_needed(self, run: PacketRun) -> int:
+        left = self._size
+        for at in range(len(run) - 1, 0, -1):
+            left -= self._extent.kind == "packets" or bool(run.lengths[at])
             if left <= 0:
                 return at
         return 0
 
-    def resume(self, packets: Iterable[Packet], clock: int) -> None:
-        super().resume((each for each in packets if not self._has_passed(each)), clock)
-
-    def _has_passed(self, packet: Packet) -> bool:
-        stream = self._packets.streams[packet.stream]
+    def _has_passed(self, packet: Raw, newest: tuple[int, int], clock: int) -> bool:
         if self._extent.kind == "packets":
-            return stream.number - packet.number >= self._extent.size
-        return stream.size - packet.size >= self._extent.size
+            return newest[0] - packet[NUMBER] >= self._size
+        return newest[1] - packet[SIZE] >= self._size
 
 
 class Sliding(Window):
     """It has one timer at a time, which is never later than its oldest packet's expiry."""
 
-    def admit(self, packets: Sequence[Packet]) -> None:
+    def admit(self, packets: Sequence[Raw]) -> None:
         Window.admit(self, packets)
         if not self._timer_is_set:
             self._timer_is_set = True
-            self._timers.when_past(packets[0].time + self._extent.size, self._ring)
+            self._timers.when_past(packets[0][TIME] + self._size, self._ring)
 
-    def first_needed(self, times: Sequence[int], terms: Sequence[Sized]) -> int:
-        return bisect_left(times, times[-1] - self._extent.size)
-
-    def resume(self, packets: Iterable[Packet], clock: int) -> None:
-        super().resume((each for each in packets if each.time + self._extent.size >= clock), clock)
+    def first_needed(self, run: PacketRun) -> int:
+        return bisect_left(run.times, run.times[-1] - self._size)
 
     def timers(self) -> list[int]:
-        return [each.time + self._extent.size for each in self._members]
+        return [each[TIME] + self._size for each in self.members]
+
+    def _has_passed(self, packet: Raw, newest: tuple[int, int], clock: int) -> bool:
+        return packet[TIME] + self._size < clock
 
     def _ring(self, instant: int, step: int) -> bool:
-        size, passed = self._extent.size, []
-        for packet in self._members:
-            if packet.time + size > instant:
-                self._timers.when_past(packet.time + size, self._ring)
-                break
-            passed.append(packet)
+        members = self.members
+        passed = members.take(TIME, instant - self._size)
+        if members.packets:
+            self._timers.when_past(members.packets[0][TIME] + self._size, self._ring)
         else:
             self._timer_is_set = False
-        if passed:
-            self._let_go(passed)
-            if self.watchers:
-                self._tell()
-        return bool(passed)
+        if not passed:
+            return False
+        self._count(passed, -1)
+        if self.watchers:
+            self._tell()
+        return True
 
 
 class Hopping(Window):
     """It closes in its own turn, so that it has what the outlets before it made in that step."""
 
     def __init__(
-        self,
-        wake: Callable[[], None],
-        relation: Relation,
-        extent: Extent,
-        packets: Packets,
-        timers: Timers,
+        self, wake: Callable[[], None], relation: Relation, extent: Extent, timers: Timers
     ) -> None:
-        super().__init__(wake, relation, extent, packets, timers)
+        super().__init__(wake, relation, extent, timers)
         self._step = extent.step or extent.size
-        self._waiting: dict[Packet, None] = {}
+        self._waiting = Queue()
+        self.queues = self.members, self._waiting
         self._closing: int | None = None
 
-    def admit(self, packets: Sequence[Packet]) -> None:
-        for packet in packets:
-            packet.holders += 1
-            self._waiting[packet] = None
-            self._set_timer(packet.time)
+    def admit(self, packets: Sequence[Raw]) -> None:
+        self._waiting.packets += packets
+        self._set_timer(packets[0][TIME])
 
-    def expel(self, packet: Packet) -> None:
-        self._waiting.pop(packet, None)
-        super().expel(packet)
+    def expel(self, packet: Raw) -> None:
+        if not self._waiting.remove(packet):
+            super().expel(packet)
 
-    def resume(self, packets: Iterable[Packet], clock: int) -> None:
+    def resume(self, packets: Sequence[Raw], newest: tuple[int, int], clock: int) -> None:
         closed = self._close_from(clock) - self._step
-        for packet in packets:
-            if packet.time > closed - self._extent.size:
-                packet.holders += 1
-                if packet.time > closed:
-                    self._waiting[packet] = None
-                else:
-                    self._members[packet] = None
-                    self._count((packet,), 1)
-                self._set_timer(clock)
-
-    def retire(self) -> None:
-        self._waiting.clear()
-        super().retire()
+        self._waiting.packets += packets
+        self._waiting.take(TIME, closed - self._size)
+        if self._waiting:
+            self._let_in(self._waiting.take(TIME, closed))
+            self._set_timer(clock)
 
     def timers(self) -> list[int]:
         """For each packet, the last close that has it."""
-        ends = (each.time + self._extent.size for each in (*self._members, *self._waiting))
+        ends = (each[TIME] + self._size for each in (*self.members, *self._waiting))
         return [self._close_from(end) - self._step for end in ends]
 
     def take_turn(self) -> None:
@@ -204,21 +210,22 @@ class Hopping(Window):
         super().take_turn()
 
     def _close(self, instant: int) -> None:
-        first, was_empty = instant - self._extent.size, not self._members
-        if passed := list(takewhile(lambda each: each.time <= first, self._members)):
-            self._let_go(passed)
-        for packet in self._waiting:
-            if packet.time > first:
-                self._members[packet] = None
-                self._count((packet,), 1)
-            else:
-                self._packets.release((packet,))
+        first, was_empty = instant - self._size, not self.members
+        if passed := self.members.take(TIME, first):
+            self._count(passed, -1)
+        self._waiting.take(TIME, first)
+        self._let_in([*self._waiting])
         self._waiting.clear()
         self._closing, self._timer_is_set = None, False
-        if self._members:
+        if self.members:
             self._set_timer(instant + 1)
-        if self._members or not was_empty:
+        if self.members or not was_empty:
             self._tell()
+
+    def _let_in(self, packets: Sequence[Raw]) -> None:
+        if packets:
+            self.members.packets += packets
+            self._count(packets, 1)
 
     def _close_from(self, earliest: int) -> int:
         return -(-earliest // self._step) * self._step
@@ -229,7 +236,7 @@ class Hopping(Window):
             self._timers.when_past(self._close_from(earliest), self._ring)
 
     def _ring(self, instant: int, step: int) -> bool:
-        if not (self._members or self._waiting):
+        if not (self.members or self._waiting):
             self._timer_is_set = False
             return False
         self._closing = instant
