@@ -13,7 +13,7 @@ from fyke.network.nodes import Network
 from fyke.session.options import Options
 from fyke.session.runtimes import ChosenRuntime
 
-WIDE_BATCH = 262_144
+WIDE_BATCH = 524_288
 
 
 def may_widen(sources: Sequence[Source], network: Network, options: Options) -> bool:

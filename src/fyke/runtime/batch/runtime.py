@@ -41,8 +41,8 @@ from fyke.runtime.protocol import FIRING_LIMIT, MATCH_LIMIT, Answers, Pending
 from fyke.runtime.sizes import Sizes
 from fyke.runtime.snapshots.contents import Snapshot
 
-_LARGEST_KEPT = 24 << 20
-_MARGIN = 1 << 20
+_LARGEST_KEPT = 31 << 20
+_MARGIN = 1 << 21
 """A runtime is brisk if a batch this long would stay within the limit on matches."""
 
 
@@ -137,7 +137,7 @@ class BatchRuntime:
     def is_brisk(self) -> bool:
         """Whether, going by the batches so far, far longer ones would do no harm."""
         most = max((each.most_matches for crew in self._crews for each in crew), default=0)
-        is_tried = self._longest >= _MARGIN // 64
+        is_tried = self._longest >= _MARGIN // 128
         return is_tried and not self._rows and most * _MARGIN <= self._match_limit * self._longest
 
     def export(self, carry: bool = False) -> Snapshot:
