@@ -11,7 +11,7 @@ import fyke
 from fyke import Rule
 from fyke.runtime.batch import window
 
-FUNCTIONS = ("sum", "mean", "stddev", "min", "max", "first", "last")
+FUNCTIONS = ("sum", "mean", "stddev", "min", "max", "first", "last", "distinct")
 ODD = [None, 0.0, -0.0, float("nan"), float("inf"), -float("inf"), 1e-30, 1e30, 5e-324, 1e308]
 
 
@@ -68,6 +68,23 @@ def test_members_are_read_a_few_times_only():
         outcome(lambda past: past.price, True, "1d", "batch", odd=[None])
     read = sum(len(call.args[1] or ()) for call in aggregated.call_args_list)
     assert read < len(FUNCTIONS) * 1_500  # Each batch's whole windows would be 20 times that.
+
+
+def test_distinct_values_are_counted_in_windows_that_move_both_ways():
+    rules = fyke.RuleSet()
+    rules.event(time="ts")(Sale)
+
+    @rules.rule
+    def varied(r: Rule, a: Sale, b: Sale, past: Sale, few: Sale):
+        r.sequence(a, b, within="90s")
+        r.where(a.count == 3, b.count == 5)
+        long = r.window(past, past.shop == a.shop, last="200s", at=a)
+        short = r.window(few, few.shop == a.shop, last=30, at=b)
+        r.emit("Varied", long=long.distinct(past.price), short=short.distinct(few.price))
+
+    with patch("fyke.runtime.batch.running._REPAID", 0):
+        found = list(rules.run(list(sales(ODD)), runtime="batch", batch_size=32))
+    assert found == list(rules.run(list(sales(ODD)), runtime="rete")) != []
 
 
 def test_lists_that_do_not_fit_in_memory_name_their_rule():

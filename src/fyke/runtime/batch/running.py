@@ -15,9 +15,16 @@ from fyke.runtime.batch.column import FLAT, Column, float_ranks, raised, taken_o
 from fyke.runtime.batch.evaluation import evaluate
 from fyke.runtime.batch.index import Ranges
 from fyke.runtime.batch.kernels import limbs
+from fyke.runtime.batch.kernels.counting_distinct import (
+    FIRST,
+    LINKS,
+    count_between,
+    link_keys,
+    link_values,
+)
 from fyke.runtime.batch.kernels.jit import Grid
 from fyke.runtime.batch.kernels.running import STEPS, accumulate, add_stairs, lowest_stairs
-from fyke.runtime.batch.keys import present
+from fyke.runtime.batch.keys import KeyTable, keys_of, present
 from fyke.runtime.batch.memory import Memory
 from fyke.runtime.batch.store import with_room
 from fyke.runtime.batch.tokens import tokens_of
@@ -138,6 +145,26 @@ class _Stairs(_Figures):
         return taken_or_null(values, np.arange(len(rows)), rows > 0)
 
 
+class _Distinct(_Figures):
+    """Each key has a cursor with the count of its last window, which moves on to the next."""
+
+    def __init__(self, function: str, argument: Expr, key: tuple[Expr, ...]) -> None:
+        super().__init__(function, argument, key)
+        self._links: Grid = np.zeros((1, LINKS), np.int64)
+        self._table, self._newest = KeyTable(), np.zeros(0, np.int64)
+
+    def _add(self, first: int, previous: Ints, values: Column, counted: Mask) -> None:
+        self._links = with_room(self._links, self._size + 1)
+        link_keys(self._links, first, previous)
+        keys = Column(self._links[first : self._size + 1, FIRST].copy())
+        codes = self._table.codes(keys_of([(keys, t.INT), (values, self._argument.type)]), add=True)
+        self._newest = with_room(self._newest, self._table.count)
+        link_values(self._links, first, np.where(counted, codes, -1), self._newest)
+
+    def _between(self, memory: Memory, befores: Ints, lasts: Ints) -> Column:
+        return Column(count_between(self._links, befores, lasts, np.lexsort((befores, lasts))))
+
+
 def running(
     wanted: Aggregate, memory: Memory, key: tuple[Expr, ...], ranges: Ranges, members: int
 ) -> Column | None:
@@ -148,9 +175,10 @@ def running(
     assert wanted.argument
     function, argument = wanted.function, rename(wanted.argument, {wanted.window: SELF})
     picks = function in ("first", "last") or (function in ("min", "max") and argument.type in FLAT)
-    if not (picks or function in sums.FINISHED):
+    if not (picks or function in sums.FINISHED or function == "distinct"):
         return None
     if (name := (function, argument, key)) not in memory.notes:
-        memory.notes[name] = (_Stairs if picks else _Totals)(*name)
+        kind = _Stairs if picks else _Totals if function in sums.FINISHED else _Distinct
+        memory.notes[name] = kind(*name)
     figures: _Figures = memory.notes[name]
     return figures.summarise(memory, ranges, members)
