@@ -11,7 +11,7 @@ from dataclasses import replace
 from fyke.model.dependencies import derived_types, emits, reads
 from fyke.model.expressions import Apply, Const, Expr
 from fyke.model.rules import Emit
-from fyke.model.types import INT, STRING
+from fyke.model.values import value_key
 from fyke.network.merging import JoinFamily, Member, merged
 from fyke.network.nodes import (
     AlphaNode,
@@ -157,17 +157,15 @@ def _are_disjoint(alphas: Sequence[tuple[int, AlphaNode]]) -> bool:
     """Whether the values that they all ask to be equal to a constant tell each one's member."""
     asked = [dict(_equalities(node)) for _, node in alphas]
     subjects = [each for each in asked[0] if all(each in own for own in asked)]
-    owners: dict[tuple[Const, ...], int] = {}
+    owners: dict[Hashable, int] = {}
     return all(
         owners.setdefault(tuple(own[each] for each in subjects), member) == member
         for (member, _), own in zip(alphas, asked, strict=True)
     )
 
 
-def _equalities(node: AlphaNode) -> Iterator[tuple[Expr, Const]]:
-    """Only of types whose values are equal just where their constants are."""
+def _equalities(node: AlphaNode) -> Iterator[tuple[Expr, Hashable]]:
     for test in node.tests:
         match test:
             case Apply("eq", (subject, Const() as value)) if subject.type is value.type:
-                if value.type in (INT, STRING):
-                    yield subject, value
+                yield subject, value_key(value.value)

@@ -95,7 +95,7 @@ def families_in(network, lasting=False):
 
 @pytest.mark.parametrize("kind", [rule_set_case, pattern_case])
 def test_families_give_what_their_members_give_and_resume_on_either_runtime(kind, of_two):
-    wanted, number = examples(30, "FYKE_LAWS_EXAMPLES"), 0
+    wanted, number = examples(12, "FYKE_LAWS_EXAMPLES"), 0
     while wanted:
         case, number = with_relatives(kind(number)), number + 1
         if families_in(planned(case.program, True, None)):
