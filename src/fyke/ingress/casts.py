@@ -116,6 +116,7 @@ def _number(array: Array, kind: Type, context: Context) -> Cast | None:
 
 def _spelled_number(texts: Array, kind: Type, mark: str | None) -> Cast:
     """Arrow reads the plain ones, so a few others do not make all pass through patterns."""
+    others: Mask | None
     if kind is t.DECIMAL:
         others = ~matching(texts, _BARE[kind if mark == "." else t.INT]) & _present(texts)
         numbers = without(texts, others).cast(arrow_type(kind))
