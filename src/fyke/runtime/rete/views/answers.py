@@ -64,7 +64,7 @@ class Answer(Node):
             changes = self._netted()
         else:
             rows = in_order_of_text(pending)
-            changes = zip(rows, map(pending.get, rows))  # noqa: B905
+            changes = zip(rows, map(pending.__getitem__, rows))  # noqa: B905
         for values, weight in changes:
             held = copies.pop(values, 0)
             if weight == 1:

@@ -110,7 +110,11 @@ class Packets:
         self._serial = serial = self._serial + 1
         packets = ((id, time, name, triples, number, size, serial),)
         if id is not None:
+            is_indexing = self._room > 0 and self._indexed == serial - 1 > 0
             self._hand_out(name, stream, packets)
+            if is_indexing:  # Ids were asked for lately, and this costs less now than later.
+                self._by_id.setdefault(id, []).append(packets[0])
+                self._indexed, self._room, self._unindexed = serial, self._room - 1, {}
             return
         stream.has_made = True
         for window in stream.windows:
@@ -221,7 +225,7 @@ class Packets:
 
     def _is_live(self, packet: Raw) -> bool:
         stream = self._streams.get(packet[STREAM])
-        return stream is not None and any(each.has(packet) for each in stream.queues)
+        return stream is not None and any(map(Queue.has, stream.queues, repeat(packet)))
 
     def _index(self) -> dict[str, list[Raw]]:
         """It is made anew whenever it has doubled, which drops those that have passed."""

@@ -134,8 +134,8 @@ class Newest(Window):
 
     def _has_passed(self, packet: Raw, newest: tuple[int, int], clock: int) -> bool:
         if self._extent.kind == "packets":
-            return newest[0] - packet[NUMBER] >= self._size
-        return newest[1] - packet[SIZE] >= self._size
+            return bool(newest[0] - packet[NUMBER] >= self._size)
+        return bool(newest[1] - packet[SIZE] >= self._size)
 
 
 class Sliding(Window):
@@ -154,7 +154,7 @@ class Sliding(Window):
         return [each[TIME] + self._size for each in self.members]
 
     def _has_passed(self, packet: Raw, newest: tuple[int, int], clock: int) -> bool:
-        return packet[TIME] + self._size < clock
+        return bool(packet[TIME] + self._size < clock)
 
     def _ring(self, instant: int, step: int) -> bool:
         members = self.members
