@@ -35,7 +35,7 @@ def blanks(expressions: Sequence[Expr]) -> Hashable:
 
 def blank_consequences(rule: Rule) -> Hashable:
     """Less their constants, and the names of the types that they make."""
-    shapes: list[Hashable] = []
+    shapes: list[object] = []
     for each in rule.consequences:
         if isinstance(each, Emit | Insert):
             shapes.append((type(each), each.type.fields, each.type.partial, each.type.distinct))

@@ -165,7 +165,7 @@ def test_state_does_not_grow_with_the_stream(shape):
 def test_a_hot_key_is_joined_in_bounded_chunks():
     def hot(r: Rule, a: Sale, b: Sale):
         r.sequence(a, b, within="1s")
-        r.where(a.shop == b.shop, b.amount - a.amount > 99)
+        r.where(a.shop == b.shop, (b.amount - a.amount) * 2 > 198)  # No limit narrows this.
         r.emit("Out", shop=a.shop)
 
     sizes = []

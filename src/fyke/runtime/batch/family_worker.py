@@ -50,6 +50,8 @@ class FamilyWorker(Worker):
 
     def run(self, arrivals: Arrivals, passed: Mapping[int, Facts]) -> Report:
         own = {id: passed[given] for id, given in self._family.inputs.items() if given in passed}
+        # A fact can come once for each member, which takes room as matches do.
+        self.most_matches = max([self.most_matches, *map(len, own.values())])
         return super().run(arrivals, own)
 
     def sizes(self) -> Iterator[tuple[int, int]]:

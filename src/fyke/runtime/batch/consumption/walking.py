@@ -72,9 +72,9 @@ class Walk:
             return None
         gets = arrival_mark(self.selection)
         taken = np.empty((len(facts), len(facts[0 if gets else 1])), np.int64)
-        places = (np.array([side(each) for each in self.tests], np.int64) for side in (max, min))
+        later, earlier = (np.fromiter(map(side, self.tests), np.int64) for side in (max, min))
         spans = np.array(firsts), np.array(stops)
-        count = walking.walk(events, *spans, *places, marks.flags, SPENT, gets, taken)
+        count = walking.walk(events, *spans, later, earlier, marks.flags, SPENT, gets, taken)
         rows = taken[:, :count] - starts[:-1, None]
         bound = {v: each.take(r) for v, each, r in zip(self.variables, facts, rows, strict=True)}
         return Tokens(bound[self.variables[0]], bound), len(events)
