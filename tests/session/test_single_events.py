@@ -17,6 +17,7 @@ import fyke
 from fyke import Rule
 from fyke.ingress.door import Door
 from fyke.runtime.rete import ReteRuntime
+from fyke.testing import Scenario
 from tests.effort import seeds
 from tests.session import shop
 from tests.session.shop import Order, Paid, Stock
@@ -34,7 +35,7 @@ def straight(monkeypatch):
     events, passed = [], Door.passed
 
     def noting(door, position, time):
-        events.append(position)
+        events.extend(range(door.position, position))
         passed(door, position, time)
 
     monkeypatch.setattr(Door, "passed", noting)
@@ -238,6 +239,43 @@ def test_other_times_and_own_ids_give_the_same(kind, times, ids, straight):
     assert [r.reason for r in results.rejects] == [r.reason for r in expected.rejects]
     assert stats.redelivered == expected.summary.redelivered > 3
     assert len(straight) > 6
+
+
+@pytest.mark.parametrize(
+    "look",
+    [
+        lambda session, _: session.stats().read,
+        lambda session, _: session.why_not("again").to_dict(),
+        lambda session, _: session.insert(Ping(datetime(2026, 1, 2, 12, tzinfo=UTC))),
+        lambda session, _: session.insert(Move(1_767_355_200, 0, "a", 1.0)),
+        lambda session, _: session.insert(Move(1_800_000_000, 0, "a", 1.0)),
+        lambda session, _: session.retract("nothing"),
+        lambda session, _: session.drain(),
+        lambda session, _: session.close(),
+        lambda session, rules: session.replace_rules(rules),
+        lambda session, _: (session.stats().read, session._engine.runtime.export().clock),
+        lambda session, _: session.now,
+    ],
+)
+def test_whatever_comes_after_idle_events_knows_of_them(look, straight):
+    rules = fyke.RuleSet()
+    rules.event(time="at")(Ping)
+    rules.event(time="at")(Call)
+    rules.event(time="ts")(Move)
+
+    @rules.rule
+    def again(r: Rule, call: Call, move: Move, ping: Ping) -> None:
+        r.where(call.long)
+        r.emit("Again")
+
+    def outcome(**options):
+        with Scenario(rules, runtime="rete", **options) as session:
+            for day in (1, 2, 3):
+                session.insert(Call(datetime(2026, 1, day, tzinfo=ZoneInfo("UTC")), "a", False))
+            return look(session, rules), session.poll().rejects, session.stats().read, session.now
+
+    assert outcome() == outcome(**GENERAL)
+    assert len(straight) >= 2
 
 
 def test_a_closed_session_takes_none(straight):

@@ -1,32 +1,32 @@
 """Compiles the commonest insertion: a record with exactly its type's fields, and no envelope.
 
 The code gives what the general path would. Wherever that is in doubt it returns None, having
-changed nothing, and the general path has the last word.
+taken nothing, and the general path has the last word.
 """
 
-from collections.abc import Callable, Collection
-from datetime import UTC, datetime, timezone
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta, timezone
+from typing import Any, NamedTuple, TypeAlias
 from zoneinfo import ZoneInfo
 
 from fyke.ingress.bookmarks import SESSION
 from fyke.ingress.forms import Form
 from fyke.ingress.instants import read_instant
+from fyke.ingress.lull import Lull
 from fyke.ingress.rejects import Invalid
 from fyke.languages.python.classes import plain
 from fyke.model import types as t
 from fyke.model.steps import Fact
-from fyke.model.times import EARLIEST, EPOCH, LATEST, MICROSECOND, UNITS, to_micros
+from fyke.model.times import EARLIEST, EPOCH, LATEST, MICROSECOND, to_micros
 from fyke.model.values import MAX_INT, MIN_INT
 from fyke.runtime.rete.source import Source, tuple_of
-
-if TYPE_CHECKING:
-    from fyke.ingress.door import Door
 
 Shortcut: TypeAlias = Callable[[Any, int], Fact | None]
 """Takes a dict and its position."""
 
 _ZONES = ZoneInfo, timezone
+_NO_OFFSET = timedelta(0)
 _DOUBTS = KeyError, AttributeError, OverflowError, Invalid
 _IS_HELD: dict[t.Type, str] = {
     t.BOOL: "type({0}) is bool",
@@ -37,10 +37,15 @@ _IS_HELD: dict[t.Type, str] = {
 
 
 class Event(NamedTuple):
-    """The source of an event that has been let through. It also has the locals `id` and `end`."""
+    """The source of an event that has been let through. Its id is in the local `id`."""
 
     values: list[str]
-    """Its time may still be in another zone than UTC."""
+    """A time among them may have another name for UTC."""
+    time: str
+    """As the lull has it."""
+    number: str
+    """Its position, unless it has an id of its own; then that."""
+    end: str
     fact: str
 
 
@@ -49,32 +54,53 @@ def shortcut_of(form: Form) -> Shortcut | None:
     if not _is_usual(form):
         return None
     source = Source("record", "position")
-    source.line(f"return {_write_reading(source, form, of_objects=False).fact}")
+    with _reading(source, form, of_objects=False) as values:
+        for at, value in enumerate(values):
+            _write_value(source, form, at, value, of_objects=False)
+        if form.kind.timing:
+            _write_end(source, form, values[form.edges[0]])
+        else:
+            source.line("end = None")
+    source.line(f"return {_fact(source, form, values, 'end')}")
     return source.build()
 
 
 def write_event(
-    source: Source, door: "Door", type_name: str, attributes: Collection[str] | None
+    source: Source, lull: Lull, type_name: str, attributes: Collection[str] | None
 ) -> Event | None:
     """Writes `insert` and `release` of the local `record`, where they give one step of just that.
 
     It is a dict, or else an object with these attributes. There may be no such code for the type.
     """
-    form = door.form(type_name)
+    form = lull.door.form(type_name)
     if form is None or not form.kind.is_event or not _is_usual(form):
         return None
     if attributes is not None and set(attributes) != set(form.columns):
         return None
-    own = source.bind(door)
-    source.line(f"position = {own}.position + 1")
-    event = _write_reading(source, form, of_objects=attributes is not None)
-    arrivals = source.bind(door.arrivals)
-    source.line(f"if not {own}.is_direct or end < {arrivals}.newest: return None")
-    if form.kind.id:
-        source.line(f"if not {own}.passed_once(position, {event.fact}): return None")
-    else:
-        source.line(f"{own}.passed(position, end)")
-    return event
+    own, timed, of_objects = source.bind(lull), form.edges[0], attributes is not None
+    is_stamped = form.kind.fields[timed].type is t.TIMESTAMP and not form.kind.fields[timed].check
+    with _reading(source, form, of_objects) as values:
+        held, time, end = values.copy(), "end", "end"
+        if is_stamped:
+            time = values[timed]
+            _write_timestamp(source, form, own, time, of_objects)
+            end = f"({time} - {own}.epoch) // {source.bind(MICROSECOND)}"
+            held[timed] = f"{source.bind(EPOCH)} + ({time} - {own}.epoch)"
+        else:
+            source.line(f"if {own}.scale is not int and not {own}.begin(int): return None")
+        source.line(f"position = {own}.position + 1")
+        for at, value in enumerate(values):
+            if not (is_stamped and at == timed):
+                _write_value(source, form, at, value, of_objects)
+        if not is_stamped:
+            _write_end(source, form, values[timed])
+    source.line(f"if {time} < {own}.last: return None")
+    fact = _fact(source, form, held, end)
+    if form.id is not None:
+        fact = source.let(fact)
+        source.line(f"if not {source.bind(lull.door)}.passed_once(position, {fact}): return None")
+    source.line(f"{own}.position, {own}.last = position, {time}")
+    return Event(values, time, "position" if form.id is None else "id", end, fact)
 
 
 def _is_usual(form: Form) -> bool:
@@ -87,32 +113,28 @@ def _is_usual(form: Form) -> bool:
     )
 
 
-def _write_reading(source: Source, form: Form, of_objects: bool) -> Event:
-    fields, timed = form.kind.fields, form.edges[0] if form.kind.timing else None
+def _fact(source: Source, form: Form, values: list[str], end: str) -> str:
+    parts = f"{source.bind(form.kind.name)}, id, {tuple_of(values)}, (end := {end}), end"
+    return f"{source.bind(Fact)}({parts})"
+
+
+@contextmanager
+def _reading(source: Source, form: Form, of_objects: bool) -> Iterator[list[str]]:
+    """Gives the locals of the values, which the block is to check. Then it sets `id`."""
+    fields = form.kind.fields
     with source.block("try"):
         if of_objects:
             values = [source.let(source.attribute("record", each.name)) for each in fields]
         else:
             source.line(f"if len(record) != {len(fields)} or type(record) is not dict: return None")
             values = [source.let(f"record[{source.bind(each.name)}]") for each in fields]
-        held = values.copy()
-        for at, value in enumerate(values):
-            if at != timed:
-                _write_value(source, form, at, value, of_objects)
-            elif fields[at].type is t.TIMESTAMP and not fields[at].check:
-                held[at] = _write_timestamp(source, form, at, value, of_objects)
-            else:
-                _write_time(source, form, at, value, of_objects)
-        if timed is None:
-            source.line("end = None")
+        yield values
     source.line(f"except {source.bind(_DOUBTS)}: return None")
     if form.id is None:
         source.line(f"id = f'{SESSION}:{{position}}'")
     else:
         source.line(f"if {values[form.id]} is None or {values[form.id]} == '': return None")
         source.line(f"id = str({values[form.id]})")
-    parts = f"{source.bind(form.kind.name)}, id, {tuple_of(held)}, end, end"
-    return Event(values, f"{source.bind(Fact)}({parts})")
 
 
 def _write_value(source: Source, form: Form, at: int, value: str, of_objects: bool) -> None:
@@ -133,24 +155,26 @@ def _write_value(source: Source, form: Form, at: int, value: str, of_objects: bo
             source.line(f"if {value} is None: return None")
 
 
-def _write_timestamp(source: Source, form: Form, at: int, value: str, of_objects: bool) -> str:
-    """Gives the source of the value in UTC, which most events never need."""
-    anchor = source.bind(_Anchor())
-    is_alike = f"type({value}) is {source.bind(datetime)} and {value}.tzinfo is {anchor}.zone"
-    with source.block(f"if {is_alike} and not (since := {value} - {anchor}.local).days"):
-        source.line(f"end = {anchor}.micros + (since.seconds * 1000000 + since.microseconds)")
-    with source.block("else"):
-        given = source.let(value)
-        _write_value(source, form, at, value, of_objects)
-        source.line(f"if {value} is None: return None")
-        source.line(f"since, end = None, {anchor}.move({given}, {value})")
-    return f"{value} if since is None else {anchor}.utc + since"
+def _write_timestamp(source: Source, form: Form, lull: str, value: str, of_objects: bool) -> None:
+    """Brings the event's time and the lull to one zone."""
+    is_time = f"type({value}) is {source.bind(datetime)}"
+    with source.block(f"if not ({is_time} and {value}.tzinfo is {lull}.scale)"):
+        with source.block(f"if not ({is_time} and {source.bind(_is_utc)}({value}.tzinfo))"):
+            source.line(f"position = max({lull}.position, {lull}.door.position) + 1")
+            _write_value(source, form, form.edges[0], value, of_objects)
+            source.line(f"if {value} is None: return None")
+        zone = source.let(f"{value}.tzinfo")
+        source.line(f"if {zone} is not {lull}.scale and not {lull}.begin({zone}): return None")
 
 
-def _write_time(source: Source, form: Form, at: int, value: str, of_objects: bool) -> None:
-    field, timing = form.kind.fields[at], form.kind.timing
+def _is_utc(zone: object) -> bool:
+    return zone is UTC or (type(zone) is ZoneInfo and zone.utcoffset(None) == _NO_OFFSET)
+
+
+def _write_end(source: Source, form: Form, value: str) -> None:
+    at, timing = form.edges[0], form.kind.timing
+    field = form.kind.fields[at]
     assert timing
-    _write_value(source, form, at, value, of_objects)
     source.line(f"if {value} is None: return None")
     scaled = f"(end := {value} * {timing.unit})"
     if field.type is t.INT and timing.format is None:
@@ -163,30 +187,3 @@ def _write_time(source: Source, form: Form, at: int, value: str, of_objects: boo
     else:
         context = source.bind(form.contexts[at])
         source.line(f"end = {source.bind(read_instant)}({value}, {context}, position)")
-
-
-class _Anchor:
-    """A recent time. Those within a day after it are read as differences, which is quicker.
-
-    Python subtracts times of one zone by their faces, so `local` has a fixed offset.
-    """
-
-    __slots__ = ("local", "micros", "utc", "zone")
-
-    def __init__(self) -> None:
-        self.zone: object = UTC
-        self.local, self.utc, self.micros = EPOCH, EPOCH, 0
-
-    def move(self, given: object, utc: datetime) -> int:
-        """Takes a time as it was given and as it was read, and gives it in microseconds."""
-        micros = (utc - EPOCH) // MICROSECOND
-        has_a_day = micros + UNITS["d"] <= LATEST
-        if (
-            has_a_day
-            and type(given) is datetime
-            and (zone := given.tzinfo)
-            and type(zone) in _ZONES
-        ):
-            self.zone, self.utc, self.micros = zone, utc, micros
-            self.local = utc if zone.utcoffset(None) is None else given
-        return micros

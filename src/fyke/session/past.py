@@ -13,13 +13,14 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from fyke.ingress import Reject, Steps
+from fyke.ingress.bookmarks import SESSION
 from fyke.ingress.places import IN_COLUMNS, Places
 from fyke.model.dependencies import writes
 from fyke.model.packets import PacketRun
 from fyke.model.rehearsal import Earlier, Originals, originals_of
 from fyke.model.rules import Emit, Program
-from fyke.model.steps import Fact, Step
-from fyke.model.times import DAWN
+from fyke.model.steps import Fact, Step, positional_id
+from fyke.model.times import DAWN, to_micros
 from fyke.model.types import Value
 from fyke.session.folding import Fold
 from fyke.session.options import Options
@@ -46,13 +47,15 @@ _REBASED = "of older input (history=) there is only what the rules still held"
 class _Events(list[Any]):
     """Stands for a step of each of some events, which would take far longer to make and to free.
 
-    They lie end to end: the values of each, its type, its id, its time, and how many values it has.
+    They lie end to end: the values of each, its type, its id or position, its time, and its width.
     """
 
     def steps(self, only_last: bool = False) -> list[Step]:
         steps, stop = list[Step](), len(self)
         while stop and not (only_last and steps):
             name, id, end, width = self[stop - 4 : stop]
+            id = id if isinstance(id, str) else positional_id(SESSION, id)
+            end = to_micros(end) if isinstance(end, datetime) else end
             stop -= 4 + width
             values = tuple(map(_in_utc, self[stop : stop + width]))
             steps.append(Step(end, (Fact(name, id, values, end, end),)))
@@ -110,13 +113,18 @@ class Past:
         self._open += map(self._with_copies, steps) if self._mutable else steps
         self._room -= len(steps)
 
+    def write_making_room(self, source: "Source", first: str) -> None:
+        """Writes what comes before `write_event`. The statement `first` readies the runtime for an
+        export."""
+        own = source.bind(self)
+        source.line(f"if {own}._room <= 0: {first}; {own}._make_room()")
+
     def write_event(self, source: "Source", row: str) -> None:
         """Writes `append` for a step of one event, which is no packet and of no open type.
 
         `row` is the source of a tuple, laid out as in `_Events`.
         """
         own = source.bind(self)
-        source.line(f"if {own}._room <= 0: {own}._make_room()")
         source.line(f"{own}._room -= 1; {own}._events.extend({row})")
 
     def turned_away(self, event: Fact) -> None:

@@ -13,6 +13,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self, overload
 
 from fyke.ingress import Reject, Source, Steps
+from fyke.ingress.lull import Lull
 from fyke.languages.python import Definitions
 from fyke.model.changes import Output
 from fyke.model.dependencies import looping_rules
@@ -73,6 +74,7 @@ class Session:
             stack.callback(self._engine.close)
             self._ingress = self._engine.ingress
             self._door, self._name_of = self._ingress.door, self._engine.records.name_of
+            self._lull = Lull(self._door, self._move_clock)
             self._listeners = Listeners(self._engine.call)
             if self._state and options.store is not None:
                 self._save(self._state)  # A restart takes the store back to its last checkpoint.
@@ -250,6 +252,7 @@ class Session:
         """
         with self._lock:
             self._check_outside_packet("close")
+            self._lull.end()
             try:
                 if not self._closed and not self._in_step:
                     if self._state:
@@ -289,7 +292,7 @@ class Session:
         with self._lock:
             self._check_open()
             id = self._door.insert(name, data)
-            if key and entry is None and key not in self._shortcuts:
+            if key and entry is None and key not in self._shortcuts and self._door.is_direct:
                 self._find_shortcut(key, name, data)
             self._take(self._door.release())
         return id
@@ -300,7 +303,13 @@ class Session:
 
             attributes = None if isinstance(key, tuple) else list(fields)
             take = partial(self._take_event, runtime)
-            self._shortcuts[key] = shortcut_for(self._engine, runtime, name, attributes, take)
+            shortcut = shortcut_for(self._engine, runtime, self._lull, name, attributes, take)
+            self._shortcuts[key] = shortcut
+
+    def _move_clock(self, clock: int) -> None:
+        """For idle events. A step that is under way sets the clock itself."""
+        if not self._in_step and (runtime := self._engine.for_events()):
+            runtime.memory.clock = clock
 
     def _take_event(self, runtime: "ReteRuntime", event: Fact) -> None:
         self._in_step, failure = True, None
@@ -359,6 +368,7 @@ class Session:
             self._take(steps for each in sources for steps in self._door.insert_table(each))
 
     def _check_open(self) -> None:
+        self._lull.end()
         if self._closed:
             raise UsageError("the session is closed")
         if self._in_step:
@@ -386,6 +396,7 @@ class Session:
         self._listeners.deliver()
 
     def _catch_up(self) -> None:
+        self._lull.end()
         if self._gathered:
             steps, self._gathered = self._gathered, []
             self._apply(steps)

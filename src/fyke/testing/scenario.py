@@ -51,7 +51,9 @@ class Scenario(Session):
 
     @property
     def now(self) -> datetime:
-        clock = self._ingress.clock
+        with self._lock:
+            self._lull.end()
+            clock = self._ingress.clock
         return to_datetime(self._start if clock == DAWN else clock)
 
     def insert(self, *given: Any, entry: str | None = None) -> Any:

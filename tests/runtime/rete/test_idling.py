@@ -12,7 +12,7 @@ from tests.laws.outcomes import start_rete
 
 
 def idling(idle):
-    """The RETE runtime, less the steps that `write_event` takes itself. Those go to `idle`."""
+    """The RETE runtime, less the steps of idle events. Those go to `idle`."""
 
     def start(program, _, **options):
         runtime = start_rete(program, True, **options)
@@ -21,13 +21,16 @@ def idling(idle):
         @cache
         def waking(name):
             source = Source("values", "end")
-            runtime.write_event(source, name, "values", "end", "return True")
+            source.line(f"return {runtime.write_waking(source, name, 'values', 'end')}")
             return source.build()
 
         def is_needed(step):
             match step.changes:
                 case [Fact() as event] if event.start == event.end == step.clock:
-                    return waking(event.type)(event.values, event.end) or idle.append(event)
+                    if not waking(event.type)(event.values, event.end):
+                        idle.append(event)
+                        runtime.memory.clock = event.end
+                        return False
             return True
 
         if runtime.takes_events:

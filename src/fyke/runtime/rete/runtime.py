@@ -92,14 +92,14 @@ class ReteRuntime:
 
     @property
     def takes_events(self) -> bool:
-        """Whether `write_event` and `take_event` can stand for `apply`."""
+        """Whether `write_waking` and `take_event` can stand for `apply`."""
         return type(self._stepper) is Stepper and not self.knowledge
 
-    def write_event(self, source: Source, type_name: str, values: str, end: str, take: str) -> None:
-        """Writes the step of one point event, which runs the statement `take` unless it is idle."""
+    def write_waking(self, source: Source, type_name: str, values: str, end: str) -> str:
+        """The source of whether a point event needs its step. If not, the step is only to set the
+        memory's clock, and that can wait until the runtime is next used."""
         wakes = write_waking(source, self._wiring, type_name, values, end)
-        source.line(f"if {wakes} or {source.bind(self._stepper)}.first_reading is None: {take}")
-        source.line(f"else: {source.bind(self.memory)}.clock = {end}")
+        return f"{wakes} or {source.bind(self._stepper)}.first_reading is None"
 
     def take_event(self, event: Fact) -> Output | None:
         """As `apply` for a step of only this, but it gives None for no output."""
