@@ -21,7 +21,7 @@ class ObjectType:
     make: Callable[[Fact], Any] | None = None
     """The object of a fact that no production made. Needed if `Program.types` has the type."""
     of_values: Callable[..., Any] | None = None
-    """If it is as simple as that: gives a new object of this very type, and cannot fail, when it is
+    """If it is as simple as that: gives a new object of its own class, and cannot fail, when it is
     handed the values of a fact that has no `subject`."""
     snapshot: Callable[[Any], tuple[FactType, tuple[Value, ...]]] | None = None
     """The object as a record of held values, sharing nothing that can change. Without this it is

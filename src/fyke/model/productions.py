@@ -275,9 +275,13 @@ class Production:
     """A match whose turn comes before `effective`, or at or after `expires`, is dropped."""
     text: str = ""
     """Of the consequence."""
-    reason: str = ""
-    """Why its front end could not make it a `Rule`."""
+    why: Callable[[], str] = str
     span: Span = NOWHERE
+
+    @property
+    def reason(self) -> str:
+        """Why its front end could not make it a `Rule`. That is worked out only when asked."""
+        return self.why()
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -37,6 +37,8 @@ OTHERS = [
     "",
     'rule none when not Part(count == 2) then insert(new Out("none")); end',
     'rule last salience 1 when not Part(good == true) then insert(new Out("last")); end',
+    """rule any when $any : java.io.Serializable(this instanceof Bin)
+       then insert(new Out("" + $any)); end""",
     """rule shrink salience 1 when Out() $part : Part(count == 3, size > -1)
        then modify($part) { setSize($part.getSize() - 2) } end""",
 ]

@@ -23,7 +23,7 @@ class Unheard:
     def judged(self, effects: Effects, consequence: Node, assigned: set[str] | None) -> Effects:
         """`assigned` are the fields that the consequence sets, if it changes nothing else."""
         if assigned is not None and self._no_condition_reads(assigned):
-            return replace(effects, unannounced=False)
+            return replace(effects, unannounced=False) if effects.unannounced else effects
         if effects.unannounced or effects.modifies == frozenset():
             return effects
         if self._fields is None:
@@ -45,8 +45,8 @@ class Unheard:
         for file in self._files:
             for rule in file.rules:
                 yield [node for part in (rule.when, *rule.attributes) for node in part.walk()]
-            yield from (list(query.when.walk()) for query in file.queries)
-            yield from (list(function.body.walk()) for function in file.functions)
+            yield from (query.when.walk() for query in file.queries)
+            yield from (function.body.walk() for function in file.functions)
 
 
 def _named_by(node: Node) -> Iterator[str]:

@@ -171,6 +171,10 @@ def test_a_production_that_only_looks_leaves_the_rule_flat(other):
             "o can insert or change facts of P",
         ),
         ({"more": "rule o when P($p : this) then delete($p); end"}, "o can insert or change"),
+        (
+            {"more": "rule o when Q() $p : P() then $p.setN(1); insert(new Q()); end"},
+            "o can insert or change facts of P",
+        ),
         ({"more": "rule o when Q() then insert(new P()); end"}, "o can insert or change"),
         ({"more": "rule o when Q() then insertLogical(new Out()); end"}, "logically"),
         ({"more": "rule o when Q() then drools.halt(); end"}, "o can halt"),

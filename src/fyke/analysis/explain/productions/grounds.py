@@ -92,7 +92,8 @@ class Grounds:
     def _of(self, element: Element, row: Row, slot: int) -> Iterator[Ground]:
         before = row[:slot]
         if isinstance(element, p.Match):
-            handle = row[slot + 1] if element.timed else self._state.store.handles[id(row[slot])]
+            handle = row[slot + 1] if element.timed else self._state.store.handles.of(row[slot])
+            assert handle
             version = self._chronicle.version_of(handle).number
             yield Ground("fact", variable=element.variable or None, version=version)
         elif isinstance(element, p.Each):

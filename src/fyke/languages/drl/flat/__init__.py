@@ -1,11 +1,13 @@
 """Finds the DRL rules that do not depend on the order of firing, and says them as flat rules.
 
 Those can run on columns. Whether a rule is flat never changes what fires, with what values, or in
-what order: one that cannot be said exactly stays a production, and is given the reason.
+what order: one that cannot be said exactly stays a production, and can give the reason.
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from typing import TypeAlias
 
@@ -31,33 +33,44 @@ def flatten(program: Program, base: RuleBase, written: Written) -> Program:
     shapes, usage = Shapes(program, base), Usage(program, base)
     branches = {name: list(each) for name, each in groupby(program.productions, lambda p: p.name)}
     flat: dict[str, list[Rule]] = {}
-    reasons: dict[str, str] = {}
-    for name, productions in branches.items():
+
+    def forms(name: str) -> list[Rule]:
+        return [_rule(p, number, *written[p], shapes) for number, p in enumerate(branches[name])]
+
+    def reason(name: str) -> str:
         try:
-            flat[name] = [
-                replace(_rule(each, *written[each], shapes), branch=number)
-                for number, each in enumerate(productions)
-            ]
-        except Obstacle as obstacle:
-            reasons[name] = str(obstacle)
-            for node, branch in map(written.__getitem__, productions):
-                usage.note(name, [*branch, *node.attributes, node.then])
-    rules = list(program.rules)
-    for name, found in flat.items():
-        try:
-            for rule in found:
+            for rule in forms(name):
                 usage.check(rule)
         except Obstacle as obstacle:
-            reasons[name] = str(obstacle)
-        else:
+            return str(obstacle)
+        return ""
+
+    for name, productions in branches.items():
+        given = map(written.__getitem__, productions)
+        parts = [part for node, branch in given for part in (*branch, *node.attributes, node.then)]
+        try:
+            if not usage.rules_out(productions, parts):
+                flat[name] = forms(name)
+        except Obstacle:
+            usage.note(name, parts)
+    rules = list(program.rules)
+    for name, found in flat.items():
+        with suppress(Obstacle):
+            for rule in found:
+                usage.check(rule)
             rules += found
-    left = (replace(p, reason=reasons[p.name]) for p in program.productions if p.name in reasons)
+            del branches[name]
+    left = (replace(p, why=partial(reason, name)) for name, own in branches.items() for p in own)
     program = replace(program, rules=tuple(rules), productions=tuple(left))
     return with_flat_queries(program, base, shapes, usage)
 
 
 def _rule(
-    production: Production, node: declarations.Rule, branch: Sequence[Condition], shapes: Shapes
+    production: Production,
+    number: int,
+    node: declarations.Rule,
+    branch: Sequence[Condition],
+    shapes: Shapes,
 ) -> Rule:
     salience = _salience(production, node)
     conditions = Conditions(branch, shapes)
@@ -67,7 +80,7 @@ def _rule(
     actions = tuple(action(*each) for each in Consequence(node.then, conditions.scope).inserted)
     patterns = conditions.patterns
     rule = Rule(production.name, patterns, tests, actions, quantifiers, (), salience, node.span)
-    return replace(rule, written=tuple(conditions.written))
+    return replace(rule, branch=number, written=tuple(conditions.written))
 
 
 def _salience(production: Production, node: declarations.Rule) -> int:

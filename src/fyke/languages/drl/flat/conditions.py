@@ -1,7 +1,6 @@
 """Turns the conditions of one `or` branch into patterns, conditions and quantifiers."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import count
 
 from fyke.languages.drl.flat import operators as op
@@ -61,7 +60,8 @@ class Conditions:
             case c.Pattern():
                 fact = self._bound(condition)
                 self._joined[fact.var] = fact.shape
-                self._tests += self._constraints(condition, replace(self.scope, this=fact))
+                scope = Scope(self.scope.shapes, self.scope.names, fact)
+                self._tests += self._constraints(condition, scope)
             case c.Eval(test):
                 self._tests += self._noted(test, self.scope.test(test))
             case c.Not(c.Pattern() as pattern) | c.Exists(c.Pattern() as pattern):

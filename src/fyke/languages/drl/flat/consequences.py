@@ -5,7 +5,7 @@ consequence that can raise must be needed for a value, and must come before the 
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from fyke.languages.drl.flat.obstacles import Obstacle, inexact
 from fyke.languages.drl.flat.operators import Term, Unfit
@@ -36,7 +36,7 @@ class _Draft:
 class Consequence:
     def __init__(self, block: s.Block, scope: Scope) -> None:
         self.inserted: list[tuple[FactType, tuple[Expr, ...]]] = []
-        self._scope = replace(scope, names=dict(scope.names))
+        self._scope = Scope(scope.shapes, dict(scope.names), scope.this)
         self._drafts: dict[str, _Draft] = {}
         self._risks: set[Expr] = set()
         # Bindings are read at the start, whether or not the branch that names them is taken.

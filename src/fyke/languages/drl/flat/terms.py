@@ -1,6 +1,6 @@
 """Turns an expression of a constraint or a consequence into one of the model, or says it cannot."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
 
 from fyke.languages.drl import temporal
@@ -46,7 +46,7 @@ class Scope:
     def binding(self, node: x.Expression) -> Term | Bound:
         """What `$v : node` binds, where a field hides a variable of its name."""
         if isinstance(node, x.Name) and self.this and self.this.shape.has(node.name):
-            return replace(self, names={}).value(node)
+            return Scope(self.shapes, {}, self.this).value(node)
         return self.value(node)
 
     def _value(self, node: x.Expression) -> Term | Bound:

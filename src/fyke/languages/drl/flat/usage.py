@@ -4,7 +4,7 @@ A flat rule sees facts as they came in, and what it inserts feeds nothing. That 
 rule changes what it reads, and none reads what it inserts.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from fyke.languages.drl.declarations import ANY_OBJECT
 from fyke.languages.drl.flat.obstacles import Obstacle
@@ -14,6 +14,7 @@ from fyke.languages.drl.syntax import conditions as c
 from fyke.languages.drl.syntax import expressions as x
 from fyke.languages.drl.syntax.source import Node
 from fyke.model import dependencies
+from fyke.model.productions import Match, Production, walk
 from fyke.model.queries import queried_types
 from fyke.model.rules import Emit, Halt, Insert, Program, Rule
 
@@ -43,22 +44,32 @@ class Usage:
 
     def note(self, name: str, parts: Iterable[Node], handed_out: Iterable[str] = ()) -> None:
         """Takes in a rule or query that has no flat form, and so may do anything to its facts."""
-        nodes = [node for part in parts for node in part.walk()]
-        loose = {*handed_out, *_loose_names(nodes)}
-        groups = any(isinstance(each, x.Call) and each.name.endswith("Group") for each in nodes)
-        for node in nodes:
-            if isinstance(node, c.Collect):
-                self._changers[node.pattern.type.simple] = name
-            elif isinstance(node, c.Pattern) and (node.variable in loose or _gives_this(node)):
-                self._changers[node.type.simple] = name
-            elif isinstance(node, x.Call) and node.name == "clear" and groups:
-                self._interrupter = name
+        changed, clears = _hazards(parts, handed_out)
+        self._changers |= dict.fromkeys(changed, name)
+        if clears:
+            self._interrupter = name
+
+    def rules_out(self, productions: Sequence[Production], parts: Iterable[Node]) -> bool:
+        """Whether a flat form of the rule is sure to fail `check`, and there would be nothing new
+        to `note` if it had none. Then there is no need to make one."""
+        try:
+            for production in productions:
+                reads = (each.type for each in walk(production.elements) if type(each) is Match)
+                self._check(reads, production.effects.inserts or ())
+        except Obstacle:
+            changed, clears = _hazards(parts, ())
+            return changed <= self._changers.keys() and not clears
+        return False
 
     def check(self, rule: Rule) -> None:
         """Raises Obstacle if another rule could tell that this one is flat."""
-        for pattern in rule.all_patterns():
-            self.check_unchanged(pattern.type)
-        for output in (a.type.name for a in rule.consequences if isinstance(a, Emit | Insert)):
+        outputs = (a.type.name for a in rule.consequences if isinstance(a, Emit | Insert))
+        self._check((each.type for each in rule.all_patterns()), outputs)
+
+    def _check(self, reads: Iterable[str], outputs: Iterable[str]) -> None:
+        for kind in reads:
+            self.check_unchanged(kind)
+        for output in outputs:
             for name in self._lineage(output):
                 if name in self._read:
                     raise Obstacle(f"it inserts {output}, which a rule or a query reads")
@@ -77,19 +88,30 @@ class Usage:
         return (*self._base.java.classes[name].lineage, ANY_OBJECT)
 
 
+def _hazards(parts: Iterable[Node], handed_out: Iterable[str]) -> tuple[set[str], bool]:
+    """The types whose facts they might change, and whether they might clear an agenda group."""
+    nodes = [node for part in parts for node in part.walk()]
+    loose = {*handed_out, *_loose_names(nodes)}
+    changed = {each.pattern.type.simple for each in nodes if type(each) is c.Collect}
+    for pattern in (each for each in nodes if type(each) is c.Pattern):
+        if pattern.variable in loose or ("this" in loose and _gives_this(pattern)):
+            changed.add(pattern.type.simple)
+    calls = {each.name for each in nodes if type(each) is x.Call}
+    return changed, "clear" in calls and any(each.endswith("Group") for each in calls)
+
+
 def _loose_names(nodes: list[Node]) -> Iterator[str]:
     """The variables that are used for more than reading a field, a comparison or their text."""
-    assigned = {id(each.target) for each in nodes if isinstance(each, x.Assign | x.Increment)}
+    assigned = {id(e.target) for e in nodes if type(e) is x.Assign or type(e) is x.Increment}
     looked_at: set[int] = set()
     for node in nodes:
-        match node:
-            case x.Member(target) if id(node) not in assigned:
-                looked_at.add(id(target))
-            case x.Call(target, name, ()) if accessor(name, 0):
-                looked_at.add(id(target))
-            case x.Binary(_, left, right) | x.Temporal(_, left, right):
-                looked_at |= {id(left), id(right)}
-    return (each.name for each in nodes if isinstance(each, x.Name) and id(each) not in looked_at)
+        if type(node) is x.Binary or type(node) is x.Temporal:
+            looked_at.update((id(node.left), id(node.right)))
+        elif (type(node) is x.Member and id(node) not in assigned) or (
+            type(node) is x.Call and not node.arguments and accessor(node.name, 0)
+        ):
+            looked_at.add(id(node.target))
+    return (each.name for each in nodes if type(each) is x.Name and id(each) not in looked_at)
 
 
 def _gives_this(pattern: c.Pattern) -> bool:

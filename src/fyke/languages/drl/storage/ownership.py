@@ -51,7 +51,7 @@ def _changed(nodes: list[Node]) -> Iterator[str]:
             case x.Call(x.Call() | x.Member() | x.Index(), method) if _CHANGES.fullmatch(method):
                 yield _root(node)
             case Modify() | x.With():
-                yield _root(next(node.children()))
+                yield _root(node.children()[0])
 
 
 def _let_loose(nodes: list[Node]) -> Iterator[str]:

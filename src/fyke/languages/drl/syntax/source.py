@@ -1,10 +1,13 @@
 """The base of the syntax tree: a node knows the place in the rule file that it comes from."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
+from functools import cache
 
 from fyke.languages.sources import Place
 from fyke.model.errors import NOWHERE, Span
+
+_LEAVES = ("str", "bool", "int", "LiteralKind", "bool | int | float | Decimal | str | None")
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,18 +25,29 @@ class Node:
         """The node as it was written."""
         return self.place.source.text[self.place.start : self.place.stop] if self.place else ""
 
-    def children(self) -> Iterator["Node"]:
+    def children(self) -> list["Node"]:
         """The nodes directly under this one, in the order of its fields."""
-        for declared in fields(self)[1:]:
-            value = getattr(self, declared.name)
-            for item in value if isinstance(value, tuple) else (value,):
-                if isinstance(item, Node):
-                    yield item
+        found: list[Node] = []
+        for name in _branching(type(self)):
+            value = getattr(self, name)
+            if type(value) is tuple:
+                found += [item for item in value if isinstance(item, Node)]
+            elif isinstance(value, Node):
+                found.append(value)
+        return found
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> list["Node"]:
         """This node and all under it, parents first."""
-        waiting: list[Node] = [self]
+        found, waiting = [], [self]
         while waiting:
-            node = waiting.pop()
-            yield node
-            waiting.extend(reversed(list(node.children())))
+            found.append(node := waiting.pop())
+            if _branching(type(node)):
+                waiting += node.children()[::-1]
+        return found
+
+
+def _fields_with_nodes(kind: type[Node]) -> tuple[str, ...]:
+    return tuple(each.name for each in fields(kind)[1:] if each.type not in _LEAVES)
+
+
+_branching: Callable[[type[Node]], tuple[str, ...]] = cache(_fields_with_nodes)

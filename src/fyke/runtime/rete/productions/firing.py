@@ -84,7 +84,7 @@ class Firing:
         return self._store.now
 
     def insert(self, item: Any, entry: str = DEFAULT_ENTRY) -> None:
-        if handle := self._store.handles.get(id(item)):
+        if handle := self._store.handles.of(item):
             handle.supports = None
         else:
             self._make(item, self._kind(item), entry, logical=False)
@@ -92,7 +92,7 @@ class Firing:
     def insert_logical(self, item: Any) -> None:
         kind = self._kind(item)
         equals = list(self._store.logic.equal_to(item, kind))
-        if same := self._store.handles.get(id(item)):
+        if same := self._store.handles.of(item):
             equals = [same]
         if any(each.supports is None for each in equals):
             return
@@ -101,7 +101,7 @@ class Firing:
         handle.supports[self._match] = self._kept[handle] = None
 
     def modify(self, item: Any, fields: frozenset[str] | None = None) -> None:
-        handle = self._store.handles.get(id(item))
+        handle = self._store.handles.of(item)
         if handle is None:
             raise EvaluationError(
                 f"the {self._kind(item).name} to be modified is not a fact: it was never "
@@ -118,7 +118,7 @@ class Firing:
             self._store.listener.made(handle)
 
     def delete(self, item: Any) -> None:
-        if handle := self._store.handles.get(id(item)):
+        if handle := self._store.handles.of(item, self._match):
             self._store.delete(handle)
 
     def focus(self, group: str) -> None:

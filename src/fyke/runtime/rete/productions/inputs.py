@@ -49,9 +49,9 @@ class InputKeeper:
         from fyke.columns.arrays import to_values
 
         store, fields = self._store, rows.type.fields
-        kind = store.model.types[rows.type.name]
+        make = store.model.types[rows.type.name].of_values
         is_first = self._by_id is None and self._table is None
-        if not (is_first and kind.of_values and fields and rows.whole is None):
+        if not (is_first and make and fields and rows.whole is None):
             return False
         if rows.ids.given is not None and len(rows.ids.strings().unique()) < len(rows.place):
             return False
@@ -59,8 +59,9 @@ class InputKeeper:
         orders, entry = chain([table.first], orders), rows.type.entry or DEFAULT_ENTRY
         for start in range(0, len(rows.place), _CHUNK):
             columns = (to_values(rows.columns[f.name].slice(start, _CHUNK), f.type) for f in fields)
+            items = list(map(make, *columns))
             # The items go first, so that no order is drawn after the last of them.
-            given = zip(map(kind.of_values, *columns), orders, strict=False)
+            kind, given = store.model.type_of(items[0]), zip(items, orders, strict=False)
             store.enter_all([Handle(item, kind, entry, n, None, None, table) for item, n in given])
         return True
 

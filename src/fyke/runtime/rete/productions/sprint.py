@@ -116,7 +116,8 @@ class Sprint:
                 if handle.alphas is not unheard:
                     unheard = self._unheard(token, handle)
                 if unheard and not (handle.held or handle.kind in compared):
-                    del deleted[0], handles[id(item)], there[handle]
+                    del deleted[0], there[handle]
+                    handles.remove(handle)
                     handle.alphas = ()
                     if handle.table is None:
                         store.unlist(handle)

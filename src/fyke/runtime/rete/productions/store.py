@@ -25,6 +25,7 @@ from fyke.runtime.rete.productions.handles import Handle, message_of
 from fyke.runtime.rete.productions.inputs import InputKeeper
 from fyke.runtime.rete.productions.listener import Listener
 from fyke.runtime.rete.productions.logic import Logic
+from fyke.runtime.rete.productions.register import Register
 from fyke.runtime.rete.productions.sieve import Sieve
 from fyke.runtime.rete.timers import Timers
 
@@ -40,8 +41,7 @@ class Store:
         program = context.network.program
         assert program.objects
         self.context, self.timers, self.model = context, timers, program.objects
-        self.handles: dict[int, Handle] = {}
-        """By the `id` of the object."""
+        self.handles = Register()
         self.logic = Logic(self)
         self.listener: Listener | None = None
         self.deferred: dict[Token, Rule] = {}
@@ -118,7 +118,7 @@ class Store:
                     stand_in = Handle(None, declared, DEFAULT_ENTRY, 0, fact, None)
                     alpha.report(message_of(error), stand_in)
             return None
-        if id(item) in self.handles:
+        if self.handles.of(item):
             return None
         handle = Handle(item, kind, fact.entry or DEFAULT_ENTRY, order, fact, held)
         if is_matched:
@@ -128,14 +128,14 @@ class Store:
         return handle
 
     def enter_all(self, handles: Sequence[Handle]) -> None:
-        """Takes new plain facts of one kind and entry point, which nothing else holds."""
+        """Takes the next rows of a table."""
         if self.listener or handles[0].kind in self.logic.equals:
             for handle in handles:
                 self._enter(handle)
             return
-        known, file = self.handles, self._sieve(handles[0]).file
+        self.handles.add_rows(handles)
+        file = self._sieve(handles[0]).file
         for handle in handles:
-            known[id(handle.item)] = handle
             file(handle)
 
     def depart(self, entry: Entry) -> None:
@@ -161,7 +161,7 @@ class Store:
         self._is_writing = False
         handle = Handle(item, kind, entry, held.entry[ORDER], fact, held)
         if unread:
-            self.handles[id(item)] = handle
+            self.handles.add(handle)
             self._unread[handle] = None
             self._use_room()
         else:
@@ -213,7 +213,7 @@ class Store:
             keeper.forget(handle)
 
     def holds(self, handle: Handle) -> bool:
-        return self.handles.get(id(handle.item)) is handle
+        return self.handles.of(handle.item) is handle
 
     def can_change(self, kind: ObjectType) -> bool:
         """Whether a consequence might modify its facts, or take them away."""
@@ -225,7 +225,7 @@ class Store:
         if handle.alphas or not kind.is_event or kind in self.logic.equals:
             return
         if not self.can_change(kind) or not (handle.held or _is_among(kind, self._modified)):
-            self.handles.pop(id(handle.item), None)
+            self.handles.remove(handle)
         elif not (handle.held and handle.held.table):
             self._unread[handle] = None
             self._use_room()
@@ -249,7 +249,7 @@ class Store:
             if getrefcount(handle.item) > 2 + (handle.fact.subject is handle.item):
                 self._unread[handle] = None
             else:
-                del self.handles[id(handle.item)]
+                self.handles.remove(handle)
 
     def kept(self) -> Iterator[Handle]:
         """The facts from input that the working memory has left to this."""
@@ -265,7 +265,7 @@ class Store:
 
     def readmit(self, handle: Handle) -> None:
         """Takes a restored fact, but into no alpha memory."""
-        self.handles[id(handle.item)] = handle
+        self.handles.add(handle)
         if held := handle.held:
             if held.table:
                 self._plain[held.entry[ORDER]] = handle
@@ -321,7 +321,7 @@ class Store:
 
     def _enter(self, handle: Handle) -> None:
         kind, held = handle.kind, handle.held
-        self.handles[id(handle.item)] = handle
+        self.handles.add(handle)
         if held and held.table:
             self._plain[held.entry[ORDER]] = handle
         if kind in self.logic.equals:
@@ -345,7 +345,7 @@ class Store:
     def leave(self, handle: Handle) -> None:
         if self.listener:
             self.listener.leaves(handle)
-        del self.handles[id(handle.item)]
+        self.handles.remove(handle)
         if handle.kind in self.logic.equals:
             self.logic.forget(handle)
         while handle.alphas:

@@ -100,7 +100,7 @@ class Cursor:
         """From the token at `first` to the last one taken."""
         last, start = self.at - 1, self.starts[first]
         stop = self.starts[last] + len(self.texts[last]) if last >= first else start
-        return Place(self.source, start, stop)
+        return tuple.__new__(Place, (self.source, start, stop))
 
     def on_new_line(self) -> bool:
         text, starts = self.source.text, self.starts
