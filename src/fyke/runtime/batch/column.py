@@ -92,7 +92,7 @@ def both(first: Mask | None, second: Mask | None) -> Mask | None:
 
 def rows_where(mask: Mask) -> Ints:
     """`np.flatnonzero`, which is up to ten times slower."""
-    return true_rows(np.ascontiguousarray(mask), np.count_nonzero(mask))
+    return true_rows(np.ascontiguousarray(mask), int(np.count_nonzero(mask)))
 
 
 def raised(failed: Messages) -> Mask:

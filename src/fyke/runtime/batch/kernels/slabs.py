@@ -35,13 +35,13 @@ def first_rows(count: int, codes: Ints) -> tuple[Grid, Ints, int]:
     for code in codes:
         cursors[np.uint64(code + 1)] += 1
     for code in range(count):
-        size = np.int64(cursors[code + 1])
+        size = int(np.int64(cursors[code + 1]))
         slabs[code, 0], slabs[code, 1], cursors[code + 1] = used, size, used
         used += _room(size)
     pool, cursors[0] = np.zeros(used + SPAN, np.int64), used
     for row in range(len(codes)):
         soon = codes[np.uint64(min(row + _AHEAD, len(codes) - 1))]
-        prefetch(pool, np.int64(cursors[np.uint64(soon + 1)]))
+        prefetch(pool, int(np.int64(cursors[np.uint64(soon + 1)])))
         own = np.uint64(codes[row] + 1)
         pool[cursors[own]] = row
         cursors[own] += own != 0
