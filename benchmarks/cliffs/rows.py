@@ -92,7 +92,7 @@ _PAIRS: dict[str, _Cases] = {
 
 _CHOICES: dict[str, Callable[[int, int], Case]] = {
     "join": lambda n, _: cases.jumps(n // 10, 1_000),
-    "short": lambda n, _: cases.jumps(n // 100, 10),
+    "short": lambda n, _: cases.jumps(n // 100, 10, low=30, high=70),
     "small": lambda n, _: cases.jumps(n // 10, 1_000).given(batch_size=512),
     "rules": lambda n, r: cases.sequences(n // 20, max(r // 10, 1)).given(batch_size=2_048),
     "select": lambda n, _: _selection(n // 20, 1).given(batch_size=2_048),
