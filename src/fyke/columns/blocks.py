@@ -94,6 +94,19 @@ class Block:
         )
 
 
+def joined(blocks: Sequence[Block]) -> Block:
+    """Blocks whose origins have equal pairs, end to end. The rows have no positions."""
+    first = blocks[0]
+    if len(blocks) == 1:
+        return first
+    own = ((each.id, each.start, each.end, each.causes, *each.columns.values()) for each in blocks)
+    id, start, end, causes, *values = map(pa.concat_arrays, zip(*own, strict=True))
+    withdrawn = np.concatenate([each.withdrawn for each in blocks])
+    origin = np.concatenate([each.origin for each in blocks])
+    columns = dict(zip(first.columns, values, strict=True))
+    return Block(origin[:0], withdrawn, first.origins, origin, id, start, end, causes, columns)
+
+
 @dataclass(frozen=True, slots=True)
 class Blocks:
     """Changes in firing order. The blocks' positions together count from 0, with no gap."""

@@ -11,7 +11,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fyke.columns.buffers import Array, arrow_of, bitmap, mask_of, offsets_of, scalar_type
+from fyke.columns.buffers import (
+    Array,
+    arrow_of,
+    bitmap,
+    even_offsets,
+    mask_of,
+    offsets_of,
+    scalar_type,
+)
 from fyke.model import types as t
 from fyke.model.types import Scalar
 
@@ -117,7 +125,7 @@ def _tagged(array: Array, kind: Scalar, bodies: NDArray[Any]) -> Array:
     """Each body behind the tag; null where `array` is."""
     packed = np.empty(len(array), [("tag", np.uint8), ("body", bodies.dtype)])
     packed["tag"], packed["body"] = TAGS[kind], bodies
-    offsets = np.arange(0, packed.nbytes + 1, packed.itemsize)
+    offsets = even_offsets(len(array), packed.itemsize)
     valid = bitmap(mask_of(array.is_valid())) if array.null_count else None
     buffers = [valid, pa.py_buffer(offsets), pa.py_buffer(packed.view(np.uint8))]
     return pa.Array.from_buffers(pa.large_binary(), len(array), buffers)

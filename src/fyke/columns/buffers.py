@@ -1,5 +1,6 @@
 """Arrow's buffers as NumPy arrays and back, with no copy where their layouts agree."""
 
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +15,7 @@ Array: TypeAlias = Any
 Ints: TypeAlias = NDArray[np.int64]
 Mask: TypeAlias = NDArray[np.bool_]
 
+_MOST_SHARED = 1 << 18
 _SCALARS = {
     t.BOOL: pa.bool_(),
     t.INT: pa.int64(),
@@ -63,3 +65,27 @@ def offsets_of(array: Array) -> Ints:
     if not len(array):
         return np.zeros(1, np.int64)
     return np.frombuffer(array.buffers()[1], np.int64, len(array) + 1, 8 * array.offset)
+
+
+def address_of(array: NDArray[Any] | None, dtype: type[np.generic], size: int = 0) -> int:
+    """For a kernel that reads at least `size` items from there on. None has the address 0."""
+    if array is None:
+        return 0
+    if array.dtype.type is not dtype or len(array) < size:
+        raise ValueError(f"a kernel needs {size} items of {np.dtype(dtype)}")
+    address: int = pa.py_buffer(array).address  # It refuses items that are not side by side.
+    return address
+
+
+def even_offsets(count: int, width: int) -> Ints:
+    """Those of so many strings of one width. They may be shared, so they cannot be changed."""
+    if count >= _MOST_SHARED:
+        return np.arange(count + 1) * width
+    return _multiples(width, max(count.bit_length(), 10))[: count + 1]
+
+
+@lru_cache(maxsize=16)
+def _multiples(width: int, bits: int) -> Ints:
+    offsets = np.arange(1 << bits) * width
+    offsets.flags.writeable = False
+    return offsets

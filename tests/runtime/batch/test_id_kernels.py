@@ -6,7 +6,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from fyke.runtime.batch.encoding import Packed, Part, constant, grid_of, joined
+from fyke.runtime.batch.encoding import Packed, Part, grid_of, joined
 from fyke.runtime.batch.kernels.blake2b import hex_digests
 from fyke.runtime.batch.kernels.causes import numbered
 
@@ -36,7 +36,7 @@ def test_parts_of_every_kind_are_joined_and_hashed_alike(size):
     valid = np.array([rng.random() < 0.7 for _ in range(size)], np.bool_)
     words = np.arange(2 * size)[::2]
     parts = [
-        constant(b"abc", size),
+        Part(b"abc"),
         Part(packed(texts), ord("s"), valid, sized=True),
         Part(words, valid=valid),
         Part(packed(texts), ord("l"), counts=np.arange(size)),
@@ -53,7 +53,7 @@ def test_parts_of_every_kind_are_joined_and_hashed_alike(size):
 
 
 def test_a_part_with_too_few_rows_is_refused_before_a_kernel_reads_it():
-    with pytest.raises(ValueError, match="needs 3 adjacent items"):
+    with pytest.raises(ValueError, match="needs 3 items"):
         joined([Part(packed([b"a"]))], 2)
 
 

@@ -9,17 +9,16 @@ import pyarrow as pa
 
 from fyke.columns.arrays import Array, Ints, Mask
 from fyke.columns.boxing import TAGS
-from fyke.columns.buffers import arrow_of, offsets_of
+from fyke.columns.buffers import address_of, arrow_of, even_offsets, offsets_of
 from fyke.model.times import LATEST
 from fyke.model.types import INT, STRING, FactType, Type
 from fyke.runtime.batch.column import Column, column_of
-from fyke.runtime.batch.encoding import Packed, Part, body_of, constant, grid_of, part_of
+from fyke.runtime.batch.encoding import Packed, Part, body_of, grid_of, part_of
 from fyke.runtime.batch.facts import CAUSES, START, TIME, VERSION, Facts
-from fyke.runtime.batch.kernels.addresses import address_of
 from fyke.runtime.batch.kernels.blake2b import hex_digests
 from fyke.runtime.batch.kernels.causes import list_causes
 
-_TEXT = pa.large_string()
+_TEXT, _ZERO = pa.large_string(), bytes(8)
 
 
 class Cause(NamedTuple):
@@ -57,13 +56,12 @@ class Causes:
         self._causes, self._size = causes, len(causes[0].facts)
         self._names = [body_of(Column(each), STRING) for each in self.ids]
         self._parts: list[Part] = []
-        zeros = constant(bytes(8), self._size).body
         for (facts, kind, valid), names in zip(causes, self._names, strict=True):
             versions = facts.optional(VERSION)
             self._parts += (
                 Part(names, TAGS[STRING], valid, sized=True),
-                Part(zeros if versions is None else versions.values, valid=valid),
-                Part(facts.ints(TIME) if kind.is_event else zeros, valid=valid),
+                Part(_ZERO if versions is None else versions.values, valid=valid),
+                Part(facts.ints(TIME) if kind.is_event else _ZERO, valid=valid),
             )
 
     def start(self) -> Ints:
@@ -78,7 +76,7 @@ class Causes:
         """Their ids, each once, in stream order."""
         only = self._causes[0].type
         if len(self.ids) == 1 and not (only.partial or only.schedule):
-            return _lists_of(np.arange(self._size + 1), self.ids[0])
+            return _lists_of(even_offsets(self._size, 1), self.ids[0])
         return _lists_of(*self._merged(range(len(self.ids)), timed=False)[:2])
 
     def carried(self, chosen: Iterable[int]) -> Array:
@@ -102,10 +100,10 @@ class Causes:
 
     def derived_ids(self, tags: Ints, values: Sequence[tuple[Column, Type]]) -> Array:
         """`fyke.model.ids.derived_id` for each row. `tags` has two words for each, or for all."""
-        first = Part(tags) if len(tags) > 1 else constant(tags.tobytes(), self._size)
+        first = Part(tags if len(tags) > 1 else tags.tobytes())
         parts = [first, *self._parts, *(part_of(*each) for each in values)]
         digits = hex_digests(grid_of(parts, self._size), self._size)
-        return Packed(np.arange(0, len(digits) + 1, 32), digits).to_arrow(_TEXT)
+        return Packed(even_offsets(self._size, 32), digits).to_arrow(_TEXT)
 
 
 def _lists(cause: Cause, names: Packed) -> _Lists:

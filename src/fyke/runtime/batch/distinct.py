@@ -63,8 +63,7 @@ class Distinct:
         for fields, places in groups.items():
             parts = [report.blocks[at] for at in places]
             instant = self._instants[fields]
-            ends = [part.keys[0] for part in parts]
-            if instant.unseen and any((each == instant.time).any() for each in ends):
+            if instant.unseen and any(instant.time in part.keys[0] for part in parts):
                 self._see(instant)
             suspects = _suspects(parts, instant.time)
             if any(map(len, suspects)):

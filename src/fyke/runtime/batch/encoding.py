@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from fyke.columns.arrays import Array, Ints, Mask, to_values
 from fyke.columns.boxing import TAGS, tags_of
+from fyke.columns.buffers import address_of, even_offsets
 from fyke.columns.buffers import offsets_of as offsets_of
 from fyke.model import types as t
 from fyke.model.ids import encode
@@ -22,7 +23,6 @@ from fyke.runtime.batch.column import (
     replaced,
 )
 from fyke.runtime.batch.kernels import strings
-from fyke.runtime.batch.kernels.addresses import address_of
 from fyke.runtime.batch.kernels.encoding import SIZES, join_parts
 from fyke.runtime.batch.kernels.jit import Bytes, Grid
 
@@ -44,8 +44,8 @@ class Packed(NamedTuple):
 class Part(NamedTuple):
     """One stretch of each row's bytes; see `kernels.encoding`."""
 
-    body: Packed | NDArray[Any]
-    """An array has an item for each row, or a row of items."""
+    body: Packed | NDArray[Any] | bytes
+    """An array has an item for each row, or a row of items. Bytes are the same for all rows."""
     tag: int = 0
     valid: Mask | None = None
     counts: Ints | None = None
@@ -57,7 +57,7 @@ def fixed_width(values: NDArray[Any]) -> Packed:
     """The bytes of each item, or of each row of a grid."""
     width = values.itemsize * (values.shape[1] if values.ndim > 1 else 1)
     data = np.ascontiguousarray(values).reshape(-1).view(np.uint8)
-    return Packed(np.arange(0, len(data) + 1, width), data)
+    return Packed(even_offsets(len(values), width), data)
 
 
 def decimal_words(array: Array) -> Ints:
@@ -130,12 +130,8 @@ def numbers_at(values: Array, rows: Ints, kind: t.Scalar) -> NDArray[Any]:
 def _members(records: Array, kind: t.Record) -> Iterator[Part]:
     members = zip(kind.fields, records.flatten(), strict=True)
     for each, values in sorted(members, key=lambda member: member[0].name):
-        yield constant(encode(each.name), len(records))
+        yield Part(encode(each.name))
         yield part_of(column_of(values, each.type), each.type)
-
-
-def constant(data: bytes, size: int) -> Part:
-    return Part(np.ndarray((size, len(data)), np.uint8, data, strides=(0, 1)))
 
 
 def joined(parts: Sequence[Part], size: int) -> Packed:
@@ -149,9 +145,13 @@ def grid_of(parts: Sequence[Part], size: int) -> Grid:
     for body, tag, valid, counts, sized in parts:
         counted = SIZES if sized else address_of(counts, np.int64, size)
         if isinstance(body, Packed):
-            place = address_of(body.offsets, np.int64, size + 1), body.data.ctypes.data, 0, 0
+            offsets = address_of(body.offsets, np.int64, size + 1)
+            place = offsets, address_of(body.data, np.uint8), 0, 0
+        elif isinstance(body, bytes):
+            place = 0, pa.py_buffer(body).address, len(body), 0
         else:
-            assert len(body) == size and (not size or body[:1].flags.c_contiguous)
-            place = 0, body.ctypes.data, body[:1].nbytes, body.strides[0]
+            assert len(body) == size
+            first = pa.py_buffer(body[:1])
+            place = 0, first.address, first.size, body.strides[0]
         rows.append((tag, address_of(valid, np.bool_, size), counted, *place))
     return np.array(rows, np.int64).reshape(-1, 7)

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from fyke.columns.arrays import Array, Ints, to_values
 from fyke.columns.blocks import Block
+from fyke.columns.counting import counting
 from fyke.model.changes import Fault, PendingCall
 from fyke.model.rules import MATCH, Call, Emit, Insert, Rule
 from fyke.model.types import INT, FactType, Type
@@ -46,7 +47,7 @@ def fire(
     if not in_order and (order := order_by(keys)) is not None:
         matches, keys = matches.take(order), [key.take(order) for key in keys]
     if in_order or family.rule.goals:
-        keys.append(np.arange(len(matches)))
+        keys.append(counting(0, len(matches)))
     if (epochs := matches.arrival.optional(EPOCH)) is not None:
         keys.append(epochs.values)
     # Joins can give far more matches than the batch has facts, and ids take much room to make.

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fyke.columns.arrays import Ints, Mask
+from fyke.columns.buffers import address_of
 from fyke.runtime.batch.column import NO_INTS
-from fyke.runtime.batch.kernels.addresses import address_of
 from fyke.runtime.batch.kernels.sorting import sort_order
 
 STEP = 1 << 28

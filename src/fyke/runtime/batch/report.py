@@ -2,15 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate, pairwise
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from fyke.columns.arrays import Ints
-from fyke.columns.blocks import Block, Blocks
+from fyke.columns.blocks import Block, Blocks, joined
+from fyke.columns.counting import counting
 from fyke.model.changes import Fault, Output, PendingCall
 from fyke.runtime.batch.kernels.sorting import in_mixed_runs
 from fyke.runtime.batch.moments import order_by
+
+MANY = 4096
+"""So many rows are put in order sooner while they are still in the cache."""
 
 _Rows = TypeVar("_Rows")
 _Row = TypeVar("_Row")
@@ -60,13 +65,25 @@ def positions_of(parts: Sequence[Keyed[Block]]) -> list[Ints]:
 def merged(reports: Sequence[Report], rule_count: int, ordered: bool) -> Output:
     """If not `ordered`, additions may stay grouped by rule, where there is no withdrawal."""
     blocks = [each for report in reports for each in report.blocks]
-    sort = ordered or any(each.rows.withdrawn.any() for each in blocks)
-    positions = _positions(blocks, rule_count if sort else None)
+    withdraws = any(each.rows.withdrawn.any() for each in blocks)
+    if ordered and not withdraws and _are_branches(blocks):
+        whole = joined([each.rows for each in blocks]).take(_order(blocks, rule_count))
+        placed = [replace(whole, position=counting(0, len(whole)))]
+    else:
+        positions = _positions(blocks, rule_count if ordered or withdraws else None)
+        placed = [replace(b.rows, position=p) for b, p in zip(blocks, positions, strict=True)]
     return Output(
-        Blocks([replace(b.rows, position=p) for b, p in zip(blocks, positions, strict=True)]),
+        Blocks(placed),
         _in_order([each for report in reports for each in report.faults], rule_count),
         _in_order([each for report in reports for each in report.calls], rule_count),
     )
+
+
+def _are_branches(blocks: Sequence[Keyed[Block]]) -> bool:
+    """Whether they are one rule's many results, which a table would have to interleave later."""
+    if len(blocks) < 2 or sum(len(each.rows) for each in blocks) < MANY:
+        return False
+    return all(each.rows.origins.pairs == blocks[0].rows.origins.pairs for each in blocks)
 
 
 def _in_order(parts: Sequence[Keyed[list[_Row]]], rule_count: int) -> list[_Row]:
@@ -78,16 +95,21 @@ def _in_order(parts: Sequence[Keyed[list[_Row]]], rule_count: int) -> list[_Row]
 
 def _positions(parts: Sequence[Keyed[_Rows]], rule_count: int | None) -> list[Ints]:
     """Where each part's rows stand among all; with no `rule_count`, part after part."""
-    ends = np.cumsum([len(part.keys[0]) for part in parts], dtype=np.int64).tolist()
-    spans = list(map(slice, [0, *ends], ends))
-    positions = np.arange(ends[-1] if ends else 0)
+    ends = _ends(parts)
+    positions = counting(0, ends[-1] if ends else 0)
     if len(parts) > 1 and rule_count is not None:
-        positions[_order(parts, ends, rule_count)] = positions.copy()
-    return [positions[span] for span in spans]
+        order, positions = _order(parts, rule_count), np.empty_like(positions)
+        positions[order] = counting(0, len(order))
+    return [positions[start:stop] for start, stop in pairwise([0, *ends])]
 
 
-def _order(parts: Sequence[Keyed[_Rows]], ends: list[int], rule_count: int) -> Ints:
+def _ends(parts: Sequence[Keyed[_Rows]]) -> list[int]:
+    return list(accumulate(len(part.keys[0]) for part in parts))
+
+
+def _order(parts: Sequence[Keyed[_Rows]], rule_count: int) -> Ints:
     """Most steps have rows of one part alone, and those need no other keys."""
+    ends = _ends(parts)
     time, tie = (np.concatenate([part.keys[n] for part in parts]) for n in range(2))
     order = order_by([time, tie])
     order = np.arange(len(time)) if order is None else order

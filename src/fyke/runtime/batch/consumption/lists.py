@@ -10,7 +10,9 @@ from copy import copy
 import numpy as np
 
 from fyke.columns.arrays import Ints, Mask
+from fyke.columns.counting import counting
 from fyke.runtime.batch import memory
+from fyke.runtime.batch.column import rows_where
 from fyke.runtime.batch.consumption.order import arrival_mark
 from fyke.runtime.batch.consumption.reach import ReachTerm
 from fyke.runtime.batch.consumption.shape import Shape, Side
@@ -100,7 +102,7 @@ class Lists:
     def _hold(self, at: int, facts: Facts) -> Ints:
         if not (self._revisable or self._shape.sides[at].waits):
             self._facts[at] = facts
-            return np.arange(len(facts))
+            return counting(0, len(facts))
         rows = self._stores[at].add(facts)
         self._facts[at] = self._stores[at].facts()
         return rows
@@ -212,8 +214,10 @@ class Lists:
             own = np.flatnonzero(sides == at)
             held = np.zeros(len(self._stores[at]), np.bool_)
             held[rows[own]] = True
-            rows[own] = np.cumsum(held)[rows[own]] - 1
-            self._stores[at] = self._stores[at].copy(np.flatnonzero(held))
+            self._stores[at] = self._stores[at].copy(needed := rows_where(held))
+            moved = np.empty(len(held), np.int64)
+            moved[needed] = counting(0, len(needed))
+            rows[own] = moved[rows[own]]
             self._facts[at] = self._stores[at].facts()
             if len(own):
                 events = tokens_of(side.var, self._facts[at])

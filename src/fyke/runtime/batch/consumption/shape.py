@@ -10,7 +10,7 @@ from fyke.network.dress import BetaDCluster, DState, TerminalDCluster
 from fyke.network.nodes import SELF, FilterNode, GoalNode, Lifetime, Lookup, QuantifierNode, slot
 from fyke.network.pairs import joins_two
 from fyke.runtime.batch.consumption.reach import Reach
-from fyke.runtime.batch.consumption.terms import Split, Term, gaps_of, split_absence, split_test
+from fyke.runtime.batch.consumption.terms import Split, Term, split_absence, split_test
 from fyke.runtime.batch.kernels.consumption_trees import NEWER, OLDER
 
 
@@ -109,7 +109,7 @@ def shape_of(
 def _conditions(lookup: Lookup, checks: list[Expr]) -> list[Expr]:
     """All but the keys, each once and as written."""
     var = lookup.var
-    tests: list[Expr] = [*gaps_of(lookup), *checks]
+    tests: list[Expr] = [*lookup.gaps(), *checks]
     tests += (Before(var, other) for other in lookup.before)
     tests += (Before(var, other, or_same=True) for other in lookup.through)
     tests += (Before(other, var) for other in lookup.after)

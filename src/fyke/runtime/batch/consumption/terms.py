@@ -93,13 +93,6 @@ def split_test(test: Expr, pair: frozenset[str]) -> Split | None:
     return Split({min(variables(each.expr)): each for each in (lower, upper)})
 
 
-def gaps_of(lookup: Lookup) -> list[Gap]:
-    """Its bounds, as conditions."""
-    end = Edge(lookup.var, "end")
-    earliest = [Gap(each.edge, end, -each.offset) for each in lookup.earliest]
-    return earliest + [Gap(end, each.edge, each.offset) for each in lookup.latest]
-
-
 @dataclass(frozen=True, slots=True)
 class _Latest:
     """The latest start or end among the events that a lookup finds, plus an offset."""
@@ -126,7 +119,7 @@ def split_absence(
 
     `equal` has, for values of the waiter, the values of the seeker that they equal.
     """
-    gaps = [each for each in gaps_of(lookup) if waiter in variables(each)]
+    gaps = [each for each in lookup.gaps() if waiter in variables(each)]
     gaps += (each for each in lookup.tests if isinstance(each, Gap))
     own = replace(
         lookup,
@@ -138,7 +131,7 @@ def split_absence(
     edge = Edge(waiter, "end")
     follows = [Gap(edge, Edge(lookup.var, "end"), -1)] if waiter in lookup.after else []
     read = {*own.after, *own.before, *own.through}.union(
-        *map(variables, (*own.token_key, *gaps_of(own)))
+        *map(variables, (*own.token_key, *own.gaps()))
     )
     if (
         own.tests

@@ -1,12 +1,12 @@
 """Lets a kernel, which has one signature, read any number of arrays: it is given their addresses.
 
-The caller holds the arrays until the kernel returns. The address 0 stands for no array.
+The caller has them from `columns.buffers.address_of`, and holds the arrays until the kernel
+returns. The address 0 stands for no array.
 """
 
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -14,15 +14,6 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from fyke.runtime.batch.kernels.jit import part
-
-
-def address_of(array: NDArray[Any] | None, dtype: type[np.generic], size: int = 0) -> int:
-    """It must have at least `size` items, side by side."""
-    if array is None:
-        return 0
-    if array.dtype != dtype or len(array) < size or not array.flags.c_contiguous:
-        raise ValueError(f"a kernel needs {size} adjacent items of {np.dtype(dtype)}")
-    return array.ctypes.data
 
 
 def _reader(bits: int) -> Any:

@@ -10,15 +10,14 @@ from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from fyke.columns.arrays import Array, Ints, Mask
-from fyke.columns.blocks import Block, Origins
+from fyke.columns.blocks import Block, Origins, joined
 from fyke.model.changes import Fault, PendingCall
 from fyke.model.ids import encode
 from fyke.model.types import INT, STRING
-from fyke.runtime.batch.column import NO_INTS, Column, arrow_of, column_of, mask_of
+from fyke.runtime.batch.column import Column, arrow_of, column_of, mask_of
 from fyke.runtime.batch.encoding import body_of
 from fyke.runtime.batch.moments import Moments, order_by
 from fyke.runtime.batch.report import Keyed, Report
@@ -43,7 +42,7 @@ class Corrections:
             alike[part.rows.origins].append(part)
         for parts in alike.values():
             epochs = np.concatenate([each.keys[-1] for each in parts])
-            block = _joined([each.rows for each in parts], is_old(epochs) == 1)
+            block = replace(joined([each.rows for each in parts]), withdrawn=is_old(epochs) == 1)
             report.blocks += self._records(batch.steps.take(batch.revisions(epochs)), block)
         for part in _taken_from(on_rows.blocks, Block.take):
             report.blocks += self._records(Moments(*part.keys[:2]), part.rows)
@@ -93,18 +92,6 @@ def _taken_from(
     if taken:
         parts[:] = list(those(False))
     return taken
-
-
-def _joined(blocks: Sequence[Block], withdrawn: Mask) -> Block:
-    """Of blocks with the same origins."""
-    first = blocks[0]
-    if len(blocks) == 1:
-        return replace(first, withdrawn=withdrawn)
-    own = ((each.id, each.start, each.end, each.causes, *each.columns.values()) for each in blocks)
-    id, start, end, causes, *values = map(pa.concat_arrays, zip(*own, strict=True))
-    origin = np.concatenate([each.origin for each in blocks])
-    columns = dict(zip(first.columns, values, strict=True))
-    return Block(NO_INTS, withdrawn, first.origins, origin, id, start, end, causes, columns)
 
 
 def _id_words(block: Block) -> Ints:

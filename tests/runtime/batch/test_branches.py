@@ -1,0 +1,22 @@
+"""The results of one rule's branches come in firing order, in one block or in several."""
+
+from unittest.mock import patch
+
+import pytest
+
+import fyke
+
+
+@pytest.mark.parametrize("many", [1, 10**6])
+def test_branches_are_interleaved_and_made_distinct_as_on_rete(tmp_path, many):
+    (path := tmp_path / "rules.event").write_text("seen(K) <- a(K) or b(K).")
+    events = {
+        name: [{"@time": n // each, "arg1": values[n % len(values)]} for n in range(120)]
+        for name, each, values in (("a", 2, [1, "one", 2.5]), ("b", 3, [1.0, 2, "one", 7]))
+    }
+    rules = fyke.load(path)
+    expected = rules.run(events, runtime="rete")
+    assert 0 < len(expected) < 240
+    with patch("fyke.runtime.batch.report.MANY", many):
+        for size in (1, 7, 1000):
+            assert list(rules.run(events, runtime="batch", batch_size=size)) == list(expected)
