@@ -28,6 +28,7 @@ from fyke.model.values import value_key
 from fyke.runtime.reference.matches import is_met
 from fyke.runtime.reference.memory import Entry, Memory
 from fyke.runtime.reference.scope import Scope
+from tests.effort import FULL
 from tests.laws.cases import _fertile, _world_of_patterns, for_all
 from tests.laws.outcomes import by_reference, by_rete
 from tests.laws.worlds import AGENDA, World
@@ -204,13 +205,15 @@ def check_misses(case, seen):
 def test_the_facts_of_a_tree_give_its_result_again():
     seen = Counter()
     for_all(any_case, examples=120)(lambda case: check_trees(case, seen))()
-    assert seen["result"] > 40 and all(seen[kind] for kind in ("window", "exists"))
+    if FULL:
+        assert seen["result"] > 40 and all(seen[kind] for kind in ("window", "exists"))
 
 
 def test_each_blamed_condition_is_false_on_the_facts_shown():
     seen = Counter()
     for_all(any_case, examples=120)(lambda case: check_misses(case, seen))()
-    assert all(seen[kind] for kind in ("filter", "join", "bound", "order", "window", "blocked"))
+    if FULL:
+        assert all(seen[kind] for kind in ("filter", "join", "bound", "order", "window", "blocked"))
 
 
 def test_the_judge_refuses_unjust_blame(monkeypatch):

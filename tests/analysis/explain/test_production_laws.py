@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
 import fyke
+from tests.effort import FULL
 from tests.laws.cases import for_all
 
 HEAD = """
@@ -86,7 +87,8 @@ def test_the_facts_of_a_tree_give_its_result_again():
             seen.update(each.kind for each in tree.walk())
 
     check()
-    assert min(seen[kind] for kind in ("window", "exists", "goal")) > 0
+    if FULL:
+        assert min(seen[kind] for kind in ("window", "exists", "goal")) > 0
 
 
 def is_true(text, facts, own):
@@ -133,4 +135,5 @@ def test_each_silence_has_a_miss_and_what_it_blames_is_false_on_its_facts():
                 check_miss(miss, (), lines, judged)
 
     check()
-    assert min(judged[kind] for kind in ("filter", "join", "blocked")) > 0
+    if FULL:
+        assert min(judged[kind] for kind in ("filter", "join", "blocked")) > 0

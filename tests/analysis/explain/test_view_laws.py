@@ -12,6 +12,7 @@ import rdflib
 from rdflib.util import from_n3
 
 import fyke.rdf
+from tests.effort import FULL
 from tests.laws.cases import for_all
 from tests.rdf.oracle.cases import Add, Remove
 from tests.rdf.oracle.test_queries import lively_case
@@ -92,7 +93,8 @@ def test_the_triples_of_a_tree_give_its_result_again():
                 replayed["trees"] += 1
 
     check()
-    assert replayed["trees"] >= 10
+    if FULL:
+        assert replayed["trees"] >= 10
 
 
 AXIOMS = [
@@ -150,7 +152,8 @@ def test_a_blamed_filter_is_false_by_pyoxigraph():
                 judged["filters"] += 1
 
     check()
-    assert judged["filters"] >= 5
+    if FULL:
+        assert judged["filters"] >= 5
 
 
 PEOPLE, ROOMS = [":ann", ":bo", ":cy", ":di"], [":lab", ":hall", ":loft"]

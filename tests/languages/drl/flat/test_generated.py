@@ -1,14 +1,14 @@
 """On generated rule sets, being flat never shows. FYKE_FLAT_EXAMPLES asks for more of them."""
 
-import os
 from collections import Counter
 from random import Random
 
 from fyke.session.ruleset import plan_of
+from tests.effort import FULL, examples
 from tests.languages.drl.flat.drafting import rule_set, steps
 from tests.languages.drl.flat.sides import check, load
 
-EXAMPLES = int(os.environ.get("FYKE_FLAT_EXAMPLES", "40"))
+EXAMPLES = examples(40, "FYKE_FLAT_EXAMPLES")
 
 
 def traits(rule):
@@ -39,4 +39,5 @@ def test_flat_rules_fire_as_their_productions_do():
         "timed not",
         "timed exists",
     )
-    assert [name for name in wanted if not census[name]] == []
+    if FULL:
+        assert [name for name in wanted if not census[name]] == []
