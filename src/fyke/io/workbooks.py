@@ -101,7 +101,11 @@ def read_workbook(name: str, data: bytes, wanted: Wanted) -> Reader:
         sheets = []
         for title in _candidates(name, book, wanted):
             blanked = parts.blanked(title) if parts else {}
-            sheets.append(SheetReader(name, book.get_sheet_by_name(title), blanked, wanted))
+            sheets.append(
+                SheetReader(
+                    name, book.get_sheet_by_name(title, load_merged_cells=False), blanked, wanted
+                )
+            )
     filled = [each for each in sheets if not each.is_empty] or sheets[:1]
     best = max(each.score for each in filled)
     rivals = [each for each in filled if 2 * each.score > best or not best]
