@@ -20,6 +20,7 @@ from fyke.runtime.protocol import FiringLimitError
 from fyke.session.faults import Faults
 from fyke.session.options import Options
 from tests.cluster.simulated import Shipped, simulate
+from tests.effort import FULL, seeds
 from tests.laws import cases
 from tests.laws.outcomes import FIRING_LIMIT, start_rete
 
@@ -95,9 +96,9 @@ def check(case, spread=None, run=simulate, tries=2):
 )
 def test_generated_rule_sets(make, size, kinds):
     spread = Counter()
-    for number in range(size):
+    for number in seeds(size):
         check(make(number), spread)
-    assert all(spread[each] for each in kinds), spread
+    assert not FULL or all(spread[each] for each in kinds), spread
 
 
 def on_spark(spark, deployment, parcels, drain):
