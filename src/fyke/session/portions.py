@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from fyke.ingress import Source, Steps
-from fyke.io.sources import is_resident
+from fyke.io.sources import estimated_records, is_resident
+from fyke.model.rules import Call
 from fyke.network.nodes import Network
 from fyke.session.options import Options
 from fyke.session.runtimes import ChosenRuntime
@@ -16,10 +17,16 @@ from fyke.session.runtimes import ChosenRuntime
 WIDE_BATCH = 524_288
 
 
-def may_widen(sources: Sequence[Source], network: Network, options: Options) -> bool:
-    """For a run whose user has named no batch size."""
+def may_widen(
+    sources: Sequence[Source], facts: Sequence[Source], network: Network, options: Options
+) -> bool:
+    """For a run whose user has named no batch size. It must be able to start again, unnoticed."""
+    consequences = (each for rule in network.program.rules for each in rule.consequences)
     return (
         all(is_resident(each.data) for each in sources)
+        and all(is_resident(each.data) or isinstance(each.data, list) for each in facts)
+        and sum(estimated_records(each) or 0 for each in sources) > options.batch_size
+        and not any(isinstance(each, Call) for each in consequences)
         and all(each.runtime == "batch" for each in network.components)
         and options.runtime != "rete"
         and options.max_state is None

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
@@ -12,7 +12,7 @@ from fyke.ingress import Ingress, Reject, Source
 from fyke.languages.python import Definitions, program_of
 from fyke.languages.python.agenda import check_focus
 from fyke.model.bounds import DEPTH, MAX_STATES, SAMPLES, Bounds
-from fyke.model.errors import FykeError, UsageError
+from fyke.model.errors import FykeError, RunError, UsageError
 from fyke.model.garbage import CollectorPause
 from fyke.model.rules import Program
 from fyke.network.nodes import Network
@@ -20,6 +20,7 @@ from fyke.planner import plan
 from fyke.session.bindings import check_bound
 from fyke.session.engine import Engine
 from fyke.session.options import HISTORY, RuntimeName, Settings, options_of
+from fyke.session.portions import may_widen
 from fyke.session.records import name_of
 from fyke.session.results import Catalogue, Results
 from fyke.session.session import Session
@@ -87,12 +88,21 @@ class RuleSet(Definitions):
         options = replace(options_of(settings), profile=profile)
         sources, reference = self._sources(inputs), self._sources(facts)
         _, network, catalogue = plan_of(self, options.revise_within, reference)
-        rejects: list[Reject] = []
         expected = Ingress.estimate([*reference, *sources])
-        engine = Engine(self, network, options, rejects.append, expected, replaceable=False)
-        with closing(engine):
-            parts = [changes for changes in engine.run(sources, reference, drain) if changes]
-            return Results(catalogue, parts, rejects, engine.summary(), engine.profile())
+
+        def results(wide: bool) -> Results:
+            rejects: list[Reject] = []
+            engine = Engine(
+                self, network, options, rejects.append, expected, replaceable=False, wide=wide
+            )
+            with closing(engine):
+                parts = [changes for changes in engine.run(sources, reference, drain) if changes]
+                return Results(catalogue, parts, rejects, engine.summary(), engine.profile())
+
+        if "batch_size" not in settings and may_widen(sources, reference, network, options):
+            with suppress(RunError):  # A limit that is for each batch may hold in narrow ones.
+                return results(wide=True)
+        return results(wide=False)
 
     def session(
         self,
