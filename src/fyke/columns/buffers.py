@@ -71,7 +71,7 @@ def address_of(array: NDArray[Any] | None, dtype: type[np.generic], size: int = 
     """For a kernel that reads at least `size` items from there on. None has the address 0."""
     if array is None:
         return 0
-    if array.dtype.type is not dtype or len(array) < size:
+    if array.dtype != dtype or len(array) < size:
         raise ValueError(f"a kernel needs {size} items of {np.dtype(dtype)}")
     address: int = pa.py_buffer(array).address  # It refuses items that are not side by side.
     return address

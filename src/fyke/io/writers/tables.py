@@ -150,6 +150,8 @@ def _shown(given: Sequence[tuple[Array, Type]], kinds: set[Type]) -> list[Array]
 
 def recast(array: Array, kind: Type, target: Any, safe: bool = True) -> Array:
     """Unless `safe`, an int that no float holds is rounded."""
+    if kind is not t.ANY and array.type == target:
+        return array
     if array.null_count == len(array):
         return pa.nulls(len(array), target)
     if kind is t.ANY:

@@ -109,7 +109,8 @@ class Causes:
 def _lists(cause: Cause, names: Packed) -> _Lists:
     """What stands for each fact in a list of causes."""
     if not cause.type.partial:
-        return _Lists(cause.valid, None, *map(np.ascontiguousarray, cause.facts.moments()), names)
+        time, tie = map(np.ascontiguousarray, cause.facts.moments())
+        return _Lists(cause.valid, None, time, tie, names)
     lists = cause.facts.column(CAUSES).values
     bounds, (ids, *moments) = offsets_of(lists), lists.flatten().flatten()
     time, tie = (column_of(each, INT).values for each in moments)

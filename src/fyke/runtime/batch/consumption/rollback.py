@@ -87,12 +87,7 @@ class Rollback:
         parts += (self._turns(*gone[id], _GONE) for id in own & gone.keys())
         turns, _ = _sorted(np.concatenate(parts, axis=1))
         turns = turns.take(_firsts(turns), axis=1)  # An event may pass both alpha nodes.
-        steps = moments.steps()
-        places = count_earlier(*steps, turns[0], 0, turns[1]) + np.arange(turns.shape[1])
-        script = np.empty((len(turns), len(timely) + len(places)), np.int64)
-        ordinary = np.delete(np.arange(script.shape[1]), places)
-        for row, others, own_row in zip(script, turns, (*steps, _TIMELY, timely), strict=True):
-            row[places], row[ordinary] = others, own_row
+        script = _script(timely, moments.steps(), turns)
         chained = self._chains and lists.is_sure()
         changes = self._chained(script) if chained else self._redone(script)
         replayed = self._replayed(script, changes, judged=not chained)
@@ -204,6 +199,17 @@ class Rollback:
         """Those are all the nodes, in stream order."""
         self._live = np.arange(len(self._lists.nodes)) > 0
         self._ordered, self._late, self._count = ordered, NO_INTS, len(ordered)
+
+
+def _script(timely: Ints, steps: Moments, revisions: Grid) -> Grid:
+    """The turns of the ordinary nodes, with those of the revisions among them."""
+    places = count_earlier(*steps, revisions[0], 0, revisions[1]) + np.arange(revisions.shape[1])
+    script = np.empty((len(revisions), len(timely) + len(places)), np.int64)
+    ordinary = np.delete(np.arange(script.shape[1]), places)
+    own: list[Ints | int] = [*steps, _TIMELY, timely]
+    for row, revised, values in zip(script, revisions, own, strict=True):
+        row[places], row[ordinary] = revised, values
+    return script
 
 
 def _rows(turn: int, pairs: Grid, sign: int) -> Grid:
