@@ -22,7 +22,7 @@ __all__ = [
     "RunError",
     "Sender",
     "Session",
-    "Summary",
+    "Stats",
     "UsageError",
     "Verification",
     "WhyNot",
@@ -117,7 +117,7 @@ if TYPE_CHECKING:
     from fyke.languages.python.schemas import from_schema
     from fyke.model.errors import FykeError, RuleError, RunError, UsageError
     from fyke.model.rejects import Reject
-    from fyke.session import Change, Results, RuleSet, Session, Summary, load
+    from fyke.session import Change, Results, RuleSet, Session, Stats, load
     from fyke.session.comparing import diff
 
     __version__: str

@@ -36,8 +36,8 @@ def lines_of(results):
 
 def assert_same(results, wanted):
     assert [row["@record"] for row in results.changes.collect()] == lines_of(wanted) != []
-    assert replace(results.summary, runtime="", seconds=0) == replace(
-        wanted.summary, runtime="", seconds=0
+    assert replace(results.stats(), runtime="", seconds=0) == replace(
+        wanted.stats(), runtime="", seconds=0
     )
     rejects = [tuple(row[:4]) for row in results.rejects.collect()] if wanted.rejects else []
     assert sorted(rejects) == sorted(each[:4] for each in wanted.rejects)
@@ -55,7 +55,7 @@ def test_records_ids_order_and_rejects_are_those_of_one_machine(spark, tmp_path,
         assert (
             results.table("Repeated").toArrow().to_pylist() == wanted.table("Repeated").to_pylist()
         )
-    assert wanted.summary.redelivered and "one Spark task" not in caplog.text
+    assert wanted.stats().redelivered and "one Spark task" not in caplog.text
 
 
 def test_retractions_are_read_in_one_task_and_the_table_is_net(spark, caplog):
@@ -103,7 +103,7 @@ def test_dropped_rows_still_move_the_clock_and_calls_run_once_on_executors(spark
     with fyke.spark.run(rules, {Beat: beats}, buckets=2) as results:
         assert [row["@causes"] for row in results.table("Silent").collect()] == [["Beat:1"]]
         assert sorted(row.position for row in results.rejects.collect()) == [2, 5]
-        assert (results.summary.read, results.summary.pending) == (6, 1)
+        assert (results.stats().read, results.stats().pending) == (6, 1)
         with pytest.raises(fyke.FykeError, match="only a stream has messages"):
             _ = results.messages
     assert (tmp_path / "calls").read_text() == "a\n"

@@ -79,10 +79,10 @@ def test_the_output_is_that_of_one_machine(buckets, batch_size):
     changes, rejects, totals = on_buckets(
         bank.rules, inputs, facts, buckets, drain, batch_size=batch_size
     )
-    assert len(wanted.summary.added) == 8
+    assert len(wanted.stats().added) == 8
     assert changes == list(wanted)
     assert rejects == [each for each in wanted.rejects if each.reason == "rule_error"] != []
-    assert totals.pending == wanted.summary.pending
+    assert totals.pending == wanted.stats().pending
 
 
 def test_etalis_rules_that_feed_each_other_share_a_key(tmp_path):
@@ -97,7 +97,7 @@ def test_etalis_rules_that_feed_each_other_share_a_key(tmp_path):
     [home, team] = lay_out(plan_of(rules).program, 5).teams
     assert not home.parts and [len(each.ranks) for each in team.parts] == [2]
     wanted = rules.run(rows, runtime="rete")
-    assert wanted.summary.added["abc"] > 5
+    assert wanted.stats().added["abc"] > 5
     assert on_buckets(rules, {None: rows}, {}, 5)[0] == list(wanted)
 
 

@@ -51,7 +51,7 @@ def clocks(columns, rows):
 
 def of_a_run(runtime, state):
     results = rules.run({Tick: ticks(0, 3_000)}, runtime=runtime, batch_size=600)
-    return results.summary.runtime, list(results)
+    return results.stats().runtime, list(results)
 
 
 def of_a_restarted_session(runtime, state):
@@ -108,10 +108,10 @@ def test_a_small_input_goes_to_columns_if_a_sample_of_a_join_with_no_key_is_slow
         clocks(0, rows)[1],
     ):
         results = scanning.run(given)
-    assert results.summary.runtime == chosen
+    assert results.stats().runtime == chosen
     assert list(results) == list(scanning.run(given, runtime="rete")) != []
 
 
 def test_a_short_input_goes_to_columns_once_the_process_has_loaded_them():
     rules.run({Tick: ticks(0)}, runtime="batch")
-    assert [rules.run({Tick: ticks(0, n)}).summary.runtime for n in (400, 900)] == ["rete", "batch"]
+    assert [rules.run({Tick: ticks(0, n)}).stats().runtime for n in (400, 900)] == ["rete", "batch"]

@@ -52,10 +52,10 @@ def test_a_table_is_the_net_output_and_the_summary_counts_all(runtime):
     assert len(results) == 4
     assert results.table("Low")["item"].to_pylist() == ["bolt"]
     assert results.table("Unpaid").num_rows == 0
-    summary = results.summary
-    assert (summary.added, summary.withdrawn) == ({"Dear": 1, "Low": 2}, {"Low": 1})
-    assert (summary.read, summary.rejected, summary.pending) == (5, {"invalid": 1}, 1)
-    assert summary.runtime == runtime
+    stats = results.stats()
+    assert (stats.added, stats.withdrawn) == ({"Dear": 1, "Low": 2}, {"Low": 1})
+    assert (stats.read, stats.rejected, stats.pending) == (5, {"invalid": 1}, 1)
+    assert stats.runtime == runtime
 
 
 def test_a_misspelt_type_gives_an_empty_table_and_a_warning():
@@ -127,8 +127,8 @@ def many_orders(count, first=0):
 
 
 def test_auto_takes_columns_for_a_large_input_only():
-    assert rules.run({"Order": many_orders(100)}).summary.runtime == "rete"
-    assert rules.run({"Order": many_orders(70_000)}).summary.runtime == "batch"
+    assert rules.run({"Order": many_orders(100)}).stats().runtime == "rete"
+    assert rules.run({"Order": many_orders(70_000)}).stats().runtime == "batch"
 
 
 def test_an_auto_session_moves_to_columns_and_keeps_its_state():

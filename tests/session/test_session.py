@@ -231,7 +231,7 @@ def test_a_first_poll_tells_of_what_it_lacks(monkeypatch):
         (lambda s: s.retract(Stock("nut", 1)), "the id that insert gave"),
         (lambda s: s.subscribe("Deer", print), "did you mean 'Dear'"),
         (lambda s: s.subscribe("Dear", None), "a function"),
-        (lambda s: s.poll().summary, "stats"),
+        (lambda s: s.poll().stats(), "stats"),
     ],
 )
 def test_misuse_names_the_fix(misuse, fix):

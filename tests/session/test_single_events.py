@@ -237,7 +237,7 @@ def test_other_times_and_own_ids_give_the_same(kind, times, ids, straight):
         results, stats = session.poll(), session.stats()
     assert [(c.data, c.end) for c in results] == [(c.data, c.end) for c in expected]
     assert [r.reason for r in results.rejects] == [r.reason for r in expected.rejects]
-    assert stats.redelivered == expected.summary.redelivered > 3
+    assert stats.redelivered == expected.stats().redelivered > 3
     assert len(straight) > 6
 
 

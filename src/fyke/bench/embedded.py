@@ -24,7 +24,7 @@ def at_once(sona: Sona, rules: RuleSet, **settings: Unpack[Settings]) -> Figures
     settings["max_delay"] = "0s"  # They come in order, and need not be stored to be sorted.
     results = rules.run({FLOWER: stream}, **settings)
     table = results.table(RESULT)
-    return Figures(results.summary.runtime, watch.seconds, table["variety"].to_pylist())
+    return Figures(results.stats().runtime, watch.seconds, table["variety"].to_pylist())
 
 
 def at_a_rate(sona: Sona, rules: RuleSet, **settings: Unpack[Settings]) -> Figures:

@@ -57,8 +57,8 @@ def _of_networks(given: Namespace, sides: list[Namespace]) -> "Diff":
                 member.on_output = partial(outcome.take, prefix=f"{name}.")
             for _ in engine.run(sources, (), side.drain):
                 pass
-            summary = engine.summary()
-            outcome.read, outcome.pending = summary.read, summary.pending
+            stats = engine.stats()
+            outcome.read, outcome.pending = stats.read, stats.pending
             for name, member in engine.members.items():
                 outcome.learn(engine.wiring.programs[name], member.sizes().firings, f"{name}.")
         return outcome

@@ -69,16 +69,16 @@ class Job:
                 with interrupts.deferred():
                     pipeline.finish()
                     self.sinks.close()
-                summary = engine.summary()
+                stats = engine.stats()
         except KeyboardInterrupt:
             if not self._has_state:
                 self.sinks.complete()
-            self.notices.tell(f"interrupted\n{report(engine.summary(complete=False))}")
+            self.notices.tell(f"interrupted\n{report(engine.stats(complete=False))}")
             return interrupts.status
         finally:
             self.bar.hide()
-        self.notices.tell(report(summary))
-        return 3 if summary.rejected else 0
+        self.notices.tell(report(stats))
+        return 3 if stats.rejected else 0
 
     def _settings(self, state: StateDirectory | None) -> dict[str, Any]:
         return {

@@ -4,23 +4,23 @@ from collections.abc import Mapping
 
 from fyke.cli.streams import counted
 from fyke.io.writers.terminal import printable
-from fyke.session import Summary
+from fyke.session import Stats
 
 _NAMES_SHOWN = 12
 
 
-def report(summary: Summary) -> str:
-    work = f"in {summary.seconds:,.2f} s on the {summary.runtime} runtime"
+def report(stats: Stats) -> str:
+    work = f"in {stats.seconds:,.2f} s on the {stats.runtime} runtime"
     lines = [
-        ("read", f"{counted(summary.read, 'record')} {work}"),
-        ("results", _by_name(summary.added) or "0"),
-        ("withdrawn", _by_name(summary.withdrawn)),
-        ("rejected", _by_name(summary.rejected)),
-        ("skipped", _by_name(summary.skipped, " that no rule reads")),
-        ("skipped", _some(summary.skipped_lines, "line", "with no record")),
-        ("redelivered", _some(summary.redelivered, "record", "dropped")),
-        ("held", _some(summary.held, "record", "within --max-delay, not yet matched")),
-        ("pending", _some(summary.pending, "timer", "not yet due; --drain runs those")),
+        ("read", f"{counted(stats.read, 'record')} {work}"),
+        ("results", _by_name(stats.added) or "0"),
+        ("withdrawn", _by_name(stats.withdrawn)),
+        ("rejected", _by_name(stats.rejected)),
+        ("skipped", _by_name(stats.skipped, " that no rule reads")),
+        ("skipped", _some(stats.skipped_lines, "line", "with no record")),
+        ("redelivered", _some(stats.redelivered, "record", "dropped")),
+        ("held", _some(stats.held, "record", "within --max-delay, not yet matched")),
+        ("pending", _some(stats.pending, "timer", "not yet due; --drain runs those")),
     ]
     return "\n".join(f"{label:<12}{text}" for label, text in lines if text)
 

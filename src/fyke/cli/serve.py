@@ -95,7 +95,7 @@ class _ServedRun(Run):
             if not self._state:
                 job.sinks.complete()
             job.sinks.close()
-        job.notices.tell(f"stopped\n{report(self.engine.summary(complete=False))}")
+        job.notices.tell(f"stopped\n{report(self.engine.stats(complete=False))}")
         return 0
 
     def first_rules(self, name: str, given: Namespace) -> RuleSet:
@@ -128,10 +128,10 @@ class _ServedRun(Run):
             refused[part] += count * (reason != "unknown_id")  # That is found out further on.
         producers = [each.name for each in self.topology.producers]
         if isinstance(engine := self.engine, Engine):
-            summary, read = engine.summary(complete=False), engine.ingress.read_by_producer()
-            made = sum(summary.added.values()) + sum(summary.withdrawn.values())
+            stats, read = engine.stats(complete=False), engine.ingress.read_by_producer()
+            made = sum(stats.added.values()) + sum(stats.withdrawn.values())
             found = {n: {"in": read[n], "out": max(read[n] - refused[n], 0)} for n in producers}
-            found[MAIN] = {"in": summary.read - sum(refused[n] for n in producers), "out": made}
+            found[MAIN] = {"in": stats.read - sum(refused[n] for n in producers), "out": made}
         else:
             found = engine.flows()
             for name in producers:

@@ -20,7 +20,7 @@ from fyke.ingress import Source
 from fyke.io.transports.urls import address_of, scheme_of, shown
 from fyke.model.errors import UsageError
 from fyke.model.times import DAWN, LATEST, parse_duration
-from fyke.session import Summary
+from fyke.session import Stats
 from fyke.session.ruleset import plan_of
 from fyke.store.checkpoints import StateDirectory
 
@@ -108,9 +108,9 @@ def _run(given: Namespace, stdout: BinaryIO, stack: ExitStack) -> int:
                 trigger = {"processingTime": f"{interval // 1_000} milliseconds"}
                 delivery.run(frames, checkpoint, trigger, by_wall_clock=True)
     except Stopped:
-        notices.tell(f"interrupted\n{report(_summary(delivery.totals, 0, started))}")
+        notices.tell(f"interrupted\n{report(_stats(delivery.totals, 0, started))}")
         return interrupts.status
-    notices.tell(report(_summary(delivery.totals, delivery.latest.total("pending"), started)))
+    notices.tell(report(_stats(delivery.totals, delivery.latest.total("pending"), started)))
     return 3 if delivery.totals.total("rejected") else 0
 
 
@@ -155,12 +155,12 @@ def _session(given: Namespace, buckets: int, stack: ExitStack) -> "SparkSession"
     return spark
 
 
-def _summary(totals: "Totals", pending: int, started: float) -> Summary:
+def _stats(totals: "Totals", pending: int, started: float) -> Stats:
     by_name = (
         totals.counts.get(each, {}) for each in ("added", "withdrawn", "rejected", "skipped")
     )
     added, withdrawn, rejected, skipped = by_name
-    return Summary(
+    return Stats(
         read=totals.total("read"),
         added=added,
         withdrawn=withdrawn,

@@ -99,6 +99,6 @@ def _run(given: Namespace, stdout: BinaryIO, job: Job, stack: ExitStack) -> int:
         sinks.complete()
         sinks.close()
     run.totals.add(Totals(ingress.counts))
-    summary = run.totals.summary(perf_counter() - started)
-    job.notices.tell(report(summary))
-    return 3 if summary.rejected else 0
+    stats = run.totals.stats(perf_counter() - started)
+    job.notices.tell(report(stats))
+    return 3 if stats.rejected else 0

@@ -71,11 +71,11 @@ def run_on_storage(given: Namespace, stdout: BinaryIO) -> int:
                     lines.write.text(target)
             for target in given.rejects:
                 results.rejects.selectExpr(_REJECT).write.text(target)
-            if results.summary.rejected and not given.rejects:
+            if results.stats().rejected and not given.rejects:
                 for row in results.rejects.take(REJECTS_SHOWN + 1):
                     notices.reject(Reject(*row))
-    notices.tell(report(results.summary))
-    return 3 if results.summary.rejected else 0
+    notices.tell(report(results.stats()))
+    return 3 if results.stats().rejected else 0
 
 
 def _is_storage(word: str) -> bool:

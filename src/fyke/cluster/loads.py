@@ -12,7 +12,7 @@ from fyke.columns.boxing import types_in
 from fyke.ingress import Counts
 from fyke.model.errors import FykeError, RunError, UsageError
 from fyke.model.types import ANY, Type
-from fyke.session.summary import Summary, Tally
+from fyke.session.stats import Stats, Tally
 
 SCHEMA = "topic int, bucket int, payload binary"
 
@@ -99,9 +99,9 @@ class Totals:
             for each, kinds in fields.items():
                 self.fields[name].setdefault(each, set()).update(kinds)
 
-    def summary(self, seconds: float) -> Summary:
+    def stats(self, seconds: float) -> Stats:
         counts = self.counts
-        return Summary(
+        return Stats(
             read=counts.read,
             added=dict(sorted(self.tally.added.items())),
             withdrawn=dict(sorted(self.tally.withdrawn.items())),

@@ -22,7 +22,7 @@ from fyke.model.rejects import Reject
 from fyke.rdf.facts import sources_of
 from fyke.rdf.nodes import Terms
 from fyke.rdf.solutions import converter_for, solution_of
-from fyke.session import Change, RuleSet, Summary
+from fyke.session import Change, RuleSet, Stats
 from fyke.session.loading import Regime, check_regime, load
 from fyke.session.options import HISTORY, Settings, options_of
 from fyke.session.registry import QuerySession, with_sparql
@@ -200,7 +200,7 @@ class Session:
         """
         return self._session.why_not(query.name if isinstance(query, Query) else query, **where)
 
-    def stats(self) -> Summary:
+    def stats(self) -> Stats:
         """The counts since the session began."""
         return self._session.stats()
 

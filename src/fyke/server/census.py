@@ -16,7 +16,7 @@ from fyke.server.links import is_shown, links_of
 from fyke.server.problems import Refusal
 from fyke.server.rulebook import Edition, Running, version_of
 from fyke.server.service import Service
-from fyke.session.summary import Summary
+from fyke.session.stats import Stats
 
 _KINDS = {
     "producers": "producer",
@@ -30,14 +30,14 @@ _PATIENCE = 1.0
 
 class RuleSetFigures(NamedTuple):
     network: Network
-    summary: Summary
+    stats: Stats
     sizes: Sizes
 
 
 class Figures(NamedTuple):
     uptime: float
     clock: int
-    total: Summary
+    total: Stats
     flows: Mapping[str, Mapping[str, int]]
     rule_sets: Mapping[str, RuleSetFigures]
     running: Mapping[str, Running]
@@ -49,10 +49,10 @@ def figures_of(service: Service) -> Figures:
     """For the engine's thread."""
     run = service.run
     own = {
-        name: RuleSetFigures(each.runtime.network, each.summary(), each.sizes())
+        name: RuleSetFigures(each.runtime.network, each.stats(), each.sizes())
         for name, each in run.engines.items()
     }
-    total, clock = run.engine.summary(), run.engine.ingress.clock
+    total, clock = run.engine.stats(), run.engine.ingress.clock
     desk, running = service.desk, service.book.running
     return Figures(desk.uptime, clock, total, run.flows(), own, running, dict(desk.rejected))
 
@@ -100,21 +100,21 @@ def _part(service: Service, figures: Figures, kind: str, entry: dict[str, Any]) 
         if len(entry["source"]) == 1:
             own |= {"received": inbox.read, "sent": inbox.read - inbox.rejected}
     if found := figures.rule_sets.get(name):
-        (network, summary, sizes), edition = found, figures.running[name].edition
+        (network, stats, sizes), edition = found, figures.running[name].edition
         properties["rules"] = list(edition.names.values())
         # A network puts its producers in one order, so what it skips or holds is on the first.
         is_first = name == next(iter(figures.rule_sets))
-        others = [each.summary.skipped for key, each in figures.rule_sets.items() if key != name]
-        skipped = _less(figures.total.skipped, others) if is_first else dict(summary.skipped)
+        others = [each.stats.skipped for key, each in figures.rule_sets.items() if key != name]
+        skipped = _less(figures.total.skipped, others) if is_first else dict(stats.skipped)
         own |= {
             "skipped": skipped,
             "clock": None if figures.clock == DAWN else time_text(figures.clock),
-            "held": figures.total.held if is_first else summary.held,
-            "timers": summary.pending,
+            "held": figures.total.held if is_first else stats.held,
+            "timers": stats.pending,
             "state": sizes.facts + sizes.all_matches,
-            "runtime": summary.runtime,
+            "runtime": stats.runtime,
             "rules": list(_rules(found, edition)),
-            "types": list(_types(network.program, summary, skipped)),
+            "types": list(_types(network.program, stats, skipped)),
         }
     return schemas.Part(id=name, name=name, kind=kind, properties=properties, **own)  # type: ignore[arg-type]
 
@@ -129,7 +129,7 @@ def _less(total: Mapping[str, int], others: list[Mapping[str, int]]) -> dict[str
 
 
 def _rules(figures: RuleSetFigures, edition: Edition) -> Iterator[schemas.RuleView]:
-    network, summary, sizes = figures
+    network, stats, sizes = figures
     links = links_of(network)
     for name, span, runtime, _ in rules_in(network):
         kind, inputs, outputs = links.get(name, ("rule over triples", [PACKET.name], []))
@@ -138,7 +138,7 @@ def _rules(figures: RuleSetFigures, edition: Edition) -> Iterator[schemas.RuleVi
             file=span.file and edition.name_of(span.file),
             line=span.line,
             kind=kind,
-            runtime=runtime if summary.runtime == "batch" else "rete",
+            runtime=runtime if stats.runtime == "batch" else "rete",
             reads=inputs,
             emits=outputs,
             fired=sizes.firings[name] if name in links else None,
@@ -147,7 +147,7 @@ def _rules(figures: RuleSetFigures, edition: Edition) -> Iterator[schemas.RuleVi
 
 
 def _types(
-    program: Program, summary: Summary, skipped: Mapping[str, int]
+    program: Program, stats: Stats, skipped: Mapping[str, int]
 ) -> Iterator[schemas.TypeView]:
     catalogue, made = Catalogue(program), {each.name: each for each in output_types(program)}
     declared = {name: catalogue.kind_of(name) or each for name, each in catalogue.types.items()}
@@ -170,7 +170,7 @@ def _types(
                 schemas.FieldView(name=each.name, type=str(each.type), optional=each.optional)
                 for each in kind.fields
             ],
-            added=summary.added.get(name, 0),
-            withdrawn=summary.withdrawn.get(name, 0),
+            added=stats.added.get(name, 0),
+            withdrawn=stats.withdrawn.get(name, 0),
             skipped=skipped.get(name, 0),
         )

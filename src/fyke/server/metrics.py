@@ -34,7 +34,7 @@ class _Figures(Collector):
             ((name, kind, op), count)
             for name, each in sets.items()
             for known in [{kind.name for kind in output_types(each.network.program)}]
-            for op, counts in (("+", each.summary.added), ("-", each.summary.withdrawn))
+            for op, counts in (("+", each.stats.added), ("-", each.stats.withdrawn))
             for kind, count in _by_known(counts, known).items()
         ]
         yield _counter("records_read", "Records read, from all sources.", "", [((), total.read)])

@@ -4,6 +4,6 @@ from fyke.session.loading import load
 from fyke.session.results import Change, Results
 from fyke.session.ruleset import RuleSet
 from fyke.session.session import Session
-from fyke.session.summary import Summary
+from fyke.session.stats import Stats
 
-__all__ = ["Change", "Results", "RuleSet", "Session", "Summary", "load"]
+__all__ = ["Change", "Results", "RuleSet", "Session", "Stats", "load"]

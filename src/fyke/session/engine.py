@@ -27,7 +27,7 @@ from fyke.session.records import Records
 from fyke.session.resuming import Header, header_in
 from fyke.session.running import Running
 from fyke.session.runtimes import ChosenRuntime
-from fyke.session.summary import Summary, Tally
+from fyke.session.stats import Stats, Tally
 from fyke.store.checkpoints import Parts, StateDirectory
 
 if TYPE_CHECKING:
@@ -230,10 +230,10 @@ class Engine(Running):
             raise UsageError("no past is kept to explain from; give history= a number of records")
         return self.past.recording(self.ingress.held)
 
-    def summary(self, complete: bool = True) -> Summary:
+    def stats(self, complete: bool = True) -> Stats:
         """Unless `complete`, the runtime was stopped inside a step, and is not asked for timers."""
         counts = self.ingress.counts
-        return Summary(
+        return Stats(
             read=counts.read,
             added=dict(sorted(self._tally.added.items())),
             withdrawn=dict(sorted(self._tally.withdrawn.items())),

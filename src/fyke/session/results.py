@@ -17,7 +17,7 @@ from fyke.model.errors import UsageError, suggestion
 from fyke.model.rules import Program
 from fyke.model.times import EPOCH, MICROSECOND
 from fyke.model.types import FactType
-from fyke.session.summary import Summary, Tally
+from fyke.session.stats import Stats, Tally
 
 if TYPE_CHECKING:
     import pyarrow
@@ -120,20 +120,20 @@ class Catalogue:
 class Results:
     """Changes in firing order. Iterate for each `Change`, or ask for the `table` of one type."""
 
-    __slots__ = ("_blocks", "_catalogue", "_parts", "_profile", "_summary", "rejects")
+    __slots__ = ("_blocks", "_catalogue", "_parts", "_profile", "_stats", "rejects")
 
     def __init__(
         self,
         catalogue: Catalogue,
         parts: Sequence[Changes],
         rejects: Sequence[Reject],
-        summary: Summary | None = None,
+        stats: Stats | None = None,
         profile: "Profile | None" = None,
     ) -> None:
         self._catalogue = catalogue
         self._parts = parts
         self._blocks: list[Blocks] | None = None
-        self._summary, self._profile = summary, profile
+        self._stats, self._profile = stats, profile
         self.rejects = rejects
         """The records that were turned away, and the matches on which a rule raised."""
 
@@ -154,12 +154,11 @@ class Results:
             tally.count(part)
         return html_of(list(tally.added), map(self.table, tally.added), self.rejects)
 
-    @property
-    def summary(self) -> Summary:
+    def stats(self) -> Stats:
         """The counts of the whole run."""
-        if self._summary is None:
-            raise UsageError("a poll has no summary; ask the session for its `stats()`")
-        return self._summary
+        if self._stats is None:
+            raise UsageError("a poll has no stats; ask the session for its `stats()`")
+        return self._stats
 
     @property
     def profile(self) -> "Profile":

@@ -97,7 +97,7 @@ class RuleSet(Definitions):
             )
             with closing(engine):
                 parts = [changes for changes in engine.run(sources, reference, drain) if changes]
-                return Results(catalogue, parts, rejects, engine.summary(), engine.profile())
+                return Results(catalogue, parts, rejects, engine.stats(), engine.profile())
 
         if "batch_size" not in settings and may_widen(sources, reference, network, options):
             with suppress(RunError):  # A limit that is for each batch may hold in narrow ones.

@@ -28,7 +28,7 @@ from fyke.session.options import Options
 from fyke.session.queries import answer
 from fyke.session.results import Catalogue, Change, Results
 from fyke.session.sources import Table, sources_of
-from fyke.session.summary import Summary
+from fyke.session.stats import Stats
 from fyke.store.checkpoints import StateDirectory
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class Session:
         self._backlog = Backlog()
         self._packets = 0
         self._in_step = False
-        self._last_stats: Summary | None = None
+        self._last_stats: Stats | None = None
         self._closed = False
         self._batch_size = options.batch_size
         self._gathered: list[Step] = []
@@ -206,11 +206,11 @@ class Session:
         name = self._name_of(rule) if isinstance(rule, type) else getattr(rule, "__name__", rule)
         return why_not(self._recording(), str(name), where)
 
-    def stats(self) -> Summary:
+    def stats(self) -> Stats:
         """The counts since the session began."""
         with self._lock:
             self._catch_up()
-            return self._last_stats or self._engine.summary(complete=not self._in_step)
+            return self._last_stats or self._engine.stats(complete=not self._in_step)
 
     def checkpoint(self) -> None:
         """Saves the session in its `state` folder, with the output that no poll has taken yet."""

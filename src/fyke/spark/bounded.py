@@ -19,7 +19,7 @@ from fyke.io.writers.layout import field_types
 from fyke.model.errors import UsageError
 from fyke.model.types import ANY, STRING, Type
 from fyke.session.results import Catalogue
-from fyke.session.summary import Summary
+from fyke.session.stats import Stats
 from fyke.spark.results import Results
 
 _ORDER = "@order"
@@ -32,18 +32,18 @@ class BoundedResults(Results):
         job: Job,
         catalogue: Catalogue,
         fields: Mapping[str, Mapping[str, set[Type]]],
-        summary: Summary,
+        stats: Stats,
         ordered: bool,
         release: Callable[[], None],
     ) -> None:
         self._loads, self._job, self._catalogue, self._fields = loads, job, catalogue, fields
-        self._summary, self._ordered, self._release = summary, ordered, release
+        self._stats, self._ordered, self._release = stats, ordered, release
 
     def __repr__(self) -> str:
-        summary = self.summary
-        changes = sum(summary.added.values()) + sum(summary.withdrawn.values())
+        stats = self.stats()
+        changes = sum(stats.added.values()) + sum(stats.withdrawn.values())
         return (
-            f"<fyke.spark.Results: {changes:,} changes, {sum(summary.rejected.values()):,} rejects>"
+            f"<fyke.spark.Results: {changes:,} changes, {sum(stats.rejected.values()):,} rejects>"
         )
 
     def _table(self, name: str) -> DataFrame:
@@ -54,7 +54,7 @@ class BoundedResults(Results):
         layout = {**frames.layout_of(fields), "@op": STRING}
         columns = [(field, frames.spark_arrow_type(kind)) for field, kind in layout.items()]
         schema = from_arrow_schema(pa.schema(columns))
-        has_withdrawals = name in self.summary.withdrawn
+        has_withdrawals = name in self.stats().withdrawn
         rows = self._rows(CHANGES, partial(_of_type, name, layout), schema, has_withdrawals)
         if has_withdrawals:
             # An id can be added again after its withdrawal, so only the last one counts.
@@ -77,9 +77,8 @@ class BoundedResults(Results):
     def messages(self) -> DataFrame:
         raise UsageError("only a stream has messages; on bounded input, read changes and rejects")
 
-    @property
-    def summary(self) -> Summary:
-        return self._summary
+    def stats(self) -> Stats:
+        return self._stats
 
     def close(self) -> None:
         self._release()

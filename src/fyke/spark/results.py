@@ -7,7 +7,7 @@ from typing import Self
 from pyspark.sql import DataFrame
 
 from fyke.session.results import Catalogue
-from fyke.session.summary import Summary
+from fyke.session.stats import Stats
 
 
 class Results(ABC):
@@ -42,9 +42,8 @@ class Results(ABC):
     def messages(self) -> DataFrame:
         """Only of streams. Changes and rejects for one query: `key`, `value` and `rejected`."""
 
-    @property
     @abstractmethod
-    def summary(self) -> Summary:
+    def stats(self) -> Stats:
         """Only of bounded input. The counts of the whole run."""
 
     @abstractmethod

@@ -85,8 +85,8 @@ def run(
         cluster.close()
         raise
     totals.counts.read += reader.rows
-    summary = totals.summary(perf_counter() - started)
-    return BoundedResults(loads, job, catalogue, totals.fields, summary, ordered, cluster.close)
+    stats = totals.stats(perf_counter() - started)
+    return BoundedResults(loads, job, catalogue, totals.fields, stats, ordered, cluster.close)
 
 
 def _options(settings: Settings) -> Options:

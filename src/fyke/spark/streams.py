@@ -31,7 +31,7 @@ from fyke.session.records import name_of
 from fyke.session.results import Catalogue
 from fyke.session.ruleset import RuleSet, plan_of
 from fyke.session.sources import sources_of
-from fyke.session.summary import Summary
+from fyke.session.stats import Stats
 from fyke.spark.results import Results
 
 _MESSAGES = pa.schema([("key", pa.string()), ("value", pa.string()), ("rejected", pa.bool_())])
@@ -66,9 +66,8 @@ class StreamResults(Results):
     def messages(self) -> DataFrame:
         return self._rows(from_arrow_schema(_MESSAGES), _change_messages, _reject_messages)
 
-    @property
-    def summary(self) -> Summary:
-        raise UsageError("a stream has no end, and so no summary; count its messages")
+    def stats(self) -> Stats:
+        raise UsageError("a stream has no end, and so no stats; count its messages")
 
     def close(self) -> None:
         """Only its queries hold anything."""

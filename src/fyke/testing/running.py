@@ -13,7 +13,7 @@ from fyke.analysis.phrases import counted
 from fyke.ingress import Reject, Source
 from fyke.model.changes import Output, PendingCall
 from fyke.model.errors import FykeError, UsageError
-from fyke.session import RuleSet, Summary, load
+from fyke.session import RuleSet, Stats, load
 from fyke.session.engine import Engine
 from fyke.session.loading import names_in
 from fyke.session.options import MOST, RuntimeName, Settings, options_of
@@ -79,7 +79,7 @@ class _Runner:
             deque(engine.run(inputs, facts, keys.get("drain", False)), 0)
             found = judged(engine, Expectation(records, **checks), engine.output, rejects)
             self.coverage._add(engine)
-            return replace(blank, differences=found, notes=[*_notes(engine.summary(), bool(found))])
+            return replace(blank, differences=found, notes=[*_notes(engine.stats(), bool(found))])
 
     def _rules(self, keys: Mapping[str, Any]) -> RuleSet:
         """Host objects have state, so rules that bind some are loaded for each test."""
@@ -97,9 +97,9 @@ def _sources(given: list[Source]) -> list[Source]:
     return [replace(each, data=deepcopy(each.data)) for each in given]
 
 
-def _notes(summary: Summary, has_failed: bool) -> Iterator[str]:
-    for name, count in summary.skipped.items():
+def _notes(stats: Stats, has_failed: bool) -> Iterator[str]:
+    for name, count in stats.skipped.items():
         yield f"no rule reads {name!r}, so {counted(count, 'record')} had no effect"
-    if summary.pending and has_failed:
-        timers = counted(summary.pending, "timer")
+    if stats.pending and has_failed:
+        timers = counted(stats.pending, "timer")
         yield f"{timers} not yet due at the end; move the clock on, or write drain = true"

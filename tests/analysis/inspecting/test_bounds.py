@@ -89,7 +89,7 @@ def test_the_rule_bases(base):
     rules, counts = load_text(base.drl, ".drl"), defaultdict(int)
     for name, table in base.facts.items():
         counts[f"{name} fact"] += len(table)
-    for name, added in rules.run(facts=base.facts).summary.added.items():
+    for name, added in rules.run(facts=base.facts).stats().added.items():
         counts[f"{name} fact"] += added
     assert held(rules, 1, None, counts, facts=base.facts)
 

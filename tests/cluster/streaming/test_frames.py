@@ -130,5 +130,5 @@ def test_misuse_is_refused_before_the_query_starts(spark, tmp_path):
         run(spark, {"Payment": stream, "Trusted": [{"card": "a"}]})
     with pytest.raises(UsageError, match="no end"):
         run(spark, {"Payment": stream}, drain=True)
-    with pytest.raises(UsageError, match="no summary"):
-        _ = run(spark, {"Payment": stream}).summary
+    with pytest.raises(UsageError, match="no stats"):
+        run(spark, {"Payment": stream}).stats()

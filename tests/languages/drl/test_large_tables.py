@@ -100,7 +100,7 @@ def test_the_output_is_the_same(seed, tmp_path, monkeypatch):
     def outcome():
         results = rules.run({"Part": later}, facts=facts)
         faults = sorted(map(repr, results.rejects))
-        return results.table("Out").to_pylist(), faults, results.summary.redelivered
+        return results.table("Out").to_pylist(), faults, results.stats().redelivered
 
     quick = outcome()
     one_at_a_time(monkeypatch)

@@ -12,7 +12,7 @@ from fyke.ingress import Counts, Reject
 from fyke.io.sinks.rejects import reject_lines
 from fyke.io.writers import Changes
 from fyke.io.writers.jsonl import JsonLinesWriter
-from fyke.session.summary import Tally
+from fyke.session.stats import Tally
 
 GATES = 0
 """The first hop. Those of buckets follow."""
@@ -34,10 +34,10 @@ class Letter(NamedTuple):
 
 @dataclass(slots=True)
 class Totals:
-    """The numbers of a summary, for any part of a run."""
+    """The numbers of `Stats`, for any part of a run."""
 
     counts: dict[str, dict[str, int]] = field(default_factory=dict)
-    """By a field of the summary, and then by type or reason, or by nothing."""
+    """By a field of `Stats`, and then by type or reason, or by nothing."""
     last_timer: int | None = None
     rejects: list[Reject] = field(default_factory=list)
 

@@ -58,8 +58,8 @@ def engine_for(
     engine.outcome = outcome
     try:
         yield engine
-        summary = engine.summary()
-        outcome.read, outcome.pending = summary.read, summary.pending
+        stats = engine.stats()
+        outcome.read, outcome.pending = stats.read, stats.pending
         outcome.learn(network.program, engine.sizes().firings)
     finally:
         engine.close()

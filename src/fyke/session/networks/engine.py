@@ -37,7 +37,7 @@ from fyke.session.options import Options
 from fyke.session.past import Past
 from fyke.session.resuming import NETWORK_PART
 from fyke.session.running import Running
-from fyke.session.summary import Summary
+from fyke.session.stats import Stats
 from fyke.store.checkpoints import Parts, StateDirectory
 
 if TYPE_CHECKING:
@@ -137,17 +137,17 @@ class NetworkEngine(Running):
             each.connect(wiring)
         return self._between({name: [(output, None)]})
 
-    def summary(self, complete: bool = True) -> Summary:
+    def stats(self, complete: bool = True) -> Stats:
         """Of all the rule sets together."""
         own, counts = (
-            [each.summary(complete) for each in self.members.values()],
+            [each.stats(complete) for each in self.members.values()],
             self.ingress.counts,
         )
 
         def total(parts: Iterable[Mapping[str, int]]) -> dict[str, int]:
             return dict(sorted(sum(map(Counter, parts), Counter[str]()).items()))
 
-        return Summary(
+        return Stats(
             read=counts.read + sum(each.read for each in own),
             added=total(each.added for each in own),
             withdrawn=total(each.withdrawn for each in own),

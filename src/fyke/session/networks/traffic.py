@@ -56,8 +56,8 @@ class Traffic:
         """By part, how many records have come `in` and gone `out` since the run began."""
         given = Counter(self._given)
         for name, member in members.items():
-            summary = member.summary(complete=False)
-            for own in (summary.added, summary.withdrawn):
+            stats = member.stats(complete=False)
+            for own in (stats.added, stats.withdrawn):
                 given.update({(name, kind): count for kind, count in own.items()})
         found = {}
         for part in wiring.topology:

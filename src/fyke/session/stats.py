@@ -8,7 +8,7 @@ from fyke.io.writers import Changes
 
 
 @dataclass(frozen=True, slots=True)
-class Summary:
+class Stats:
     read: int
     """Records, whatever became of them."""
     added: Mapping[str, int]
