@@ -1,8 +1,8 @@
 """The base of the syntax tree: a node knows the place in the rule file that it comes from."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from functools import cache
+from typing import Any
 
 from fyke.languages.sources import Place
 from fyke.model.errors import NOWHERE, Span
@@ -28,7 +28,8 @@ class Node:
     def children(self) -> list["Node"]:
         """The nodes directly under this one, in the order of its fields."""
         found: list[Node] = []
-        for name in _branching(type(self)):
+        kind: type = type(self)
+        for name in _branching(kind):
             value = getattr(self, name)
             if type(value) is tuple:
                 found += [item for item in value if isinstance(item, Node)]
@@ -41,13 +42,13 @@ class Node:
         found, waiting = [], [self]
         while waiting:
             found.append(node := waiting.pop())
-            if _branching(type(node)):
+            kind: type = type(node)
+            if _branching(kind):
                 waiting += node.children()[::-1]
         return found
 
 
-def _fields_with_nodes(kind: type[Node]) -> tuple[str, ...]:
+@cache
+def _branching(kind: Any) -> tuple[str, ...]:
+    """The fields of a class that may hold nodes."""
     return tuple(each.name for each in fields(kind)[1:] if each.type not in _LEAVES)
-
-
-_branching: Callable[[type[Node]], tuple[str, ...]] = cache(_fields_with_nodes)
