@@ -77,17 +77,17 @@ def test_the_network_has_its_parts_and_counts(server):
     }
     assert {"source": "screening", "target": "alerts", "types": ["Alert"]} in network["edges"]
     screening = parts["screening"]
-    assert [(e["name"], e["fired"], e["state"]) for e in screening["rules"]] == [
+    assert [(e["name"], e["firings"], e["state"]) for e in screening["rules"]] == [
         ("big", 2, 0),
         ("probe", 0, 1),
     ]
-    assert (screening["rejects"], screening["types"][0]["time"]) == ({}, "ts")
-    assert parts["tills"]["rejects"] == {"invalid": 1}
+    assert (screening["rejected"], screening["types"][0]["time"]) == ({}, "ts")
+    assert parts["tills"]["rejected"] == {"invalid": 1}
 
 
 def counts_of(server):
     parts = server.http.get("/network").json()["parts"]
-    return {each["name"]: (each["received"], each["sent"], each["rejects"]) for each in parts}
+    return {each["name"]: (each["received"], each["sent"], each["rejected"]) for each in parts}
 
 
 @pytest.mark.parametrize("in_a_network", [False, True])
@@ -145,7 +145,7 @@ def test_why_follows_a_result_upstream(server):
 
 def test_why_not(server):
     found = server.http.get("/why-not/open?card=b").json()
-    assert (found["fired"], "1500" in found["misses"][0]["text"]) == (0, True)
+    assert (found["firings"], "1500" in found["misses"][0]["text"]) == (0, True)
     assert server.http.get("/why-not/opne").status_code == 404
     assert server.http.get("/why-not/open?crad=b").status_code == 422
 

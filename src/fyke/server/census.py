@@ -41,7 +41,7 @@ class Figures(NamedTuple):
     flows: Mapping[str, Mapping[str, int]]
     rule_sets: Mapping[str, RuleSetFigures]
     running: Mapping[str, Running]
-    rejects: Mapping[tuple[str, str], int]
+    rejected: Mapping[tuple[str, str], int]
     """By part and reason."""
 
 
@@ -90,11 +90,9 @@ def network_of(service: Service, figures: Figures) -> schemas.Network:
 def _part(service: Service, figures: Figures, kind: str, entry: dict[str, Any]) -> schemas.Part:
     name = entry["name"]
     properties = {k: v for k, v in entry.items() if v and k not in ("name", "from")}
-    flow = figures.flows[name]
-    own: dict[str, Any] = {"received": flow["in"], "sent": flow["out"]}
+    own: dict[str, Any] = dict(figures.flows[name])
     if kind in ("producer", "rule_set"):
-        rejects = {reason: n for (part, reason), n in figures.rejects.items() if part == name}
-        own |= {"rejected": sum(rejects.values()), "rejects": rejects}
+        own["rejected"] = {why: n for (part, why), n in figures.rejected.items() if part == name}
     if inbox := service.desk.inboxes.get(name):
         own["takes_http"] = True
         if len(entry["source"]) == 1:
@@ -110,7 +108,7 @@ def _part(service: Service, figures: Figures, kind: str, entry: dict[str, Any]) 
             "skipped": skipped,
             "clock": None if figures.clock == DAWN else time_text(figures.clock),
             "held": figures.total.held if is_first else stats.held,
-            "timers": stats.pending,
+            "pending": stats.pending,
             "state": sizes.facts + sizes.all_matches,
             "runtime": stats.runtime,
             "rules": list(_rules(found, edition)),
@@ -141,7 +139,7 @@ def _rules(figures: RuleSetFigures, edition: Edition) -> Iterator[schemas.RuleVi
             runtime=runtime if stats.runtime == "batch" else "rete",
             reads=inputs,
             emits=outputs,
-            fired=sizes.firings[name] if name in links else None,
+            firings=sizes.firings[name] if name in links else None,
             state=sizes.rules[name] + sizes.matches[name] if name in links else None,
         )
 

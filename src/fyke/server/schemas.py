@@ -148,7 +148,7 @@ class RuleView(BaseModel):
     runtime: str
     reads: list[str]
     emits: list[str]
-    fired: int | None
+    firings: int | None
     state: int | None = Field(
         description="The facts or rows that it holds. What rules share counts for each."
     )
@@ -164,11 +164,12 @@ class Part(BaseModel):
     takes_http: bool = Field(False, description="Whether POST /events?producer=NAME feeds it.")
     received: int | None = Field(None, description="Null where it is not counted.")
     sent: int | None = None
-    rejected: int | None = Field(None, description="A producer's records, or a rule set's errors.")
-    rejects: dict[str, int] = Field({}, description="By reason.")
+    rejected: dict[str, int] | None = Field(
+        None, description="By reason: a producer's records, or a rule set's errors."
+    )
     clock: str | None = None
     held: int | None = Field(None, description="Records that wait for --max-delay.")
-    timers: int | None = None
+    pending: int | None = Field(None, description="Matches that wait only for the clock.")
     state: int | None = None
     runtime: str | None = None
     skipped: dict[str, int] = Field({}, description="By type.")

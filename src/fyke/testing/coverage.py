@@ -156,7 +156,7 @@ class Coverage:
             if places := {each: None for each in places if not self._rules[each].firings}:
                 past = replay if end == steps else Replay(until(replay.recording, end))
                 for place in list(places):
-                    yield place, (fired := sum(each.fired for each in _asked(past, place.name)))
+                    yield place, (fired := sum(each.firings for each in _asked(past, place.name)))
                     if fired:
                         del places[place]
         for place in places:

@@ -188,7 +188,7 @@ def check_misses(case, seen):
     )
     for name in list(dict.fromkeys(each.name for each in program.rules))[:4]:
         answer = replay.explainers[0].why_not(name, Where({}))
-        assert str(answer) and (answer.to_dict()["misses"] or answer.fired), name
+        assert str(answer) and (answer.to_dict()["misses"] or answer.firings), name
         rule, *others = [each for each in program.rules if each.name == name]
         for miss in answer.misses:
             assert miss.kind != "agenda" or not is_plain, str(answer)

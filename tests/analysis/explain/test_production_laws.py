@@ -129,8 +129,8 @@ def test_each_silence_has_a_miss_and_what_it_blames_is_false_on_its_facts():
         session, results = run(rules, facts)
         for k in range(4):
             answer = session.why_not("out", **{"a.k": k})
-            assert answer.fired == sum(each.data["k"] == k for each in results)
-            assert answer.fired or answer.misses
+            assert answer.firings == sum(each.data["k"] == k for each in results)
+            assert answer.firings or answer.misses
             for miss in answer.misses:
                 check_miss(miss, (), lines, judged)
 

@@ -97,7 +97,7 @@ def test_the_nearest_miss_names_what_failed(opened, case):
     facts = [(each["type"], {n: each[n] for n in each if n != "type"}) for each in case["facts"]]
     answer = opened(case["rules"], *facts).why_not("r")
     miss = answer.misses[0]
-    assert (answer.fired, miss.kind) == (0, case["kind"]), answer
+    assert (answer.firings, miss.kind) == (0, case["kind"]), answer
     assert miss.text.startswith(case["text"]), answer
     assert miss.condition.code.startswith("rule r ")
 
@@ -113,7 +113,7 @@ def test_a_blocker_that_has_long_been_freed_is_still_the_one_blamed(opened):
 def test_no_loop_is_named_where_it_kept_a_rule_from_firing_again(opened):
     rule = "rule r no-loop when $o : Order(total < 99) then modify($o) { setTotal(11) } end"
     answer = opened(rule, order(1)).why_not("r")
-    assert (answer.fired, [each.kind for each in answer.misses]) == (1, ["no-loop"])
+    assert (answer.firings, [each.kind for each in answer.misses]) == (1, ["no-loop"])
 
 
 def test_a_fact_is_judged_as_it_was_and_a_derived_partner_is_followed_to_its_rule(opened):
@@ -128,7 +128,7 @@ def test_a_fact_is_judged_as_it_was_and_a_derived_partner_is_followed_to_its_rul
     (miss,) = answer.misses
     assert miss.facts[0].data == {"id": 7, "total": 20, "state": "new"}
     assert [(e.rule, e.text) for e in miss.because] == [("hold", "total > 50 is false: total = 20")]
-    assert session.why_not("Out", id="8").fired == 1
+    assert session.why_not("Out", id="8").firings == 1
     assert session.why_not("r", **{"@id": "f8"}).misses == answer.misses
     assert session.why_not("r", **{"Order.total": 20}).misses == answer.misses
     assert session.why_not("r", id=999).misses[0].kind == "missing"
@@ -157,9 +157,9 @@ def test_a_modified_object_is_still_the_one_that_others_refer_to(opened, slots):
     )
     for each in (Ban(person := Person(18)), person):
         session.insert(each)
-    assert session.why_not("up").fired == 2
+    assert session.why_not("up").firings == 2
     answer = session.why_not("r")
-    assert (answer.fired, answer.misses[0].kind, person.age) == (0, "blocked", 20)
+    assert (answer.firings, answer.misses[0].kind, person.age) == (0, "blocked", 20)
 
 
 def test_a_replay_neither_prints_nor_changes_the_users_objects(tmp_path, capsys):
@@ -173,7 +173,7 @@ def test_a_replay_neither_prints_nor_changes_the_users_objects(tmp_path, capsys)
         session.insert("Order", {"@id": "o", "total": 0})
         capsys.readouterr()
         assert session.why("o").data == {"total": 2}
-        assert session.why_not("r").fired == 2
+        assert session.why_not("r").firings == 2
     assert (log, tuple(capsys.readouterr())) == ([1, 1], ("", ""))
 
 

@@ -86,7 +86,7 @@ def test_the_nearest_miss(rule, payments, kind, words, code):
     session = session_of((0, "other", 30), *((m, "c1", amount) for m, amount in payments))
     answer = session.why_not(rule, card="c1")
     miss = answer.misses[0]
-    assert (answer.fired, miss.kind) == (0, kind) and words in miss.text, answer
+    assert (answer.firings, miss.kind) == (0, kind) and words in miss.text, answer
     assert (miss.condition and miss.condition.line) == (code and line_of(code))
 
 
@@ -106,7 +106,7 @@ def test_a_missing_input_is_followed_to_the_rule_that_makes_it():
 
 def test_a_rule_that_fired_says_so_and_what_it_dropped():
     answer = session_of((0, "c1", 1), (1, "c1", 600), (2, "c1", 700)).why_not("Freeze")
-    assert (answer.fired, answer.misses[0].kind) == (1, "throttled")
+    assert (answer.firings, answer.misses[0].kind) == (1, "throttled")
     assert "silent until 2026-03-01 11:01" in answer.misses[0].text
 
 
@@ -181,7 +181,7 @@ def test_asking_makes_no_call_and_no_output():
 
     session = rules.session()
     session.insert(Task("a"))
-    assert session.why_not("start").fired == 1
+    assert session.why_not("start").firings == 1
     assert calls == ["a"] and not list(session.poll())
 
 
@@ -322,7 +322,7 @@ def test_the_command_gives_json_with_the_lines_of_the_input(tmp_path, monkeypatc
         {"name": "in.csv", "position": line} for line in (3, 2)
     ]
     assert ask("--not", "quiet")["misses"][0]["kind"] == "waiting"
-    assert ask("--not", "quiet", "--drain")["fired"] == 1
+    assert ask("--not", "quiet", "--drain")["firings"] == 1
     assert execute(["why", "--not", "quite", str(CARDS), "-i", "Payment=in.csv"]) == 2
     assert "did you mean 'quiet'" in capfd.readouterr().err
 
@@ -344,7 +344,7 @@ def test_a_match_behind_a_rule_that_halts_never_had_its_turn(tmp_path):
     session = of_python(tmp_path, first, python("p: P", 'r.emit("Out")'))
     session.insert("P", {"@id": "p1", "key": "k", "n": 1})
     answer = session.why_not("one")
-    assert (answer.fired, [each.kind for each in answer.misses]) == (0, ["agenda"])
+    assert (answer.firings, [each.kind for each in answer.misses]) == (0, ["agenda"])
     assert "first can halt" in answer.misses[0].text
 
 

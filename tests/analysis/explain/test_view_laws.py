@@ -143,7 +143,7 @@ def test_a_blamed_filter_is_false_by_pyoxigraph():
     def check(case):
         session, _, added = run_whole(case)
         answer = session.why_not("q")
-        assert answer.fired >= len(added)
+        assert answer.firings >= len(added)
         for miss in all_misses(answer.misses):
             is_filter = re.search(r" is (false|an error)", miss.text)
             is_plain = is_filter and not re.search(r"EXISTS|NOW|\bAS\b", miss.condition.text)
@@ -190,8 +190,8 @@ def test_each_silence_has_a_miss_that_the_graph_bears_out(random):
     session.add(triples_in(graph), time=1)
     for who in PEOPLE:
         answer = session.why_not("q", who=who)
-        assert bool(answer.fired) == (who in solved), answer
-        assert answer.fired or answer.misses
+        assert bool(answer.firings) == (who in solved), answer
+        assert answer.firings or answer.misses
         for miss in all_misses(answer.misses):
             if miss.kind == "filter":
                 assert not holds(miss.condition), answer

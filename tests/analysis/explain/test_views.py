@@ -27,7 +27,7 @@ def texts(tree, kind):
 
 def first_miss(session, name="q", **where):
     answer = session.why_not(name, **where)
-    assert not answer.fired
+    assert not answer.firings
     return answer.misses[0]
 
 
@@ -73,7 +73,7 @@ def test_an_inference_is_followed_through_rules_and_a_regime_and_never_in_a_circ
     tree = session.why(next(each.id for each in changes if each.data["x"].endswith("/c")))
     found = [(each.rule.name, each.rule.line) for each in tree.walk() if each.kind == "inferred"]
     assert found == [("spread", 2), ("spread", 2), ("rdfs9 of rdfs", 0)]
-    assert session.why_not("spread", b=":c").fired == 1
+    assert session.why_not("spread", b=":c").firings == 1
     (cause,) = first_miss(session, x=":z").because
     assert (cause.rule, cause.text) == ("spread", "nothing matched ?a :next :z")
 
@@ -199,7 +199,7 @@ def test_live_packets_outlast_the_history_and_a_change_of_queries():
     session.add(triples(":lab a :Danger"), time=50)
     for _ in range(2):
         assert ":ann :in :lab  [packet old at t=1]" in texts(session.why(changes[0].id), "triple")
-        assert session.why_not("q").fired == 1
+        assert session.why_not("q").firings == 1
         session.register(f"{PREFIX}SELECT * {{ ?x :n 7 }}")
 
 

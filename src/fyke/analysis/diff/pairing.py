@@ -88,7 +88,7 @@ def _rule(name: str, old: Outcome, new: Outcome) -> RuleDiff:
     return RuleDiff(
         name,
         status or ("new" if after else "gone"),
-        fired=(old.firings[name], new.firings[name]),
+        firings=(old.firings[name], new.firings[name]),
         errors=(old.errors[name], new.errors[name]),
         error=new.first_errors.get(name) or old.first_errors.get(name),
     )

@@ -24,7 +24,7 @@ class RuleDiff:
     rule: str
     status: str
     """Of the rule itself: `new`, `gone`, `edited` or `same`."""
-    fired: tuple[int, int]
+    firings: tuple[int, int]
     errors: tuple[int, int]
     error: str | None
     added: int = 0
@@ -51,7 +51,7 @@ class RuleDiff:
     def _acts_unseen(self) -> bool:
         """A rule of DRL may do nothing but print, or call its host."""
         has_results = self.added or self.removed or self.changed or self.unchanged or self.handed_on
-        return not has_results and self.fired[0] != self.fired[1]
+        return not has_results and self.firings[0] != self.firings[1]
 
     def to_dict(self) -> dict[str, Any]:
         examples = {
@@ -62,7 +62,7 @@ class RuleDiff:
             "rule": self.rule,
             "status": self.status,
             **{kind: getattr(self, kind) for kind in (*_SIGNS, "unchanged")},
-            "fired": _both(self.fired),
+            "firings": _both(self.firings),
             "errors": _both(self.errors) | ({"first": self.error} if self.error else {}),
             "examples": examples,
         }
@@ -72,7 +72,8 @@ class RuleDiff:
         empty = "other rules give its results" if self.handed_on else "no result, before or after"
         counts = _counts(self) or empty
         if self._acts_unseen:
-            counts = f"no result; fired {counted(self.fired[0], 'time')}, and now {self.fired[1]:,}"
+            before, after = self.firings
+            counts = f"no result; fired {counted(before, 'time')}, and now {after:,}"
         yield f"{self.rule}{status}: {counts}"
         for kind, own in self._examples.items():
             for each in own:
@@ -81,8 +82,8 @@ class RuleDiff:
             if own and (more := getattr(self, kind) - len(own)):
                 yield f"  {_SIGNS[kind]} and {more:,} more"
         if self.errors[0] != self.errors[1]:
-            before, after = counted(self.errors[0], "time"), self.errors[1]
-            yield f"  ! raised {before}, and now {after:,}: {self.error}"
+            before, after = self.errors
+            yield f"  ! raised {counted(before, 'time')}, and now {after:,}: {self.error}"
 
 
 @dataclass(frozen=True, slots=True, repr=False)

@@ -131,7 +131,7 @@ class Miss(_Data):
 class WhyNot(_Data):
     rule: str
     where: Mapping[str, Value]
-    fired: int
+    firings: int
     """How often the rule did fire on such facts."""
     misses: tuple[Miss, ...]
     """The nearest first."""

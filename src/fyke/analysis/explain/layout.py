@@ -31,9 +31,9 @@ def tree_text(root: Reason) -> str:
 def misses_text(answer: WhyNot) -> str:
     wanted = ", ".join(f"{name}={value_text(value)}" for name, value in answer.where.items())
     scope = f" for {wanted}" if wanted else ""
-    if answer.fired:
-        times = "once" if answer.fired == 1 else counted(answer.fired, "time")
-        newest = ", most recently" if answer.fired > len(answer.results) else ""
+    if answer.firings:
+        times = "once" if answer.firings == 1 else counted(answer.firings, "time")
+        newest = ", most recently" if answer.firings > len(answer.results) else ""
         lines = [f"{answer.rule} did fire{scope}, {times}{f'{newest}:' * bool(answer.results)}"]
         for each in answer.results:
             lines += _indented("  ", [_heading(each), *_indented("  ", _fate(each))])

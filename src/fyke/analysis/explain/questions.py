@@ -59,8 +59,8 @@ def why_not(recording: Recording, rule: str, where: Mapping[str, object]) -> Why
     )
     notes = [*(each.note for each in answers), *_rejected(recording), *replay.notes]
     results = tuple(result for each in answers for result in each.results)
-    fired = sum(each.fired for each in answers)
-    return WhyNot(rule, answers[0].where, fired, _told_once(misses), results, _joined(notes))
+    firings = sum(each.firings for each in answers)
+    return WhyNot(rule, answers[0].where, firings, _told_once(misses), results, _joined(notes))
 
 
 def _told_once(misses: Iterable[Miss]) -> tuple[Miss, ...]:

@@ -60,7 +60,7 @@ def why_not(
             found = why_not(recordings, f"{origin}.{name}", where, topology)
         except UsageError:  # Its rules have no such field.
             found = why_not(recordings, f"{origin}.{name}", {}, topology)
-        own = () if found.fired else found.misses[:1]
+        own = () if found.firings else found.misses[:1]
         return tuple(replace(each, rule=f"{origin}.{each.rule or name}") for each in own)
 
     def followed(miss: Miss) -> Miss:

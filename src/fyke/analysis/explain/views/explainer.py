@@ -88,7 +88,7 @@ class Explainer:
         else:
             target = Target(name, self._rules[name], (), None)
         answer = Misses(self._replay, self._setting, self._annals, target, where).answer()
-        if answer.fired or answer.misses or not outlet:
+        if answer.firings or answer.misses or not outlet:
             return answer
         return replace(answer, misses=(Miss("unwritten", _unwritten(outlet)),))
 

@@ -15,7 +15,7 @@ const moved = (counts) => counts.old !== counts.new;
 const fromTo = (counts) => `${count(counts.old)} → ${count(counts.new)}`;
 
 export function changes(diff) {
-  const touched = diff.rules.filter((rule) => differs(rule) || moved(rule.fired) || moved(rule.errors));
+  const touched = diff.rules.filter((rule) => differs(rule) || moved(rule.firings) || moved(rule.errors));
   const where = diff.basis === "store" ? "from the event store" : "of the recent past";
   const same = `${plural(diff.unchanged, "result")} would stay the same, on ${plural(diff.read, "record")} ${where}.`;
   return [
@@ -44,7 +44,7 @@ function ruleChanges(rule) {
   };
   return [
     h("h3", rule.rule, tally(rule)),
-    !differs(rule) && moved(rule.fired) && h("p", `Firings: ${fromTo(rule.fired)}`),
+    !differs(rule) && moved(rule.firings) && h("p", `Firings: ${fromTo(rule.firings)}`),
     moved(rule.errors) && h("p", { class: rule.errors.new > rule.errors.old && "removed" }, `Errors: ${fromTo(rule.errors)}. `, rule.errors.first),
     h("ul", KINDS.map((kind) => (rule.examples[kind] ?? []).map(example(kind)))),
   ];

@@ -65,11 +65,11 @@ function pairsIn(text) {
   return [...text.matchAll(PAIR)].map(([, name, value]) => [`where.${name}`, value.replace(/^"(.*)"$/s, "$1").replace(/\\(["\\])/g, "$1")]);
 }
 
-function verdict({ rule, fired, note, results = [], misses = [] }, rule_set) {
+function verdict({ rule, firings, note, results = [], misses = [] }, rule_set) {
   const all = h("a", { href: address("feed", { rule_set, rule }) }, "All its results");
   const result = (one) => h("li", one.id ? h("a", { href: address("why", { id: one.id, rule_set }) }, fact(one)) : fact(one));
   return [
-    h("", { role: "status" }, fired > 0 ? notice("good", h("b", rule), ` did fire ${fired === 1 ? "once" : plural(fired, "time")}. `, all) : notice("warning", h("b", rule), " did not fire.")),
+    h("", { role: "status" }, firings > 0 ? notice("good", h("b", rule), ` did fire ${firings === 1 ? "once" : plural(firings, "time")}. `, all) : notice("warning", h("b", rule), " did not fire.")),
     misses.length > 0
       ? card("Nearest misses", h("ol.misses", misses.map(miss)))
       : h(".card", empty("check", "No near misses", "Nothing else in the recent past came close to matching.")),

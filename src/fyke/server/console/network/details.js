@@ -1,7 +1,7 @@
 // The chosen part: its properties and counts, what it is joined to, and a rule set's rules.
 
 import { h, refresh } from "../lib/dom.js";
-import { baseName, count, dateTime, label, rate, valueText } from "../lib/format.js";
+import { baseName, count, dateTime, label, plural, rate, valueText } from "../lib/format.js";
 import { address } from "../lib/routes.js";
 import { badge, properties, searchBox } from "../parts/controls.js";
 import { table } from "../parts/table.js";
@@ -17,7 +17,7 @@ const COLUMNS = [
   { title: "Reads", class: "wide-only", cell: (rule) => typeLinks(rule.reads) },
   { title: "Makes", class: "wide-only", cell: (rule) => typeLinks(rule.emits) },
   { title: "Rate", class: "figure wide-only", order: (rule) => rule.rate ?? 0, cell: (rule) => rate(rule.rate) },
-  { title: "Fired", class: "figure", order: (rule) => rule.fired ?? 0, cell: (rule) => count(rule.fired) },
+  { title: "Firings", class: "figure", order: (rule) => rule.firings ?? 0, cell: (rule) => count(rule.firings) },
   { title: "State", class: "figure", order: (rule) => rule.state ?? 0, cell: (rule) => count(rule.state) },
   {
     title: h("span.unseen", "Look further"),
@@ -64,15 +64,15 @@ function countsOf(part) {
   const byName = (counts, link) =>
     Object.keys(counts).length > 0 &&
     h("span.links", Object.entries(counts).map(([name, n]) => h("a", { href: link(name) }, `${count(n)} ${name}`)));
-  const reasons = byName(part.rejects, (reason) => address("feed", { show: "rejects", rule_set: part.kind === "rule_set" ? part.name : null, reason }));
+  const reasons = byName(part.rejected ?? {}, (reason) => address("feed", { show: "rejects", rule_set: part.kind === "rule_set" ? part.name : null, reason }));
   return [
     ["Received", total(part.received, part.rate)],
     ["Sent", total(part.sent, part.outRate)],
-    ["Rejected", reasons || (part.rejected !== null && count(part.rejected))],
+    ["Rejected", reasons || (part.rejected !== null && count(0))],
     ["Read by no rule", byName(part.skipped, (type) => address("events", { type }))],
     ["State", part.state !== null && count(part.state)],
     ["Held for order", part.held !== null && count(part.held)],
-    ["Timers", part.timers !== null && count(part.timers)],
+    ["Pending", part.pending !== null && plural(part.pending, "timer")],
     ["Clock", part.clock && dateTime(part.clock.replace(/\.\d+/, ""))],
     ["Runtime", !("runtime" in part.properties) && part.runtime],
   ];

@@ -33,7 +33,7 @@ export function readings() {
       ...part,
       rate: rateOf(part.received ?? part.sent, part.id, "in"),
       outRate: rateOf(part.sent ?? part.received, part.id, "out"),
-      rules: part.rules.map((rule) => ({ ...rule, rate: rateOf(rule.fired, part.id, "rule", rule.name) })),
+      rules: part.rules.map((rule) => ({ ...rule, rate: rateOf(rule.firings, part.id, "rule", rule.name) })),
     }));
     const byId = new Map(parts.map((part) => [part.id, part]));
     const edges = network.edges.map(({ source, target, types }) => ({
@@ -52,7 +52,7 @@ export function readings() {
       ruleSets,
       events: figure("events", sum(producers, (part) => part.sent ?? part.received)),
       results: figure("results", sum(ruleSets, (part) => part.sent)),
-      rejects: figure("rejects", sum([...producers, ...ruleSets], (part) => part.rejected)),
+      rejects: figure("rejects", sum([...producers, ...ruleSets], (part) => sum(Object.values(part.rejected), (n) => n))),
       state: figure("state", state, state),
     };
   };
