@@ -83,7 +83,9 @@ def _are_branches(blocks: Sequence[Keyed[Block]]) -> bool:
     """Whether they are one rule's many results, which a table would have to interleave later."""
     if len(blocks) < 2 or sum(len(each.rows) for each in blocks) < MANY:
         return False
-    return all(each.rows.origins.pairs == blocks[0].rows.origins.pairs for each in blocks)
+    times, pairs = [each.keys[0] for each in blocks if len(each.rows)], blocks[0].rows.origins.pairs
+    overlap = any(later[0] < earlier[-1] for earlier, later in pairwise(times))
+    return overlap and all(each.rows.origins.pairs == pairs for each in blocks)
 
 
 def _in_order(parts: Sequence[Keyed[list[_Row]]], rule_count: int) -> list[_Row]:
