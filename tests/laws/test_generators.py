@@ -11,9 +11,8 @@ from fyke.model.dependencies import emits, listened_fields, reads, recursive_typ
 from fyke.model.expressions import Aggregate, Apply, Attr, Before, Gap, Opaque, walk
 from fyke.model.functions import FUNCTIONS, LAZY
 from fyke.model.rules import MAIN, Update
-from fyke.model.steps import Fact, Retraction
+from fyke.model.steps import Fact, Retraction, is_revision
 from fyke.runtime.protocol import LAPSED, Pending
-from fyke.runtime.reference.revision import is_revision
 from tests.effort import of_the_full_search
 from tests.laws.cases import agenda_case, formula_case, pattern_case, revision_case, rule_set_case
 from tests.laws.formulas import AGGREGATES

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 
 from fyke.model import expressions as e
+from fyke.model.prose import function_name
 from fyke.model.schedules import Cron, Grid, Once
 from fyke.model.signatures import ARITHMETIC, COMPARISONS
 from fyke.model.times import MICROSECOND, format_duration, format_instant, to_micros
@@ -42,7 +43,7 @@ def phrase(expr: e.Expr) -> str:
         case e.Apply(function, arguments):
             return f"{function}({phrases(arguments)})"
         case e.Opaque(function, arguments):
-            return f"{name_of(function)}({phrases(arguments)})"
+            return f"{function_name(function)}({phrases(arguments)})"
         case e.Aggregate(window, function, argument):
             return f"{function}({phrase(argument) if argument else window})"
         case e.ResultId():
@@ -51,10 +52,6 @@ def phrase(expr: e.Expr) -> str:
 
 def phrases(expressions: Iterable[e.Expr]) -> str:
     return ", ".join(map(phrase, expressions))
-
-
-def name_of(function: object) -> str:
-    return str(getattr(function, "__name__", type(function).__name__))
 
 
 def _operand(expr: e.Expr) -> str:
@@ -152,13 +149,13 @@ def lifetime_phrase(lifetime: Lifetime, kind: FactType) -> str:
     return f"{kept}, and then {newest}" if lifetime.span else f"keeps {newest}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+def with_end(micros: int) -> int:
+    """A stretch that leaves out its end is a microsecond short, which no reader wants to see."""
+    return micros + (micros % 1000 == 999)
 
 
 def rounded_up(duration: int) -> str:
-    """A stretch that leaves out its end is a microsecond short, which no reader wants to see."""
-    return format_duration(duration + (duration % 1000 == 999))
+    return format_duration(with_end(duration))
 
 
 def facts_phrase(kind: FactType) -> str:

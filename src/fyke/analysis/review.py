@@ -6,8 +6,8 @@ from typing import Any
 from fyke.analysis.checks import Finding, findings
 from fyke.analysis.checks.bounds import Bound, bounds
 from fyke.analysis.checks.rates import Rates
-from fyke.analysis.phrases import counted
 from fyke.analysis.views import own_rules
+from fyke.model.prose import counted
 from fyke.model.rules import Program
 from fyke.model.views import GRAPH, PACKET, Views
 from fyke.network.nodes import Network
@@ -76,9 +76,8 @@ def conclusion_of(review: Review) -> str:
 
 def sizes_of(program: Program) -> str:
     counts = _counts(program)
-    queries = f"{counts['queries']:,} {'query' if counts['queries'] == 1 else 'queries'}, "
     rest = f"{counted(counts['rules'], 'rule')}, {counted(counts['types'], 'type')}"
-    return queries + rest if counts["queries"] else rest
+    return f"{counted(counts['queries'], 'query')}, {rest}" if counts["queries"] else rest
 
 
 def _counts(program: Program) -> dict[str, Any]:

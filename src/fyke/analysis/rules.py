@@ -6,7 +6,6 @@ from fyke.analysis.phrases import (
     equalities,
     facts_phrase,
     lookup_phrases,
-    name_of,
     phrase,
     phrases,
     rounded_up,
@@ -14,6 +13,7 @@ from fyke.analysis.phrases import (
 from fyke.analysis.productions import controls_phrases
 from fyke.analysis.queries import goal_phrase
 from fyke.model.expressions import Expr, rename, walk
+from fyke.model.prose import function_name
 from fyke.model.rules import Call, Consequence, Emit, Focus, Halt, Insert, Selection, Throttle
 from fyke.model.times import format_duration
 from fyke.network.nodes import (
@@ -140,7 +140,9 @@ def _throttle(throttle: Throttle) -> str:
 
 def _consequence(consequence: Consequence, where: str) -> str:
     if isinstance(consequence, Call):
-        return f"call {name_of(consequence.function)}" + (", row-at-a-time" * (where == "batch"))
+        return f"call {function_name(consequence.function)}" + (
+            ", row-at-a-time" * (where == "batch")
+        )
     if isinstance(consequence, Focus | Halt):
         return f"focus {consequence.group}" if isinstance(consequence, Focus) else "halt"
     if isinstance(consequence, Emit) and (consequence.type.partial or consequence.type.distinct):

@@ -1,11 +1,12 @@
 """The text of `fyke plan --runtime spark`: the stages, each rule's key, and the bottlenecks."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from fyke.analysis.phrases import key_value, phrase
 from fyke.model.dependencies import firing_order
 from fyke.model.expressions import Expr, FactId, rename
+from fyke.model.prose import first_few
 from fyke.model.rules import Program, Rule
 from fyke.network.nodes import SELF
 from fyke.planner.stages import HOME, Layout, Team, lay_out
@@ -29,19 +30,21 @@ def describe_stages(layout: Layout) -> str:
                 for rank in part.ranks:
                     lines_of_stage += _keyed(rules[rank], part.keys[rank], program, team)
             for names, reason in _in_one_bucket(team, rules):
-                lines_of_stage.append(f"  {_listed(names)}: one bucket, since {reason}")
+                lines_of_stage.append(f"  {first_few(names, _NAMED)}: one bucket, since {reason}")
                 narrow += names
         if lines_of_stage:
             after = " of what earlier stages derive" if stage else ""
             blocks.append("\n".join([f"stage {stage + 1}: a shuffle{after}", *lines_of_stage]))
     if narrow:
-        blocks.append(f"Bottlenecks, which more executors do not speed up: {_listed(narrow)}.")
+        blocks.append(
+            f"Bottlenecks, which more executors do not speed up: {first_few(narrow, _NAMED)}."
+        )
     else:
         blocks.append("No rule is held to one bucket.")
     if reason := obstacle_on_streams(layout):
         uncut = lay_out(program, 1, staged=False).teams
         held = (name for team in uncut for own, _ in _in_one_bucket(team, rules) for name in own)
-        further = _listed(name for name in held if name not in narrow)
+        further = first_few((name for name in held if name not in narrow), _NAMED)
         blocks[-1] = blocks[-1] if narrow else "On bounded input, no rule is held to one bucket."
         blocks.append(
             f"On a stream no chain is split into stages, since {reason}.\n"
@@ -63,7 +66,7 @@ def _keyed(rule: Rule, keys: Mapping[str, Expr], program: Program, team: Team) -
     yield f"  {_heading(rule)}: {len(team.buckets)} buckets, by {shown}"
     copied = [f"{each.var} ({each.type})" for each in rule.all_patterns() if each.var not in keys]
     if copied:
-        yield f"    copied to every bucket: {_listed(copied)}"
+        yield f"    copied to every bucket: {first_few(copied, _NAMED)}"
     if program.is_standing(rule):
         yield "    every bucket is sent all the plain facts, and joins those of its own keys"
 
@@ -82,9 +85,3 @@ def _in_one_bucket(team: Team, rules: tuple[Rule, ...]) -> Iterator[tuple[list[s
             names += (each.production.name for each in component.productions)
             names += (each.name for each in views.outlets) if views and component.views else ()
     yield from ((names, reason) for reason, names in by_reason.items() if names)
-
-
-def _listed(names: Iterable[str]) -> str:
-    distinct = list(dict.fromkeys(names))
-    rest = f" and {len(distinct) - _NAMED:,} more" if distinct[_NAMED:] else ""
-    return ", ".join(distinct[:_NAMED]) + rest

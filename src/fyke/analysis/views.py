@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from fyke.analysis.phrases import counted
 from fyke.analysis.triples import Wording
 from fyke.model import views as v
 from fyke.model.errors import Span
+from fyke.model.prose import counted
 from fyke.model.steps import Fact
 from fyke.planner.views.joins import Joins, key_columns
 from fyke.runtime.protocol import FIRING_LIMIT, MATCH_LIMIT

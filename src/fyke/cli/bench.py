@@ -11,9 +11,10 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from fyke.cli.streams import counted, write_answer
+from fyke.cli.streams import write_answer
 from fyke.cluster.sessions import check_installed, check_java
 from fyke.model.errors import FykeError, UsageError
+from fyke.model.prose import counted
 from fyke.session import RuleSet, load
 from fyke.session.ruleset import plan_of
 

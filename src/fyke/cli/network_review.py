@@ -13,9 +13,10 @@ from fyke.analysis.review import Review, conclusion_of, event_types
 from fyke.cli import topologies
 from fyke.cli.review import errors_as_answer, rates_in, shown
 from fyke.cli.rules import options_in
-from fyke.cli.streams import counted, say, write_answer
+from fyke.cli.streams import say, write_answer
 from fyke.io.rdf.background import loaded
 from fyke.model.errors import UsageError, suggestion
+from fyke.model.prose import counted
 from fyke.session.networks.topology import Agent, Channel, Part, Producer, masked
 from fyke.session.ruleset import network_plan
 

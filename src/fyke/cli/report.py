@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from fyke.cli.streams import counted
 from fyke.io.writers.terminal import printable
+from fyke.model.prose import counted
 from fyke.session import Stats
 
 _NAMES_SHOWN = 12

@@ -35,7 +35,3 @@ def say(message: str) -> None:
 
 def safe_lines(text: str) -> str:
     return "\n".join(map(printable, text.split("\n")))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, BinaryIO
 from fyke.cli.paths import source_of
 from fyke.cli.rules import options_in, rules_of
 from fyke.cli.run import inputs_in
-from fyke.cli.streams import counted, say, write_answer
+from fyke.cli.streams import say, write_answer
 from fyke.ingress import Reject
 from fyke.model.errors import UsageError
+from fyke.model.prose import counted
 from fyke.session.loading import NETWORK_FILE
 from fyke.session.options import MOST
 from fyke.session.ruleset import plan_of

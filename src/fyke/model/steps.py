@@ -48,6 +48,11 @@ class Step(NamedTuple):
     changes: Sequence[Fact | Retraction] = ()
 
 
+def is_revision(change: Fact | Retraction, clock: int) -> bool:
+    """Whether it changes the past: an event that is retracted, or that ends before the clock."""
+    return change.end is not None and (isinstance(change, Retraction) or change.end < clock)
+
+
 def positional_id(source: str, position: int) -> str:
     """The id of a fact that came without one."""
     return f"{source}:{position}"

@@ -274,6 +274,13 @@ def variables_in(*formulas: Formula) -> Iterator[Variable]:
             yield from variables_in(*each.arguments)
 
 
+def value_of(formula: Formula, binding: Mapping[Variable, Cell]) -> Any:
+    """The `binding` has every variable of the formula."""
+    if isinstance(formula, Computed):
+        return formula.function(*(value_of(each, binding) for each in formula.arguments))
+    return binding[formula] if isinstance(formula, Variable) else formula
+
+
 def mentioned_by(part: Part) -> list[Variable]:
     if isinstance(part, Atom):
         return list(variables_in(*part.terms))

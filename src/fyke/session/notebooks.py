@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from typing import TYPE_CHECKING
 
-from fyke.analysis.phrases import counted
 from fyke.io.writers.terminal import printable
+from fyke.model.prose import counted
 from fyke.model.rejects import Reject
 
 if TYPE_CHECKING:

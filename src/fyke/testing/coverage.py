@@ -16,10 +16,10 @@ from fyke.analysis.explain.revisions import until
 from fyke.analysis.explain.silence import silenced
 from fyke.analysis.explain.where import Where
 from fyke.analysis.explain.words import file_of
-from fyke.analysis.phrases import counted
 from fyke.analysis.views import is_users
 from fyke.io.writers.terminal import printable
 from fyke.model.errors import Span
+from fyke.model.prose import counted
 from fyke.model.rules import Emit, Rule
 from fyke.model.views import Derived
 from fyke.session.engine import Engine

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 from fyke.io.writers.row_text import json_text
 from fyke.model.changes import ChangeRow, Output, PendingCall
 from fyke.model.errors import UsageError, suggestion
+from fyke.model.prose import function_name
 from fyke.model.rules import Program
 from fyke.model.times import to_datetime
 from fyke.testing.values import Term
@@ -26,7 +27,7 @@ def records_in(output: Output, program: Program) -> list[Record]:
 
 
 def call_type(function: object) -> str:
-    return CALL + getattr(function, "__name__", type(function).__name__)
+    return CALL + function_name(function)
 
 
 def net(records: Iterable[Record]) -> list[Record]:

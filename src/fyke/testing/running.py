@@ -9,10 +9,10 @@ from dataclasses import replace
 from typing import Any
 
 from fyke.analysis.explain.words import file_of
-from fyke.analysis.phrases import counted
 from fyke.ingress import Reject, Source
 from fyke.model.changes import Output, PendingCall
 from fyke.model.errors import FykeError, UsageError
+from fyke.model.prose import counted
 from fyke.session import RuleSet, Stats, load
 from fyke.session.engine import Engine
 from fyke.session.loading import names_in

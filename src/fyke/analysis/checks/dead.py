@@ -10,6 +10,7 @@ from fyke.analysis.phrases import phrase
 from fyke.model import productions as p
 from fyke.model.dependencies import ObjectFlows, emits, fed_types, recursive_types, writes
 from fyke.model.expressions import Apply, Attr, Const, Expr, aggregates_in, rename, rewrite
+from fyke.model.prose import listed
 from fyke.model.rules import MAIN, Emit, Focus, Pattern, Program, Rule
 from fyke.model.types import BOOL, INT
 from fyke.network.nodes import Network
@@ -58,11 +59,11 @@ def _of_conditions(rule: Rule) -> str:
 def _clash_phrase(culprits: Sequence[Expr]) -> str:
     if isinstance(culprits[0], Const):
         return "one of its conditions is always false; mend it or take it out"
-    *others, last = (f"`{phrase(each)}`" for each in culprits)
-    if not others:
-        return f"{last} is never true; mend it or take it out"
-    how_many = "all" if others[1:] else "both"
-    return f"{', '.join(others)} and {last} cannot {how_many} hold; mend one, or join them by an or"
+    parts = listed(f"`{phrase(each)}`" for each in culprits)
+    if len(culprits) == 1:
+        return f"{parts} is never true; mend it or take it out"
+    how_many = "both" if len(culprits) == 2 else "all"
+    return f"{parts} cannot {how_many} hold; mend one, or join them by an or"
 
 
 def _required_and_forbidden(rule: Rule) -> Pattern | None:

@@ -107,7 +107,7 @@ class _Checks:
     def _clash(self, derivation: v.Derivation) -> str:
         limits: dict[v.Variable, list[Limit]] = defaultdict(list)
         for formula in (each.formula for each in derivation.body if isinstance(each, v.Test)):
-            if not any(v.variables_in(formula)) and _value(formula) is not True:
+            if not any(v.variables_in(formula)) and v.value_of(formula, {}) is not True:
                 return "its filters are always false; mend them"
             if found := _limit(formula):
                 limits[found[0]].append(found[1])
@@ -175,12 +175,6 @@ class _Checks:
             return spell(each.variable) if isinstance(each, v.Let) else None, spell(each.formula)
 
         return tuple(map(spell, derivation.head)), frozenset(map(part, derivation.body))
-
-
-def _value(formula: v.Formula) -> object:
-    if isinstance(formula, v.Computed):
-        return formula.function(*map(_value, formula.arguments))
-    return formula
 
 
 def _limit(formula: v.Formula) -> tuple[v.Variable, Limit] | None:

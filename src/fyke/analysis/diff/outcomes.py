@@ -10,6 +10,7 @@ from fyke.io.writers.row_text import json_text
 from fyke.model import types as t
 from fyke.model.changes import ChangeRow, Output, PendingCall
 from fyke.model.errors import EvaluationError
+from fyke.model.prose import function_name
 from fyke.model.rejects import Reject
 from fyke.model.rules import Program
 from fyke.model.times import format_instant
@@ -95,7 +96,7 @@ class Outcome:
 
 
 def _as_row(call: PendingCall) -> ChangeRow:
-    name = getattr(call.function, "__name__", type(call.function).__name__)
+    name = function_name(call.function)
     fields = tuple(Field(f"arg{n + 1}", t.ANY) for n in range(len(call.arguments)))
     kind, values = FactType(f"call {name}", fields), tuple(map(_held, call.arguments))
     return ChangeRow("+", kind, "", call.rule, None, None, call.facts, values)

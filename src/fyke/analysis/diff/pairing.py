@@ -11,7 +11,7 @@ from functools import cache
 
 from fyke.analysis.diff.outcomes import Outcome, Result
 from fyke.analysis.diff.report import Diff, RuleDiff
-from fyke.analysis.phrases import counted
+from fyke.model.prose import counted
 
 _MOST_MOVES = 5
 

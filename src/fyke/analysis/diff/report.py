@@ -7,9 +7,9 @@ from typing import Any
 from fyke.analysis.diff.outcomes import Result
 from fyke.analysis.explain.views.spelling import bare
 from fyke.analysis.explain.words import fact_text, id_text, interval_text, value_text
-from fyke.analysis.phrases import counted
 from fyke.analysis.triples import shortened
 from fyke.io.writers.terminal import printable
+from fyke.model.prose import counted
 from fyke.model.types import Value
 from fyke.model.values import value_key
 

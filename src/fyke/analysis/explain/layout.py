@@ -6,8 +6,8 @@ from itertools import groupby
 
 from fyke.analysis.explain.answers import Condition, Miss, Reason, WhyNot
 from fyke.analysis.explain.words import id_text, value_text, values_text
-from fyke.analysis.phrases import counted
 from fyke.io.writers.terminal import printable
+from fyke.model.prose import counted
 
 _DEEPEST = 10
 _MOST_BRANCHES, _AT_EACH_END = 12, 4

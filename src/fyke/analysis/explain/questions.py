@@ -9,16 +9,16 @@ from itertools import chain
 from fyke.analysis.explain.answers import Miss, Reason, RulePlace, WhyNot
 from fyke.analysis.explain.recording import Recording
 from fyke.analysis.explain.replay import Replay, started
-from fyke.analysis.explain.revisions import is_revision, until
+from fyke.analysis.explain.revisions import until
 from fyke.analysis.explain.silence import silenced
 from fyke.analysis.explain.trees import Tree, shown_row
 from fyke.analysis.explain.where import Where
-from fyke.analysis.explain.words import id_text, listed, time_text
-from fyke.analysis.phrases import counted
+from fyke.analysis.explain.words import id_text, time_text
 from fyke.model.errors import RunError, UsageError, suggestion
 from fyke.model.garbage import CollectorPause
+from fyke.model.prose import counted, listed
 from fyke.model.rehearsal import rehearsal
-from fyke.model.steps import Fact, Step
+from fyke.model.steps import Fact, Step, is_revision
 
 
 def why(recording: Recording, id: str) -> Reason:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from fyke.analysis.explain.words import time_text
-from fyke.analysis.phrases import counted
 from fyke.ingress import Reject, Steps
+from fyke.model.prose import counted
 from fyke.model.rehearsal import Originals
 from fyke.model.rules import Program
 from fyke.model.steps import Fact, Step

@@ -36,10 +36,6 @@ def until(recording: Recording, count: int) -> Recording:
     return replace(recording, eras=[*earlier, replace(last, steps=[steps])], drains=False)
 
 
-def is_revision(change: Fact | Retraction, clock: int) -> bool:
-    return change.end is not None and (isinstance(change, Retraction) or change.end < clock)
-
-
 def _worked_in(history: Iterator[Step], retracted: list[tuple[Fact, int]]) -> list[Step]:
     steps, late = list[Step](), list[Step]()
     events: dict[tuple[str | None, str, int], Fact] = {}

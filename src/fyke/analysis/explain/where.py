@@ -55,11 +55,6 @@ class Where:
         keys = list(map(value_key, self.readings(name)))
         return value_key(value) in keys or (type(value) not in _HELD and str(value) in keys)
 
-    def admits(self, records: Iterable[Mapping[str, Value]]) -> bool:
-        """Whether each field has its value in one of these."""
-        own = list(records)
-        return all(any(n in r and self.matches(n, r[n]) for r in own) for n in self.given)
-
 
 _HELD = (bool, int, float, Decimal, str, bytes, datetime, timedelta, list, dict, type(None))
 

@@ -1,7 +1,7 @@
 """Values, times and facts as short text, with no character that could steer a terminal."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 from decimal import Decimal
 
@@ -96,8 +96,3 @@ def id_text(id: str) -> str:
 
 def file_of(span: Span) -> str:
     return span.file.removeprefix(os.getcwd() + os.sep)
-
-
-def listed(items: Iterable[str], word: str = "and") -> str:
-    *others, last = items
-    return f"{', '.join(others)} {word} {last}" if others else last

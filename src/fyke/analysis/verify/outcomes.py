@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
-from fyke.analysis.phrases import name_of
 from fyke.model.changes import ChangeRow, Fault, Output, PendingCall
 from fyke.model.errors import RunError
+from fyke.model.prose import function_name
 from fyke.model.steps import Retraction, Step
 from fyke.model.times import EARLIEST, LATEST, format_instant
 from fyke.runtime.protocol import LAPSED, Pending
@@ -58,7 +58,7 @@ class Outcome:
                 for each in self.faults
             ),
             *(
-                f"call {name_of(c.function)}{c.arguments!r} by {c.rule} on {c.facts!r}"
+                f"call {function_name(c.function)}{c.arguments!r} by {c.rule} on {c.facts!r}"
                 for c in self.calls
             ),
             *(f"unknown {each}" for each in self.unknown),

@@ -1,5 +1,6 @@
 """The outcome of a verification. Only what was explored to its end is called verified."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
@@ -8,6 +9,7 @@ from typing import Any, Literal
 from fyke.analysis.verify.findings import Difference, Exploration, Runs
 from fyke.analysis.verify.nets.pnml import pnml_of
 from fyke.model.bounds import Bounds
+from fyke.model.prose import counted, first_few
 from fyke.network.nodes import Network
 
 _MOST_LISTED = 12
@@ -47,7 +49,7 @@ class Verification:
             "not_covered": list(self._not_covered()),
             "difference": self._difference and asdict(self._difference),
         }
-        return {name: _with_lists(part) for name, part in whole.items()}
+        return dict(json.loads(json.dumps(whole)))  # With lists for tuples.
 
     def __str__(self) -> str:
         if self._difference:
@@ -145,19 +147,9 @@ def _shown(difference: Difference) -> Iterator[str]:
 
 
 def _listed(names: Sequence[str]) -> str:
-    own = list(dict.fromkeys(names))
-    more = len(own) - _MOST_LISTED
-    return ", ".join(own[:_MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")
+    return first_few(names, _MOST_LISTED)
 
 
 def _counts(**counts: int) -> str:
-    def plural(noun: str) -> str:
-        return f"{noun}es" if noun.endswith("ch") else f"{noun}s"
 
-    return ", ".join(f"{n:,} {noun if n == 1 else plural(noun)}" for noun, n in counts.items())
-
-
-def _with_lists(part: object) -> object:
-    if isinstance(part, dict):
-        return {name: _with_lists(each) for name, each in part.items()}
-    return [_with_lists(each) for each in part] if isinstance(part, tuple | list) else part
+    return ", ".join(counted(n, noun) for noun, n in counts.items())

@@ -15,6 +15,7 @@ from fyke.languages.python.standins import FactStandIn, StandIn, expression, hol
 from fyke.model import types as t
 from fyke.model.errors import RuleError
 from fyke.model.expressions import Expr
+from fyke.model.prose import function_name
 from fyke.model.signatures import cast
 from fyke.model.types import Value
 
@@ -41,7 +42,7 @@ def bind(
         made = function(*[read(held) for read in readers], **{k: v(held) for k, v in named.items()})
         return made if returns_held else plain(made)
 
-    adapter.__name__ = adapter.__qualname__ = _name(function)
+    adapter.__name__ = adapter.__qualname__ = function_name(function)
     return adapter, tuple(values)
 
 
@@ -69,10 +70,6 @@ def _reader(argument: object, values: list[Expr]) -> _Reader:
     return _reader(StandIn(cast(expression(argument), shape.type), shape), values)
 
 
-def _name(function: object) -> str:
-    return getattr(function, "__name__", type(function).__name__)
-
-
 def _check(function: object, arguments: Sequence[object], keywords: Mapping[str, object]) -> None:
     if isinstance(function, StandIn) or not callable(function):
         raise RuleError(
@@ -80,15 +77,15 @@ def _check(function: object, arguments: Sequence[object], keywords: Mapping[str,
         )
     if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
         raise RuleError(
-            f"{_name(function)} is async, and nothing would await it; "
+            f"{function_name(function)} is async, and nothing would await it; "
             "give a plain function, which may hand the work to your event loop"
         )
     for cell in getattr(function, "__closure__", None) or ():
         with suppress(ValueError):  # An empty cell.
             if isinstance(cell.cell_contents, StandIn):
                 raise RuleError(
-                    f"{_name(function)} reads a variable of the rule from its closure, where it "
-                    "stays a stand-in; pass it as an argument, as in (function, p)"
+                    f"{function_name(function)} reads a variable of the rule from its closure, "
+                    "where it stays a stand-in; pass it as an argument, as in (function, p)"
                 )
     try:
         signature = inspect.signature(function)
@@ -97,7 +94,7 @@ def _check(function: object, arguments: Sequence[object], keywords: Mapping[str,
     try:
         signature.bind(*arguments, **keywords)
     except TypeError as error:
-        raise RuleError(f"{_name(function)} cannot take these arguments: {error}") from None
+        raise RuleError(f"{function_name(function)} cannot take these arguments: {error}") from None
 
 
 def result_shape(function: Any) -> Shape:

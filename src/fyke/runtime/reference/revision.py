@@ -11,10 +11,6 @@ from fyke.model.steps import Fact, Retraction, Step
 _Item = TypeVar("_Item")
 
 
-def is_revision(change: Fact | Retraction, clock: int) -> bool:
-    return change.end is not None and (isinstance(change, Retraction) or change.end < clock)
-
-
 def revised(history: Sequence[Step], revision: Fact | Retraction) -> list[Step]:
     assert revision.end is not None
     if isinstance(revision, Fact):

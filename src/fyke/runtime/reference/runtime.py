@@ -8,12 +8,12 @@ from fyke.model.changes import Output
 from fyke.model.dependencies import firing_order
 from fyke.model.revision import check_revisable
 from fyke.model.rules import Program
-from fyke.model.steps import Step
+from fyke.model.steps import Step, is_revision
 from fyke.model.types import Value
 from fyke.runtime.protocol import FIRING_LIMIT, Pending
 from fyke.runtime.reference.queries import Row, answers
 from fyke.runtime.reference.ration import Ration
-from fyke.runtime.reference.revision import correction, is_revision, revised
+from fyke.runtime.reference.revision import correction, revised
 from fyke.runtime.reference.run import Run
 
 if TYPE_CHECKING:

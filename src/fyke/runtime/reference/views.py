@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from fyke.model import views as v
 from fyke.model.steps import Fact, Step
@@ -121,7 +121,7 @@ class ReferenceViews:
         self.fruitful.add(derivation.rule)
         found: Bag = Counter()
         for match, copies in matches:
-            found[tuple(value_of(each, match) for each in derivation.head)] += copies
+            found[tuple(v.value_of(each, match) for each in derivation.head)] += copies
         return found
 
     def _extender(
@@ -129,9 +129,9 @@ class ReferenceViews:
     ) -> Callable[[Solution], list[tuple[Solution, int]]]:
         """What gives the matches that one leads to, each with its number of copies."""
         if isinstance(part, v.Test):
-            return lambda match: [(match, 1)] * (value_of(part.formula, match) is True)
+            return lambda match: [(match, 1)] * (v.value_of(part.formula, match) is True)
         if isinstance(part, v.Let):
-            return lambda m: _unified([part.variable], [((value_of(part.formula, m),), 1)], m)
+            return lambda m: _unified([part.variable], [((v.value_of(part.formula, m),), 1)], m)
         terms, rows = part.terms, self.rows(part.view)
         known = [at for at, t in enumerate(terms) if not isinstance(t, v.Variable) or t in bound]
         alike: dict[v.Row, list[tuple[v.Row, int]]] = defaultdict(list)
@@ -140,7 +140,7 @@ class ReferenceViews:
         self._ration.spend(len(rows) // 8)
 
         def extend(match: Solution) -> list[tuple[Solution, int]]:
-            candidates = alike.get(tuple([value_of(terms[at], match) for at in known]), [])
+            candidates = alike.get(tuple([v.value_of(terms[at], match) for at in known]), [])
             self._ration.spend(1 + len(candidates))
             found = _unified(terms, candidates, match)
             return [(match, 1)] * (not found) if part.negated else found
@@ -150,12 +150,6 @@ class ReferenceViews:
 
 def triples_in(terms: Sequence[str]) -> set[v.Row]:
     return set(zip(terms[::3], terms[1::3], terms[2::3], strict=True))
-
-
-def value_of(formula: v.Formula, match: Solution) -> Any:
-    if isinstance(formula, v.Computed):
-        return formula.function(*(value_of(each, match) for each in formula.arguments))
-    return match[formula] if isinstance(formula, v.Variable) else formula
 
 
 def _unified(

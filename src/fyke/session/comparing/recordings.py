@@ -8,9 +8,9 @@ from fyke.analysis.diff import Diff, Outcome, compared
 from fyke.analysis.explain.recording import Era, Recording
 from fyke.analysis.explain.replay import started
 from fyke.analysis.explain.revisions import revised
-from fyke.analysis.explain.words import listed
 from fyke.ingress.catalogue import ANY_TYPE, Catalogue
 from fyke.io.writers import output_types
+from fyke.model.prose import listed
 from fyke.model.rehearsal import rehearsal
 from fyke.model.rules import Program
 from fyke.model.steps import Retraction, Step

@@ -16,10 +16,11 @@ from fyke.analysis.explain.productions.grounds import (
     whole,
 )
 from fyke.analysis.explain.productions.search import Fault, Search, Trial, overshoot
-from fyke.analysis.explain.words import id_text, listed, time_text, values_text
+from fyke.analysis.explain.words import id_text, time_text, values_text
 from fyke.model import productions as p
 from fyke.model.objects import DEFAULT_ENTRY
 from fyke.model.productions import Element
+from fyke.model.prose import listed
 from fyke.model.times import format_duration
 from fyke.model.types import Value
 

@@ -11,6 +11,7 @@ from fyke.analysis.explain.productions.chronicle import Chronicle
 from fyke.analysis.explain.words import value_text
 from fyke.model import productions as p
 from fyke.model.productions import Element, Row
+from fyke.model.prose import counted
 from fyke.model.times import EARLIEST
 from fyke.model.types import Value
 
@@ -135,7 +136,7 @@ class Grounds:
         self, kind: str, text: str, branches: Sequence[Sequence[Element]], row: Row
     ) -> Ground:
         members = [(e, each) for e in branches for each in self._state.rows(e, row)]
-        text += f" over {len(members):,} match{'es' * (len(members) != 1)}"
+        text += f" over {counted(len(members), 'match')}"
         omitted = max(0, len(members) - MOST_MEMBERS)
         del members[MOST_MEMBERS // 2 : MOST_MEMBERS // 2 + omitted]
         grounds = chain.from_iterable(self.of(e, each, len(row)) for e, each in members)

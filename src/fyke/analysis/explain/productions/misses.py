@@ -11,9 +11,10 @@ from fyke.analysis.explain.productions.grounds import whole
 from fyke.analysis.explain.productions.watch import Near, Watch
 from fyke.analysis.explain.productions.wishes import Wishes, patterns_of
 from fyke.analysis.explain.where import Where
-from fyke.analysis.explain.words import at_text, id_text, listed, values_text
+from fyke.analysis.explain.words import at_text, id_text, values_text
 from fyke.model.changes import Fault
 from fyke.model.productions import Production
+from fyke.model.prose import listed
 from fyke.model.steps import Fact
 
 if TYPE_CHECKING:

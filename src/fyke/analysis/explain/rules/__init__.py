@@ -23,7 +23,8 @@ from fyke.analysis.explain.rules.search import Search
 from fyke.analysis.explain.rules.wanted import Wanted, fields_of
 from fyke.analysis.explain.trees import Tree, shown_row
 from fyke.analysis.explain.where import Where
-from fyke.analysis.explain.words import at_text, listed, values_text
+from fyke.analysis.explain.words import at_text, values_text
+from fyke.model.prose import listed
 from fyke.model.rules import Emit, Insert, Program, Rule, Update
 from fyke.model.steps import Fact
 from fyke.model.types import FactType, Value

@@ -13,8 +13,9 @@ from fyke.analysis.explain.rules.scenes import Scene
 from fyke.analysis.explain.rules.wording import values_of
 from fyke.analysis.explain.trees import Tree
 from fyke.analysis.explain.words import fact_text, file_of, interval_text, time_text, values_text
-from fyke.analysis.phrases import counted, facts_phrase
+from fyke.analysis.phrases import facts_phrase, with_end
 from fyke.model import expressions as e
+from fyke.model.prose import counted
 from fyke.model.queries import Goal
 from fyke.model.rules import Quantifier
 from fyke.model.times import EARLIEST, LATEST, to_datetime
@@ -176,7 +177,7 @@ def _stretch(lookup: Lookup, scene: Scene) -> tuple[int | None, int]:
             lasts.append(scene.bound[order.second].fact.end)
     first = max((each for each in firsts if each is not None), default=None)
     last = min(each for each in lasts if each is not None)
-    return first and first - (first % 1000 == 1), min(last + (last % 1000 == 999), LATEST)
+    return first and first - (first % 1000 == 1), min(with_end(last), LATEST)
 
 
 def _proved(proof: Proof, tree: Tree, seen: set[int]) -> Reason:

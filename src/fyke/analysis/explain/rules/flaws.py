@@ -11,7 +11,7 @@ from fyke.analysis.explain.journal import Known
 from fyke.analysis.explain.rules.scenes import Scene, Test, reader
 from fyke.analysis.explain.rules.wording import Wording
 from fyke.analysis.explain.words import id_text, values_text
-from fyke.analysis.phrases import rounded_up
+from fyke.analysis.phrases import rounded_up, with_end
 from fyke.model import expressions as e
 from fyke.model.errors import EvaluationError
 from fyke.model.times import UNITS, format_duration
@@ -112,7 +112,7 @@ def _gap_text(gap: e.Gap, scene: Scene, wording: Wording) -> str:
     left, right = (f"{wording.label(each.var)} {each.side}ed" for each in (gap.left, gap.right))
     apart = scene.over(gap) + gap.limit
     if gap.limit > 0:
-        bound = gap.limit + (gap.limit % 1000 == 999)
+        bound = with_end(gap.limit)
         over = f"{format_duration(apart - bound)} over" if apart > bound else "just at the end of"
         actual = f"{left} {format_duration(apart)} after {right}"
         return f"came {over} the {rounded_up(gap.limit)} bound: {actual}"

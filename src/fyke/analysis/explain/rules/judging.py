@@ -16,6 +16,7 @@ from fyke.analysis.explain.rules.reading import Reading
 from fyke.analysis.explain.rules.scenes import Scene, Test
 from fyke.analysis.explain.rules.turns import Turns
 from fyke.analysis.explain.words import at_text, time_text, values_text
+from fyke.analysis.phrases import with_end
 from fyke.model.errors import EvaluationError
 from fyke.model.rules import Deadline, Quantifier
 from fyke.model.times import DAWN
@@ -212,7 +213,7 @@ class Judge:
                 anchor = scene.bound[deadline.anchor]
                 until = scene.clock if deadline.grid else _instants(deadline, anchor)[0]
                 if until == scene.clock >= clock:
-                    shown = time_text(until + (until % 1000 == 999))
+                    shown = time_text(with_end(until))
                     text = f"still waiting until {shown}; the clock is{at_text(clock)}"
                     condition = sought(reading, quantifier, lookup, scene)
                     yield Flaw("waiting", lookup.var, scene, text, condition)

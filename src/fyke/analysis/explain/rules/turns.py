@@ -9,10 +9,11 @@ from fyke.analysis.explain.rules.flaws import Flaw, name_of
 from fyke.analysis.explain.rules.lookups import order_of
 from fyke.analysis.explain.rules.reading import Reading
 from fyke.analysis.explain.rules.scenes import Scene, reader
-from fyke.analysis.explain.words import at_text, listed, time_text
+from fyke.analysis.explain.words import at_text, time_text
 from fyke.analysis.productions import controls_phrases
 from fyke.model.dependencies import can_halt, control
 from fyke.model.errors import EvaluationError
+from fyke.model.prose import listed
 from fyke.model.times import format_duration
 from fyke.model.values import value_key
 from fyke.model.wording import THROTTLE

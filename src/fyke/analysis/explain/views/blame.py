@@ -6,7 +6,7 @@ from itertools import islice
 
 from fyke.analysis.explain.answers import Miss
 from fyke.analysis.explain.views.annals import Annals, Arrival
-from fyke.analysis.explain.views.matching import filled, unified, value_of
+from fyke.analysis.explain.views.matching import filled, unified
 from fyke.analysis.explain.views.search import Fault, Search, Trial
 from fyke.analysis.explain.views.support import Setting, Support, Way, anything, trees
 from fyke.analysis.explain.words import at_text, id_text, time_text, values_text
@@ -14,7 +14,7 @@ from fyke.analysis.views import is_users
 from fyke.model import views as v
 from fyke.model.terms import OWL, RDF, RDFS
 from fyke.model.times import format_duration
-from fyke.model.views import Atom, Derivation, Term
+from fyke.model.views import Atom, Derivation, Term, value_of
 
 _DEEPEST = 3
 """How far a missing triple is followed through the rules that would have inferred it."""

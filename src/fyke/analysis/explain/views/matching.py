@@ -5,16 +5,10 @@ from itertools import chain
 from typing import Any, TypeAlias
 
 from fyke.model import views as v
-from fyke.model.views import Atom, Cell, Formula, Part, Row, Term, Variable
+from fyke.model.views import Atom, Cell, Part, Row, Term, Variable
 from fyke.runtime.rete.views.inspection import Inspection
 
 Binding: TypeAlias = Mapping[Variable, Cell]
-
-
-def value_of(formula: Formula, binding: Binding) -> Any:
-    if isinstance(formula, v.Computed):
-        return formula.function(*(value_of(each, binding) for each in formula.arguments))
-    return binding[formula] if isinstance(formula, Variable) else formula
 
 
 def filled(terms: Sequence[Term], binding: Binding) -> tuple[Term, ...]:
@@ -58,9 +52,9 @@ class Matcher:
 
     def extended(self, part: Part, binding: Binding) -> Iterator[Binding]:
         if isinstance(part, v.Test):
-            found = binding if value_of(part.formula, binding) is True else None
+            found = binding if v.value_of(part.formula, binding) is True else None
         elif isinstance(part, v.Let):
-            found = unified((part.variable,), (value_of(part.formula, binding),), binding)
+            found = unified((part.variable,), (v.value_of(part.formula, binding),), binding)
         else:
             rows = self.rows_like(part.view, filled(part.terms, binding))
             if not part.negated:

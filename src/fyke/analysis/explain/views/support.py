@@ -13,9 +13,9 @@ from fyke.analysis.explain.views.phrases import Phrases
 from fyke.analysis.explain.views.proofs import Claim, Inference, Proofs
 from fyke.analysis.explain.views.shapes import Shapes
 from fyke.analysis.explain.words import at_text, id_text, values_text
-from fyke.analysis.phrases import counted
 from fyke.analysis.views import is_users
 from fyke.model import views as v
+from fyke.model.prose import counted
 from fyke.model.steps import Fact
 from fyke.model.times import DAWN, to_datetime
 from fyke.model.views import PACKET, Row, Term, Variable

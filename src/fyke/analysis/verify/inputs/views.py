@@ -11,7 +11,7 @@ from typing import Any
 from fyke.analysis.verify.inputs.drafts import Draft, Drafter
 from fyke.model import terms
 from fyke.model import views as v
-from fyke.runtime.reference.views import value_of
+from fyke.model.views import value_of
 
 _ROOM = 24
 """Past so many atoms, no view is unfolded that has a base."""
