@@ -6,7 +6,7 @@ from datetime import timedelta
 import fyke
 from fyke import Rule
 from fyke.analysis.checks import findings
-from fyke.analysis.description import describe
+from fyke.analysis.description.components import describe
 from tests.planner.test_complex_events import etalis
 from tests.planner.test_plans import A, B, Owner, network_of, pair
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import fyke
-from fyke.analysis.stages import describe_stages
+from fyke.analysis.description.stages import describe_stages
 from fyke.cluster.job import Deployment
 from fyke.cluster.loads import PRINTED
 from fyke.cluster.passes import Orders

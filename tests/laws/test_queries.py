@@ -4,7 +4,7 @@ from collections import Counter
 from contextlib import closing
 from unittest.mock import patch
 
-from fyke.analysis.queries import describe_queries
+from fyke.analysis.description.queries import describe_queries
 from fyke.columns.arrays import to_array, to_values
 from fyke.model.errors import RunError
 from fyke.model.values import value_key

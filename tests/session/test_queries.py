@@ -10,7 +10,7 @@ import pytest
 
 import fyke
 from fyke import Query, Rule
-from fyke.analysis.description import describe
+from fyke.analysis.description.components import describe
 from fyke.session.ruleset import plan_of
 
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from fyke.analysis.description import describe
+from fyke.analysis.description.components import describe
 from fyke.analysis.drawing.dot import dot_of, has_graphviz, svg_of
 from fyke.analysis.drawing.dress import dress_graph
 from fyke.analysis.drawing.graph import Graph
 from fyke.analysis.drawing.rete import rete_graph
-from fyke.analysis.views import own_rules
+from fyke.analysis.origins import own_rules
 from fyke.model.dependencies import positions
 from fyke.model.errors import Span, UsageError, suggestion
 from fyke.model.steps import Fact

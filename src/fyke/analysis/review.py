@@ -6,7 +6,7 @@ from typing import Any
 from fyke.analysis.checks import Finding, findings
 from fyke.analysis.checks.bounds import Bound, bounds
 from fyke.analysis.checks.rates import Rates
-from fyke.analysis.views import own_rules
+from fyke.analysis.origins import own_rules
 from fyke.model.prose import counted
 from fyke.model.rules import Program
 from fyke.model.views import GRAPH, PACKET, Views

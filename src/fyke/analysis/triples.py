@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from fyke.analysis.origins import own_rules
 from fyke.model import views as v
 from fyke.model.terms import OWL, RDF, RDFS, XSD
 from fyke.model.times import format_duration
@@ -87,3 +88,8 @@ class Wording:
             first = view.derivations[0]
             view = self._views[first.atoms[0].view] if first.closed and first.atoms else view
         return view if isinstance(view, v.Windowed) else None
+
+
+def wording_of(views: v.Views, planned: Mapping[str, v.View] | None = None) -> Wording:
+    files = [each.span.file for each in views.outlets] + [s.file for _, s in own_rules(views)]
+    return Wording(files, planned or {each.name: each for each in views.views})

@@ -21,7 +21,7 @@ from fyke.session.ruleset import plan_of
 
 
 def generate(given: Namespace, stdout: BinaryIO) -> int:
-    from fyke.analysis.stages import describe_stages
+    from fyke.analysis.description.stages import describe_stages
     from fyke.cluster.generate import carried, job_text
     from fyke.cluster.job import checked_buckets
     from fyke.planner.stages import lay_out

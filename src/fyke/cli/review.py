@@ -68,7 +68,7 @@ def shown(plan: "Plan", format: str) -> str | Mapping[str, Any]:
 
 
 def _on_spark(given: Namespace) -> str:
-    from fyke.analysis.stages import describe_stages
+    from fyke.analysis.description.stages import describe_stages
     from fyke.planner.stages import lay_out
 
     if given.format != "text" or given.only:

@@ -7,18 +7,16 @@ from typing import Any
 
 from fyke.analysis.explain import rules as flat
 from fyke.analysis.explain.answers import Condition, Miss, RulePlace, WhyNot
-from fyke.analysis.explain.looking import condition_at, replayed
+from fyke.analysis.explain.places import condition_at, rule_at
 from fyke.analysis.explain.productions.chronicle import Chronicle
-from fyke.analysis.explain.productions.wishes import patterns_of
+from fyke.analysis.explain.productions.wishes import joined_patterns
 from fyke.analysis.explain.recording import Recording
-from fyke.analysis.explain.replay import Replay
+from fyke.analysis.explain.replay import Replay, replayed
 from fyke.analysis.explain.revisions import until
 from fyke.analysis.explain.silence import silenced
 from fyke.analysis.explain.where import Where
-from fyke.analysis.explain.words import file_of
-from fyke.analysis.views import is_users
+from fyke.analysis.origins import is_users
 from fyke.io.writers.terminal import printable
-from fyke.model.errors import Span
 from fyke.model.prose import counted
 from fyke.model.rules import Emit, Rule
 from fyke.model.views import Derived
@@ -136,7 +134,7 @@ class Coverage:
             fired = Counter(each.production for each in chronicle.firings)
         branches = Counter(each.name for each in productions)
         for each in productions:
-            place, patterns = _place(each.name, each.span), patterns_of(each)
+            place, patterns = rule_at(each.span, each.name), joined_patterns(each)
             if branches[each.name] > 1:
                 text = f"the branch {', '.join(match.text or match.type for match in patterns)}"
                 self._rules[place].note(condition_at(each.span, text, {}), fired[each] > 0)
@@ -146,10 +144,10 @@ class Coverage:
         """A rule over triples outputs nothing, so it is asked whether it matched."""
         if not (views := replay.program.views):
             return
-        yield from ((_place(e.name, e.span), 0) for e in views.outlets if e.text)
+        yield from ((rule_at(e.span, e.name), 0) for e in views.outlets if e.text)
         derived = (each for each in views.views if isinstance(each, Derived))
         rules = (rule for each in derived for rule in each.derivations if is_users(rule))
-        places = dict.fromkeys(_place(each.rule, each.span) for each in rules)
+        places = dict.fromkeys(rule_at(each.span, each.rule) for each in rules)
         steps = sum(1 for _ in replay.recording.eras[-1].each_step())
         ends = range(steps, 0, -_STEPS_SEEN)
         for end in ends[:_MOST_ASKED]:
@@ -171,10 +169,6 @@ class Coverage:
 
 def _asked(replay: Replay, name: str) -> list[WhyNot]:
     return [each.why_not(name, Where({})) for each in replay.explainers if name in each.names()]
-
-
-def _place(name: str, span: Span) -> RulePlace:
-    return RulePlace(name, file_of(span), span.line)
 
 
 def _made_by(rule: Rule) -> Hashable:

@@ -8,7 +8,7 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
-from fyke.analysis.explain.words import file_of
+from fyke.analysis.explain.places import file_of
 from fyke.ingress import Reject, Source
 from fyke.model.changes import Output, PendingCall
 from fyke.model.errors import FykeError, UsageError

@@ -6,7 +6,7 @@ import pytest
 
 from fyke.analysis.verify.feeds import Feed
 from fyke.analysis.verify.inputs.aims import Aims
-from fyke.analysis.verify.records import trace_of
+from fyke.analysis.verify.traces import trace_of
 from fyke.analysis.verify.trials import steps_of
 from fyke.session.ruleset import plan_of
 from tests.analysis.verify.examples import loaded, rule_sets

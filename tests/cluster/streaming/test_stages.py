@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 import fyke
-from fyke.analysis.stages import describe_stages
+from fyke.analysis.description.stages import describe_stages
 from fyke.cluster.streaming import group
 from fyke.cluster.streaming.setup import streaming_job
 from fyke.planner.stages import lay_out

@@ -3,7 +3,7 @@
 A warning that is often wrong gets ignored, so each check keeps quiet where it is in doubt.
 """
 
-from fyke.analysis.checks import dead, duplicates, growth, loops, products, queries
+from fyke.analysis.checks import dead, duplicates, growth, loops, products, views
 from fyke.analysis.checks.findings import Finding
 from fyke.analysis.checks.sketches import sketches_of
 from fyke.network.nodes import Network
@@ -23,6 +23,6 @@ def findings(network: Network) -> list[Finding]:
         *loops.loops(program, live),
         *products.cross_products(program, live),
         *(each for each in growth.growing(network, live) if each.rule not in names),
-        *(queries.of_queries(program.views) if program.views else ()),
+        *(views.of_views(program.views) if program.views else ()),
     ]
     return sorted(dict.fromkeys(found), key=lambda each: (each.span.file, each.span.line))

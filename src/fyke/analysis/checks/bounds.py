@@ -10,10 +10,10 @@ from typing import Any
 
 from fyke.analysis.checks.amounts import Amount
 from fyke.analysis.checks.rates import Rate, Rates
+from fyke.analysis.description.productions import horizons_of
+from fyke.analysis.origins import own_rules
 from fyke.analysis.phrases import key_parts, phrases
 from fyke.analysis.plan import rules_in
-from fyke.analysis.productions import patterns_of
-from fyke.analysis.views import own_rules
 from fyke.model import views as v
 from fyke.model.dependencies import ObjectFlows, derived_types, fed_types, recursive_types
 from fyke.model.expressions import Attr
@@ -120,7 +120,7 @@ class _Counts:
     def of_production(self, node: n.ProductionNode) -> Iterator[tuple[Amount, bool]]:
         """For each pattern, with whether only a sweep frees its events."""
         objects = self._network.program.objects
-        for match, horizon in patterns_of(node):
+        for match, horizon in horizons_of(node):
             kind = objects.types.get(match.type) if objects else None
             if match.length is not None:
                 yield Amount.of(match.length), False

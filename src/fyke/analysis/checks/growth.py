@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from fyke.analysis.checks.findings import Finding
 from fyke.analysis.checks.sketches import Sketch
-from fyke.analysis.productions import unbounded_patterns
+from fyke.analysis.description.productions import unbounded_patterns
 from fyke.analysis.triples import Wording
 from fyke.model.dependencies import ObjectFlows
 from fyke.model.rules import Emit, Insert, Pattern, Program, Retract, Rule, Window

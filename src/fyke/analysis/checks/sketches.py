@@ -8,7 +8,7 @@ which a `FactId` stands for all the fields of a fact.
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from fyke.analysis.checks.words import ELSEWHERE, Scope, Words, inside, split, words_of
+from fyke.analysis.checks.production_text import ELSEWHERE, Scope, Words, inside, split, words_of
 from fyke.languages.drl.java.values.names import accessor
 from fyke.model import productions as p
 from fyke.model.dependencies import listened_fields

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import count
 
+from fyke.analysis.description.productions import heading_of, kept_phrases, tidy
+from fyke.analysis.description.rules import ending_lines, stage_phrase
 from fyke.analysis.drawing.graph import Graph
 from fyke.analysis.drawing.views import add_views
 from fyke.analysis.phrases import (
@@ -12,8 +14,6 @@ from fyke.analysis.phrases import (
     phrase,
     rounded_up,
 )
-from fyke.analysis.productions import heading_of, kept_phrases, tidy
-from fyke.analysis.rules import ending_lines, stage_phrase
 from fyke.model import productions as p
 from fyke.model.dependencies import ObjectFlows, writes
 from fyke.model.times import format_duration

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from fyke.analysis.description.views import WRITES
 from fyke.analysis.drawing.graph import Graph
-from fyke.analysis.triples import Wording
-from fyke.analysis.views import WRITES, is_users, wording_of
+from fyke.analysis.origins import is_users
+from fyke.analysis.triples import Wording, wording_of
 from fyke.model import views as v
 
 

@@ -1,6 +1,7 @@
 """Takes a recording's steps again on the RETE runtime. It makes no call, and outputs nothing."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from fyke.analysis.explain.kinds import explainers_for
 from fyke.analysis.explain.recording import Era, Recording, TurnedAway
 from fyke.analysis.explain.revisions import revised
 from fyke.analysis.explain.where import Where
+from fyke.model.changes import Fault
 from fyke.model.errors import RunError, UsageError
 from fyke.model.rehearsal import rehearsal
 from fyke.model.rules import Program
@@ -108,3 +110,23 @@ def started(
     if base:
         runtime.restore(base)
     return runtime
+
+
+@contextmanager
+def replayed(
+    replay: Replay,
+    attach: Callable[[ReteRuntime], object],
+    is_done: Callable[[], bool] = lambda: False,
+) -> Iterator[list[Fault]]:
+    """Takes the steps once more, and gives the rules' errors. Inside, the rehearsal still lasts.
+
+    It is for productions and views, whose state can be read only while it is replayed.
+    """
+    faults: list[Fault] = []
+    with rehearsal(replay.eras[0].originals):
+        with suppress(RunError):  # The first replay has noted it.
+            for era, runtime in replay.runtimes(lambda runtime, program: attach(runtime)):
+                for steps in era.steps:
+                    if not is_done():
+                        faults += runtime.apply(steps).faults
+        yield faults

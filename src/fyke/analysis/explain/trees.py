@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 _DEEPEST = 60
 """Well within what Python's stack, and a reader of JSON, can take."""
 _MOST_RESULTS = 5_000
+MOST_MEMBERS = 1_000
+"""Of one group of an accumulate or a query."""
 
 
 class Tree:

@@ -1,12 +1,10 @@
 """Values, times and facts as short text, with no character that could steer a terminal."""
 
-import os
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 from decimal import Decimal
 
 from fyke.io.writers.terminal import printable
-from fyke.model.errors import Span
 from fyke.model.times import (
     DAWN,
     EARLIEST,
@@ -92,7 +90,3 @@ def fact_text(kind: FactType | str, data: Mapping[str, Value]) -> str:
 def id_text(id: str) -> str:
     """The start of a hash is enough to ask about it."""
     return id[:12] if len(id) == 32 and not id.strip("0123456789abcdef") else printable(id)
-
-
-def file_of(span: Span) -> str:
-    return span.file.removeprefix(os.getcwd() + os.sep)

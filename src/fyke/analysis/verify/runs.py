@@ -11,8 +11,8 @@ from fyke.analysis.verify.findings import Difference, Finding, OnProgress, Runs
 from fyke.analysis.verify.inputs.aims import Aims
 from fyke.analysis.verify.inputs.streams import Input
 from fyke.analysis.verify.judges import Afresh, trials_of
-from fyke.analysis.verify.records import trace_of
 from fyke.analysis.verify.shrinking import smallest
+from fyke.analysis.verify.traces import trace_of
 from fyke.analysis.verify.trials import MOST_ROWS, Trial, steps_of
 from fyke.model.bounds import Bounds
 from fyke.model.errors import RunError

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar, overload
 
 from fyke.languages.python.agenda import checked
 from fyke.languages.python.classes import plain
+from fyke.languages.python.clauses import Queries
 from fyke.languages.python.consequences import linked
 from fyke.languages.python.declarations import (
     Declaration,
@@ -19,7 +20,6 @@ from fyke.languages.python.declarations import (
 )
 from fyke.languages.python.likeness import alike
 from fyke.languages.python.places import at, caller, definition_of
-from fyke.languages.python.queries import Queries
 from fyke.languages.python.selections import selection_of
 from fyke.languages.python.standins import positive
 from fyke.languages.python.tracing import trace_clause, trace_rule

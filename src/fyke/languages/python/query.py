@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from fyke.languages.python.clauses import Heading, Queries
 from fyke.languages.python.draft import Draft
 from fyke.languages.python.places import caller
-from fyke.languages.python.queries import Heading, Queries
 from fyke.languages.python.rule import Rule
 from fyke.languages.python.shapes import Shape
 from fyke.languages.python.standins import StandIn, expression

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 from inspect import Parameter
 
 from fyke.languages.python.classes import is_record_class
+from fyke.languages.python.clauses import Queries
 from fyke.languages.python.declarations import Declaration, Declarations, undeclared
 from fyke.languages.python.draft import Draft
 from fyke.languages.python.places import user_code
-from fyke.languages.python.queries import Queries
 from fyke.languages.python.query import Query
 from fyke.languages.python.rule import Rule
 from fyke.languages.python.scopes import resolve

@@ -2,7 +2,7 @@
 
 import pytest
 
-from fyke.analysis.description import describe
+from fyke.analysis.description.components import describe
 from fyke.session.ruleset import plan_of
 from tests.languages.drl.flat.sides import check, load, play, reasons
 

@@ -8,7 +8,7 @@ from unittest.mock import patch
 import pyarrow as pa
 import pytest
 
-from fyke.analysis.queries import describe_queries
+from fyke.analysis.description.queries import describe_queries
 from fyke.session.ruleset import plan_of
 from fyke.session.runtimes import ChosenRuntime
 from tests.effort import seeds

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from fyke.analysis.checks import findings
-from fyke.analysis.description import describe
+from fyke.analysis.description.components import describe
 from fyke.model import productions as p
 from fyke.model.errors import UsageError
 from fyke.model.expressions import Attr, Const

@@ -7,26 +7,24 @@ while, and further ones do it for the firings that a tree comes to.
 from collections.abc import Collection, Container, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from fyke.analysis.explain.answers import Condition, Miss, Reason, RulePlace, SourcePlace, WhyNot
-from fyke.analysis.explain.looking import condition_at, replayed
+from fyke.analysis.explain.answers import Condition, Miss, Reason, SourcePlace, WhyNot
+from fyke.analysis.explain.places import condition_at, rule_at
 from fyke.analysis.explain.productions.chronicle import Chronicle, Firing, Version
 from fyke.analysis.explain.productions.grounds import Ground, Grounds, conditions_of
 from fyke.analysis.explain.productions.misses import Misses
-from fyke.analysis.explain.productions.wishes import patterns_of
+from fyke.analysis.explain.productions.wishes import joined_patterns
+from fyke.analysis.explain.replay import Replay, replayed
 from fyke.analysis.explain.trees import Tree
 from fyke.analysis.explain.where import Where
-from fyke.analysis.explain.words import at_text, file_of
+from fyke.analysis.explain.words import at_text
 from fyke.model.productions import Production
 from fyke.model.rules import Program
 from fyke.model.steps import Fact
 from fyke.model.times import to_datetime
 from fyke.runtime.rete import ReteRuntime
 from fyke.runtime.rete.productions.tokens import Token
-
-if TYPE_CHECKING:
-    from fyke.analysis.explain.replay import Replay
 
 _EAGER = 2_000
 """So many elements are read in the first replay."""
@@ -57,7 +55,7 @@ class _Reader(Chronicle):
 
 
 class Explainer:
-    def __init__(self, replay: "Replay") -> None:
+    def __init__(self, replay: Replay) -> None:
         self._replay, self._chronicle = replay, _Reader((), _EAGER)
         self._margin = 0
         """How many firings around a wanted one the next replay reads too."""
@@ -105,7 +103,7 @@ class Explainer:
             shown,
             kind="result",
             text=shown.text + version.history(),
-            rule=RulePlace(production.name, file_of(production.span), production.span.line),
+            rule=rule_at(production.span, production.name),
             conditions=reading.conditions,
             withdrawn=version.fate,
             because=tuple(because),
@@ -169,7 +167,7 @@ class Explainer:
         if reading and reading.facts == _ids(firing):
             return reading
         # The rules read something, such as a random number, that differs between replays.
-        pairs = zip(patterns_of(firing.production), firing.joined, strict=True)
+        pairs = zip(joined_patterns(firing.production), firing.joined, strict=True)
         return _Reading(
             (), (), [Ground("fact", "", m.variable or None, v.number) for m, v in pairs]
         )

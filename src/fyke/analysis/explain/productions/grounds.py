@@ -6,8 +6,9 @@ from itertools import chain
 from typing import NamedTuple
 
 from fyke.analysis.explain.answers import Condition
-from fyke.analysis.explain.looking import MOST_MEMBERS, condition_at
+from fyke.analysis.explain.places import condition_at
 from fyke.analysis.explain.productions.chronicle import Chronicle
+from fyke.analysis.explain.trees import MOST_MEMBERS
 from fyke.analysis.explain.words import value_text
 from fyke.model import productions as p
 from fyke.model.productions import Element, Row

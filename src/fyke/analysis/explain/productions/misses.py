@@ -2,23 +2,21 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from fyke.analysis.explain.answers import Miss, Reason, WhyNot
-from fyke.analysis.explain.looking import SHOWN, condition_at, replayed, shortlist
+from fyke.analysis.explain.places import condition_at
 from fyke.analysis.explain.productions.chronicle import Chronicle, Firing, Version
 from fyke.analysis.explain.productions.grounds import whole
 from fyke.analysis.explain.productions.watch import Near, Watch
-from fyke.analysis.explain.productions.wishes import Wishes, patterns_of
+from fyke.analysis.explain.productions.wishes import Wishes, joined_patterns
+from fyke.analysis.explain.replay import Replay, replayed
+from fyke.analysis.explain.shortlist import SHOWN, shortlist
 from fyke.analysis.explain.where import Where
 from fyke.analysis.explain.words import at_text, id_text, values_text
 from fyke.model.changes import Fault
 from fyke.model.productions import Production
 from fyke.model.prose import listed
 from fyke.model.steps import Fact
-
-if TYPE_CHECKING:
-    from fyke.analysis.explain.replay import Replay
 
 _SEEDS = 100
 """Of the facts that pass a pattern's own tests, and as many of those that do not."""
@@ -31,7 +29,7 @@ _PARTIAL = (
 class Misses:
     def __init__(
         self,
-        replay: "Replay",
+        replay: Replay,
         chronicle: Chronicle,
         branches: Sequence[Production],
         where: Where,
@@ -65,7 +63,7 @@ class Misses:
         ]
 
     def _seeds(self, branch: Production) -> set[int]:
-        patterns, met_by = patterns_of(branch), self._wishes.met_by
+        patterns, met_by = joined_patterns(branch), self._wishes.met_by
         versions = [
             each
             for each in self._chronicle.versions
@@ -109,7 +107,7 @@ class Misses:
             if len(each.met) == len(met)
         }
         ranked = sorted(distinct.values(), key=lambda each: (each.rank, -each.moment))
-        for number, (near, similar) in enumerate(shortlist(ranked, _place)):
+        for number, (near, similar) in enumerate(shortlist(ranked, lambda e: e.blamed.miss)):
             miss, sought = near.blamed
             is_followed = sought and not (number and self._where.is_held)
             because = self._replay.misses_of(*sought) if sought and is_followed else ()
@@ -141,8 +139,3 @@ class Misses:
         facts = listed(names or ["no fact"])
         text = f"a firing{at_text(firing.clock)} on {facts}, which added no fact"
         return Reason("firing", text, because=tuple(map(self._show, firing.joined)))
-
-
-def _place(near: Near) -> object:
-    miss = near.blamed.miss
-    return miss.kind, miss.condition and (miss.condition.line, miss.condition.text)

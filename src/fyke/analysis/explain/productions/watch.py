@@ -11,13 +11,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from fyke.analysis.explain.answers import Reason
-from fyke.analysis.explain.looking import condition_at
+from fyke.analysis.explain.places import condition_at
 from fyke.analysis.explain.productions import delays
 from fyke.analysis.explain.productions.blame import Blame, Blamed
 from fyke.analysis.explain.productions.chronicle import Chronicle, Version, version_of
 from fyke.analysis.explain.productions.delays import Delay, Held
 from fyke.analysis.explain.productions.search import Search, Trial
-from fyke.analysis.explain.productions.wishes import Wishes, patterns_of
+from fyke.analysis.explain.productions.wishes import Wishes, joined_patterns
 from fyke.model import productions as p
 from fyke.model.objects import DEFAULT_ENTRY
 from fyke.model.steps import Fact
@@ -57,7 +57,7 @@ class Watch(Chronicle):
         self._blame = Blame(self, self.search, show)
         self._patterns = [e for e in p.walk(production.elements) if isinstance(e, p.Match)]
         self._asks = any(isinstance(each, p.Ask) for each in p.walk(production.elements))
-        self._joined = patterns_of(production)
+        self._joined = joined_patterns(production)
         self._tried: dict[Handle, None] = {}
         self._held: dict[tuple[Handle, ...], Held] = {}
         self._settled: set[tuple[Handle, ...]] = set()

@@ -26,7 +26,7 @@ class Wishes:
     ) -> None:
         """Raises UsageError for a field that the rule has nowhere."""
         self.given = where.given
-        rule, joined = branches[0].name, [each for e in branches for each in patterns_of(e)]
+        rule, joined = branches[0].name, [each for e in branches for each in joined_patterns(e)]
         shapes = list({(id(each.shape), each.kind): each for each in versions}.values())
 
         def fields(name: str) -> list[str]:
@@ -66,7 +66,7 @@ class Wishes:
 
     def admit(self, firing: Firing) -> bool:
         """By its results if they have the field, or else by its facts."""
-        pairs = zip(firing.joined, patterns_of(firing.production), strict=True)
+        pairs = zip(firing.joined, joined_patterns(firing.production), strict=True)
         met = set[str]().union(*(self.met_by(*each) for each in pairs))
         for name in self.given:
             results = [data[name] for each in firing.made if name in (data := each.data)]
@@ -83,6 +83,6 @@ class Wishes:
         return self._places[name][1]
 
 
-def patterns_of(production: p.Production) -> list[p.Match]:
+def joined_patterns(production: p.Production) -> list[p.Match]:
     """Those whose facts it joins."""
     return [each for each in production.elements if isinstance(each, p.Match)]

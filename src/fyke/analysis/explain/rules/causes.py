@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from fyke.analysis.explain.answers import Condition, Reason, RulePlace
+from fyke.analysis.explain.answers import Condition, Reason
 from fyke.analysis.explain.journal import Firing, Known
+from fyke.analysis.explain.places import rule_at
 from fyke.analysis.explain.rules.goals import Proof
 from fyke.analysis.explain.rules.lookups import Lookup, WindowLookup
 from fyke.analysis.explain.rules.reading import Reading
 from fyke.analysis.explain.rules.scenes import Scene
 from fyke.analysis.explain.rules.wording import values_of
 from fyke.analysis.explain.trees import Tree
-from fyke.analysis.explain.words import fact_text, file_of, interval_text, time_text, values_text
+from fyke.analysis.explain.words import fact_text, interval_text, time_text, values_text
 from fyke.analysis.phrases import facts_phrase, with_end
 from fyke.model import expressions as e
 from fyke.model.prose import counted
@@ -21,7 +22,7 @@ from fyke.model.rules import Quantifier
 from fyke.model.times import EARLIEST, LATEST, to_datetime
 
 if TYPE_CHECKING:
-    from fyke.analysis.explain.rules import Explainer
+    from fyke.analysis.explain.rules.explainer import Explainer
 
 _MOST_MEMBERS = 2_000
 
@@ -194,7 +195,7 @@ def _proved(proof: Proof, tree: Tree, seen: set[int]) -> Reason:
         because.append(Reason("absent", f"no {fact_text(name, values)}", type=name, data=values))
     if len(because) == 1 and because[0].type == query.name and because[0].data == data:
         return because[0]
-    rule = RulePlace(query.name, file_of(span), span.line)
+    rule = rule_at(span, query.name)
     return replace(found, rule=rule, because=tuple(because))
 
 

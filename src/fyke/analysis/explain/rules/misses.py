@@ -25,7 +25,7 @@ from fyke.model.types import Value
 from fyke.model.values import value_key
 
 if TYPE_CHECKING:
-    from fyke.analysis.explain.rules import Explainer
+    from fyke.analysis.explain.rules.explainer import Explainer
 
 _MOST, _MOST_ALIKE = 6, 3
 _MOST_LIKENED = 5_000

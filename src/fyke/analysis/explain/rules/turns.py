@@ -4,13 +4,13 @@ from bisect import bisect_right
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import islice
 
+from fyke.analysis.description.productions import controls_phrases
 from fyke.analysis.explain.journal import Firing, Known
 from fyke.analysis.explain.rules.flaws import Flaw, name_of
 from fyke.analysis.explain.rules.lookups import order_of
 from fyke.analysis.explain.rules.reading import Reading
 from fyke.analysis.explain.rules.scenes import Scene, reader
 from fyke.analysis.explain.words import at_text, time_text
-from fyke.analysis.productions import controls_phrases
 from fyke.model.dependencies import can_halt, control
 from fyke.model.errors import EvaluationError
 from fyke.model.prose import listed

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from linecache import getline
 
-from fyke.analysis.explain.answers import Condition, RulePlace
+from fyke.analysis.explain.answers import Condition
+from fyke.analysis.explain.places import file_of, rule_at
 from fyke.analysis.explain.rules.scenes import Scene, Test, reader
-from fyke.analysis.explain.words import file_of
 from fyke.analysis.phrases import key_value, phrase, rounded_up
 from fyke.model import expressions as e
 from fyke.model.errors import EvaluationError
@@ -30,7 +30,7 @@ class Wording:
         self.names = dict(self._written[WHOLE].names) if self.is_positional else {}
         self._named = {expr: name for name, expr in self.names.items()}
         self._is_quoted = self.is_positional or rule.patterns[0].var in self._written
-        self.place = RulePlace(rule.name, file_of(rule.span), rule.span.line)
+        self.place = rule_at(rule.span, rule.name)
 
     def label(self, var: str) -> str:
         if self.is_positional and var in self._written:

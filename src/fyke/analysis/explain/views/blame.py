@@ -10,7 +10,7 @@ from fyke.analysis.explain.views.matching import filled, unified
 from fyke.analysis.explain.views.search import Fault, Search, Trial
 from fyke.analysis.explain.views.support import Setting, Support, Way, anything, trees
 from fyke.analysis.explain.words import at_text, id_text, time_text, values_text
-from fyke.analysis.views import is_users
+from fyke.analysis.origins import is_users
 from fyke.model import views as v
 from fyke.model.terms import OWL, RDF, RDFS
 from fyke.model.times import format_duration

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import islice
-from typing import TYPE_CHECKING
 
-from fyke.analysis.explain.answers import Miss, Reason, RulePlace, WhyNot
-from fyke.analysis.explain.looking import replayed
+from fyke.analysis.explain.answers import Miss, Reason, WhyNot
+from fyke.analysis.explain.places import rule_at
+from fyke.analysis.explain.replay import Replay, replayed
 from fyke.analysis.explain.trees import Tree, shown_row
 from fyke.analysis.explain.views.annals import Annals
 from fyke.analysis.explain.views.misses import Misses, Target
@@ -16,17 +16,14 @@ from fyke.analysis.explain.views.phrases import Phrases
 from fyke.analysis.explain.views.shapes import Shapes
 from fyke.analysis.explain.views.support import Setting, Support, Way, anything, trees
 from fyke.analysis.explain.where import Where
-from fyke.analysis.explain.words import at_text, file_of, id_text
-from fyke.analysis.views import is_users
+from fyke.analysis.explain.words import at_text, id_text
+from fyke.analysis.origins import is_users
 from fyke.model import views as v
 from fyke.model.changes import ChangeRow
 from fyke.model.rules import Program
 from fyke.model.steps import Fact
 from fyke.runtime.rete import ReteRuntime
 from fyke.runtime.rete.views.packets import triples_of
-
-if TYPE_CHECKING:
-    from fyke.analysis.explain.replay import Replay
 
 
 @dataclass(slots=True, eq=False)
@@ -43,7 +40,7 @@ class _Record:
 
 
 class Explainer:
-    def __init__(self, replay: "Replay") -> None:
+    def __init__(self, replay: Replay) -> None:
         views = replay.program.views or v.Views((), ())
         self._replay, self._shapes = replay, Shapes(views)
         self._phrases = Phrases(views, self._shapes)
@@ -144,7 +141,7 @@ class Explainer:
         outlet, way = self._shapes.outlets[record.row.rule], record.way or Way()
         return replace(
             self._shown(record),
-            rule=RulePlace(outlet.name, file_of(outlet.span), outlet.span.line),
+            rule=rule_at(outlet.span, outlet.name),
             conditions=way.conditions,
             because=tuple(self._expanded(each) for each in trees(way.because)),
         )

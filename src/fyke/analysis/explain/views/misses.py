@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from fyke.analysis.explain.answers import Miss, Reason, WhyNot
-from fyke.analysis.explain.looking import SHOWN, replayed, shortlist
+from fyke.analysis.explain.replay import Replay, replayed
+from fyke.analysis.explain.shortlist import SHOWN, shortlist
 from fyke.analysis.explain.views.annals import Annals
 from fyke.analysis.explain.views.blame import Blame
 from fyke.analysis.explain.views.matching import Binding, filled, unified
@@ -17,9 +18,6 @@ from fyke.analysis.explain.where import Where
 from fyke.model import views as v
 from fyke.model.changes import ChangeRow
 from fyke.model.views import GRAPH, PACKET, Derivation, Row, Term, Variable
-
-if TYPE_CHECKING:
-    from fyke.analysis.explain.replay import Replay
 
 _STEPS = 40
 """Of the newest, and as many of those in which a term of the question came."""
@@ -45,7 +43,7 @@ class _Near(NamedTuple):
 
 class Misses:
     def __init__(
-        self, replay: "Replay", setting: Setting, first: Annals, target: Target, where: Where
+        self, replay: Replay, setting: Setting, first: Annals, target: Target, where: Where
     ) -> None:
         """`first` is of the first replay. Raises UsageError for a variable that it has nowhere."""
         self._replay, self._setting, self._first, self._target = replay, setting, first, target
@@ -77,8 +75,8 @@ class Misses:
             is_vaguer = any(unified(head, other, {}) is not None for other, _ in kept)
             if not (is_vaguer or self._was_given(head)):
                 kept.append((head, near))
-        chosen = shortlist((near.miss for _, near in kept), _place)
-        misses = tuple(replace(miss, similar=similar) for miss, similar in chosen)
+        chosen = shortlist((near for _, near in kept), lambda each: each.miss)
+        misses = tuple(replace(near.miss, similar=similar) for near, similar in chosen)
         newest = tuple(show() for show in reversed(results[-SHOWN:]))
         note = _PARTIAL if self._is_partial else None
         return WhyNot(self._target.name, self._given, len(results), misses, newest, note)
@@ -171,7 +169,3 @@ def _weight(miss: Miss) -> tuple[int, int]:
     below = [_weight(each) for each in miss.because]
     depth = max((each[0] for each in below), default=int(miss.kind != "missing"))
     return depth, len(miss.facts) + sum(each[1] for each in below)
-
-
-def _place(miss: Miss) -> object:
-    return miss.kind, miss.condition and (miss.condition.line, miss.condition.text)

@@ -4,13 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from fyke.analysis.explain.answers import Condition, RulePlace
-from fyke.analysis.explain.looking import condition_at
+from fyke.analysis.explain.places import condition_at, rule_at
 from fyke.analysis.explain.views.matching import Binding, filled, unified
 from fyke.analysis.explain.views.shapes import Shapes
 from fyke.analysis.explain.views.spelling import aggregates_in, bare, call_at, expression_at
-from fyke.analysis.explain.words import file_of
+from fyke.analysis.origins import is_rule, is_users, own_rules
 from fyke.analysis.triples import Wording, shortened
-from fyke.analysis.views import is_users, own_rules
 from fyke.model import views as v
 from fyke.model.errors import Span
 from fyke.model.types import Value
@@ -73,7 +72,7 @@ class Phrases:
         return all(each.span != part.span for each in derivation.atoms)
 
     def condition(self, part: Part, derivation: Derivation, binding: Binding) -> Condition:
-        query = self._texts.get(derivation.rule) if self._is_query(derivation) else None
+        query = None if is_rule(derivation) else self._texts.get(derivation.rule)
         span = self.span_of(part)
         if isinstance(part, Atom):
             text = f"{'no ' * part.negated}{self.pattern(part.view, part.terms)}"
@@ -103,11 +102,8 @@ class Phrases:
     def place(self, derivation: Derivation) -> RulePlace:
         name, span = derivation.rule, derivation.span
         if is_users(derivation):
-            return RulePlace(name, file_of(span), span.line)
+            return rule_at(span, name)
         return RulePlace(f"{name} of {span.file.rpartition('/')[2].removesuffix('.rules')}")
-
-    def _is_query(self, derivation: Derivation) -> bool:
-        return not derivation.span.file.lower().endswith(".rules")
 
     def _inside(self, name: str, terms: Sequence[Term]) -> Iterator[str]:
         view = self._shapes.views[name]

@@ -6,14 +6,14 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from fyke.analysis.explain.answers import Condition, Reason, SourcePlace
-from fyke.analysis.explain.looking import MOST_MEMBERS
+from fyke.analysis.explain.trees import MOST_MEMBERS
 from fyke.analysis.explain.views.annals import Annals
 from fyke.analysis.explain.views.matching import Matcher, filled
 from fyke.analysis.explain.views.phrases import Phrases
 from fyke.analysis.explain.views.proofs import Claim, Inference, Proofs
 from fyke.analysis.explain.views.shapes import Shapes
 from fyke.analysis.explain.words import at_text, id_text, values_text
-from fyke.analysis.views import is_users
+from fyke.analysis.origins import is_users
 from fyke.model import views as v
 from fyke.model.prose import counted
 from fyke.model.steps import Fact

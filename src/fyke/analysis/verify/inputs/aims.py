@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from random import Random
 
+from fyke.analysis.origins import is_users
 from fyke.analysis.verify.inputs.drafts import Draft, Drafter
 from fyke.analysis.verify.inputs.palette import Palette
 from fyke.analysis.verify.inputs.productions import time_bounds
 from fyke.analysis.verify.inputs.rules import scene_of_rule
 from fyke.analysis.verify.inputs.streams import Input, assemble
 from fyke.analysis.verify.inputs.views import scene_of_view
-from fyke.analysis.views import is_users
 from fyke.model import views as v
 from fyke.model.rules import Program
 

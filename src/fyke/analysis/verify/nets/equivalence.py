@@ -15,8 +15,8 @@ from fyke.analysis.verify.nets.petri import End, explore
 from fyke.analysis.verify.nets.pieces import Piece, alike_pieces
 from fyke.analysis.verify.nets.rete import rete_net
 from fyke.analysis.verify.outcomes import differing
-from fyke.analysis.verify.records import trace_of
 from fyke.analysis.verify.shrinking import smallest
+from fyke.analysis.verify.traces import trace_of
 from fyke.model.bounds import Bounds
 from fyke.model.times import format_instant
 from fyke.network.nodes import Network

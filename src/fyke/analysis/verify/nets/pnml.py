@@ -6,10 +6,10 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from fyke.analysis.verify.nets.dress import dress_net, job_counts
+from fyke.analysis.verify.nets.outlines import production_net, view_net
 from fyke.analysis.verify.nets.petri import Net
 from fyke.analysis.verify.nets.pieces import alike_pieces
 from fyke.analysis.verify.nets.rete import rete_net
-from fyke.analysis.verify.nets.sketches import production_net, view_net
 from fyke.network.levels import needed
 from fyke.network.nodes import Network
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from fyke.analysis.description.productions import controls_phrases
+from fyke.analysis.description.queries import goal_phrase
 from fyke.analysis.phrases import (
     equalities,
     facts_phrase,
@@ -10,8 +12,6 @@ from fyke.analysis.phrases import (
     phrases,
     rounded_up,
 )
-from fyke.analysis.productions import controls_phrases
-from fyke.analysis.queries import goal_phrase
 from fyke.model.expressions import Expr, rename, walk
 from fyke.model.prose import function_name
 from fyke.model.rules import Call, Consequence, Emit, Focus, Halt, Insert, Selection, Throttle

@@ -8,7 +8,8 @@ from functools import partial
 from fyke.analysis.checks.contradictions import Limit, leave_no_value
 from fyke.analysis.checks.findings import Finding, Kind
 from fyke.analysis.checks.renaming import canonical
-from fyke.analysis.views import is_users, wording_of
+from fyke.analysis.origins import is_rule, is_users
+from fyke.analysis.triples import wording_of
 from fyke.languages.sparql.functions import comparisons as c
 from fyke.languages.sparql.functions.values import DOUBLE, value_of
 from fyke.model import views as v
@@ -26,7 +27,7 @@ _SIGNS: dict[object, str] = {
 _SIGNS[c.unequal] = "ne"
 
 
-def of_queries(views: v.Views) -> Iterator[Finding]:
+def of_views(views: v.Views) -> Iterator[Finding]:
     checks = _Checks(views)
     for outlet in (each for each in views.outlets if each.span.file):
         for kind, message in checks.of_query(outlet):
@@ -82,7 +83,7 @@ class _Checks:
             )
 
     def _is_of_a_query(self, view: v.Derived) -> bool:
-        return not any(each.span.file.lower().endswith(".rules") for each in view.derivations)
+        return not any(map(is_rule, view.derivations))
 
     def _repeats(self, key: Hashable, name: str) -> Iterator[tuple[Kind, str]]:
         if (first := self._seen.setdefault(key, name)) != name:

@@ -32,7 +32,7 @@ def production_lines(node: ProductionNode, program: Program) -> Iterator[str]:
 
 def kept_phrases(node: ProductionNode, program: Program) -> Iterator[str]:
     """For each pattern. That of plain facts is empty."""
-    return (_kept(match, horizon, program) for match, horizon in patterns_of(node))
+    return (_kept(match, horizon, program) for match, horizon in horizons_of(node))
 
 
 def query_lines(query: ProductionQuery) -> Iterator[str]:
@@ -43,15 +43,15 @@ def query_lines(query: ProductionQuery) -> Iterator[str]:
 
 
 def unbounded_patterns(node: ProductionNode, program: Program) -> list[Match]:
-    patterns = patterns_of(node)
+    patterns = horizons_of(node)
     return [match for match, horizon in patterns if _kept(match, horizon, program) == _EVER]
 
 
 _EVER = "kept for ever"
 
 
-def patterns_of(node: ProductionNode) -> Iterator[tuple[Match, int | None]]:
-    """Each with its horizon."""
+def horizons_of(node: ProductionNode) -> Iterator[tuple[Match, int | None]]:
+    """Each pattern, nested ones too, with how long its events can matter. None is for ever."""
     matches = (each for each in walk(node.production.elements) if isinstance(each, Match))
     return zip(matches, node.horizons, strict=True)
 

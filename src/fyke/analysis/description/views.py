@@ -1,11 +1,10 @@
 """The views in the text of `fyke plan`, as they would start out on some background."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Collection, Iterator, Sequence
 
-from fyke.analysis.triples import Wording
+from fyke.analysis.origins import is_users
+from fyke.analysis.triples import wording_of
 from fyke.model import views as v
-from fyke.model.errors import Span
 from fyke.model.prose import counted
 from fyke.model.steps import Fact
 from fyke.planner.views.joins import Joins, key_columns
@@ -24,8 +23,6 @@ WRITES = {
     "whole": "the whole answer, as events",
 }
 _MOST_ROUTES = 12
-_PACKAGE = str(Path(__file__).parents[1])
-"""The rules of the regimes are in files there."""
 
 
 def describe_views(views: v.Views, background: Sequence[Fact], only: Collection[str]) -> list[str]:
@@ -42,17 +39,6 @@ def describe_views(views: v.Views, background: Sequence[Fact], only: Collection[
     outlets = (each for each in views.outlets if not only or each.name in only)
     blocks = [text.reasoning(), *map(text.query, outlets)]
     return [heading, *filter(None, map("\n".join, blocks))]
-
-
-def own_rules(views: v.Views) -> list[tuple[str, Span]]:
-    """The rules of `.rules` files, by name and place."""
-    derivations = (d for e in views.views if isinstance(e, v.Derived) for d in e.derivations)
-    return list(dict.fromkeys((each.rule, each.span) for each in derivations if is_users(each)))
-
-
-def wording_of(views: v.Views, planned: Mapping[str, v.View] | None = None) -> Wording:
-    files = [each.span.file for each in views.outlets] + [s.file for _, s in own_rules(views)]
-    return Wording(files, planned or {each.name: each for each in views.views})
 
 
 class _Text:
@@ -163,11 +149,6 @@ class _Text:
 
     def _size(self, view: str) -> int:
         return sum(self._circuit.relations[view].table.copies().values())
-
-
-def is_users(derivation: v.Derivation) -> bool:
-    file = derivation.span.file
-    return file.lower().endswith(".rules") and not file.startswith(_PACKAGE)
 
 
 def _indented(lines: Iterator[str], levels: int = 1) -> Iterator[str]:

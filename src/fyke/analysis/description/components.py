@@ -1,14 +1,14 @@
-"""The text of `fyke plan`: each component, what it remembers, and where and how its rules run."""
+"""A whole network in words: each component, what it remembers, and where its rules run."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
+from fyke.analysis.description.productions import production_lines, query_lines
+from fyke.analysis.description.queries import describe_queries
+from fyke.analysis.description.rules import rule_lines, source_phrase
+from fyke.analysis.description.views import describe_views
 from fyke.analysis.phrases import key_phrase, lifetime_phrase, rounded_up
-from fyke.analysis.productions import production_lines, query_lines
-from fyke.analysis.queries import describe_queries
-from fyke.analysis.rules import rule_lines, source_phrase
-from fyke.analysis.views import describe_views
 from fyke.model.steps import Fact
 from fyke.model.times import format_duration
 from fyke.network.dress import shard_key
