@@ -9,15 +9,15 @@ WORD, SYMBOL, NUMBER, STRING, BROKEN, END = range(1, 7)
 _LETTER = r"[\w$\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0dff\u0e31-\u0e4e\u3099\u309a]"
 _TOKEN = re.compile(
     rf"""
-    (?: [\s\ufeff\u200b\x1a]+ | //[^\n]* | /\*.*?\*/
+    (?> [\s\ufeff\u200b\x1a]+ | //[^\n]* | /\*.*?\*/
       | (?<![\w)\]])\#[^\n]* | \#(?![^\W\d])[^\n]*      # the old comment, unless an inline cast
     )*+
     (?: ( (?!\d){_LETTER}+ )
       | ( [(){{}}\[\],;@\#?] | && | \|\| | \+\+ | -- | -> | \*\* | :: | !\. | \.\? | \.(?!\d)
         | (?:<<|[-+*%&|^<>=!:~]|/(?!\*))=? )            # `>>` is two, as it may close generics
       | ( (?:\d[\d_]*(?:\.(?![^\W\d]{{2}})[\d_]*)? | \.\d+) (?:[eE][-+]\d)? \w* )
-      | ( "(?:[^"\\\n]|\\.)*+" | '(?:[^'\\\n]|\\.)*+'
-        | "(?:[^"\\]|\\.)*+"(?=[ ]*[),;]) )             # over lines, if that quote looks closing
+      | ( "(?>[^"\\\n]|\\.)*+" | '(?>[^'\\\n]|\\.)*+'
+        | "(?>[^"\\]|\\.)*+"(?=[ ]*[),;]) )             # over lines, if that quote looks closing
       | ( /\*.* | . )
       | ( \Z )
     )""",
