@@ -1,8 +1,9 @@
 """Changes in columns: what the batch runtime gives, and what tables and files are made of."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,9 @@ from fyke.columns.arrays import Array, Ints, Mask, to_array, to_values
 from fyke.columns.buffers import arrow_of
 from fyke.model.changes import ChangeColumns, ChangeRow
 from fyke.model.types import INT, STRING, FactType, Field, ListOf
+
+Spread: TypeAlias = Callable[..., Iterable[Array]]
+"""`map`, or that of a pool of threads."""
 
 
 class Origins:
@@ -94,15 +98,22 @@ class Block:
         )
 
 
-def joined(blocks: Sequence[Block]) -> Block:
-    """Blocks whose origins have equal pairs, end to end. The rows have no positions."""
+def joined(blocks: Sequence[Block], order: Ints | None = None, spread: Spread = map) -> Block:
+    """Blocks whose origins have equal pairs, end to end or in that order, with no positions."""
+
+    def column(parts: Sequence[Array]) -> Array:
+        whole = pa.concat_arrays(parts)
+        return whole if order is None else whole.take(arrow_of(order))
+
     first = blocks[0]
-    if len(blocks) == 1:
+    if len(blocks) == 1 and order is None:
         return first
     own = ((each.id, each.start, each.end, each.causes, *each.columns.values()) for each in blocks)
-    id, start, end, causes, *values = map(pa.concat_arrays, zip(*own, strict=True))
+    id, start, end, causes, *values = spread(column, zip(*own, strict=True))
     withdrawn = np.concatenate([each.withdrawn for each in blocks])
     origin = np.concatenate([each.origin for each in blocks])
+    if order is not None:
+        withdrawn, origin = withdrawn.take(order), origin.take(order)
     columns = dict(zip(first.columns, values, strict=True))
     return Block(origin[:0], withdrawn, first.origins, origin, id, start, end, causes, columns)
 

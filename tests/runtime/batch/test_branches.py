@@ -18,5 +18,6 @@ def test_branches_are_interleaved_and_made_distinct_as_on_rete(tmp_path, many):
     expected = rules.run(events, runtime="rete")
     assert 0 < len(expected) < 240
     with patch("fyke.runtime.batch.report.MANY", many):
-        for size in (1, 7, 1000):
-            assert list(rules.run(events, runtime="batch", batch_size=size)) == list(expected)
+        for size, threads in ((1, 1), (7, 2), (1000, 1)):
+            got = rules.run(events, runtime="batch", batch_size=size, threads=threads)
+            assert list(got) == list(expected)

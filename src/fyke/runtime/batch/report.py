@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from fyke.columns.arrays import Ints
-from fyke.columns.blocks import Block, Blocks, joined
+from fyke.columns.blocks import Block, Blocks, Spread, joined
 from fyke.columns.counting import counting
 from fyke.model.changes import Fault, Output, PendingCall
 from fyke.runtime.batch.kernels.sorting import in_mixed_runs
@@ -62,12 +62,12 @@ def positions_of(parts: Sequence[Keyed[Block]]) -> list[Ints]:
     return _positions(parts, 0)
 
 
-def merged(reports: Sequence[Report], rule_count: int, ordered: bool) -> Output:
+def merged(reports: Sequence[Report], rule_count: int, ordered: bool, spread: Spread) -> Output:
     """If not `ordered`, additions may stay grouped by rule, where there is no withdrawal."""
     blocks = [each for report in reports for each in report.blocks]
     withdraws = any(each.rows.withdrawn.any() for each in blocks)
     if ordered and not withdraws and _are_branches(blocks):
-        whole = joined([each.rows for each in blocks]).take(_order(blocks, rule_count))
+        whole = joined([each.rows for each in blocks], _order(blocks, rule_count), spread)
         placed = [replace(whole, position=counting(0, len(whole)))]
     else:
         positions = _positions(blocks, rule_count if ordered or withdraws else None)

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from fyke.columns.batches import Batch, batch_of
+from fyke.columns.blocks import Spread
 from fyke.model.changes import Output
 from fyke.model.errors import UsageError
 from fyke.model.steps import Step
@@ -206,7 +207,8 @@ class BatchRuntime:
             self._pool.shutdown(cancel_futures=True)
 
     def _merged(self, reports: Sequence[Report], stop: Stop | None) -> Output:
-        return merged(reports, len(self._program.rules), self._ordered or bool(stop))
+        spread: Spread = self._pool.map if self._pool else map
+        return merged(reports, len(self._program.rules), self._ordered or bool(stop), spread)
 
     def _run(self, jobs: list[Job], busy: bool = False) -> Iterable[Report]:
         """Unless this thread is `busy` with something else, it takes a single job itself."""
