@@ -106,7 +106,7 @@ def test_each_source_has_its_rejects_and_results_go_somewhere(serve, tmp_path, i
         "input": (3, 1, {"invalid": 2}),
         "http": (2, 1, {"invalid": 1}),
         "main": (2, 2, {}),
-        "output": (2, 2, {}),
+        "output": (2, 2, None),
         "readers": (2, 2, {}),
     }
 

@@ -4,10 +4,11 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
+from functools import partial
 from time import monotonic, sleep
 from typing import BinaryIO
 
-from fyke.cli import topologies
+from fyke.cli.networks import settling
 from fyke.cli.report import report
 from fyke.cli.rules import rules_of
 from fyke.cli.run import Run
@@ -33,7 +34,7 @@ _LAST_CALL = 1.5
 
 
 def serve(given: Namespace, stdout: BinaryIO) -> int:
-    topologies.settle(given)
+    settling.settle(given)
     access = Access(given.tokens) if given.tokens else None
     if not (patience := parse_duration(given.max_wait) / 1e6):
         raise UsageError("--max-wait must be longer than 0s")
@@ -62,7 +63,7 @@ class _ServedRun(Run):
         self._desk, self._book = desk, book
         self._last_call: float | None = None
         super().__init__(given, stdout, stack, desk.inbox, state)
-        declared = self._network or topologies.plain_topology(given, self._sources)
+        declared = self._network or settling.plain_topology(given, self._sources)
         self.topology = _with_takers(declared, self.job.outputs)
         desk.attach(self.engine, self.engines, self.pipeline, self.topology)
         self.pipeline.companions.append(book.parts)
@@ -99,10 +100,8 @@ class _ServedRun(Run):
         return 0
 
     def first_rules(self, name: str, given: Namespace) -> RuleSet:
-        def load(paths: Sequence[str]) -> RuleSet:
-            return rules_of(Namespace(**vars(given) | {"rules": paths}))
-
-        self._book.put(name, running := self._book.read(name, given.rules, load))
+        running = self._book.read(name, given.rules, partial(rules_of, given))
+        self._book.put(name, running)
         return running.rules
 
     def take_from_disk(self, name: str) -> None:
@@ -122,7 +121,7 @@ class _ServedRun(Run):
             raise
 
     def flows(self) -> dict[str, dict[str, int]]:
-        """By part of the topology, how many records have come `in` and gone `out`."""
+        """By part of the topology, how many records it has `received` and `sent`."""
         refused = Counter[str]()
         for (part, reason), count in self._desk.rejected.items():
             refused[part] += count * (reason != "unknown_id")  # That is found out further on.
@@ -130,15 +129,20 @@ class _ServedRun(Run):
         if isinstance(engine := self.engine, Engine):
             stats, read = engine.stats(complete=False), engine.ingress.read_by_producer()
             made = sum(stats.added.values()) + sum(stats.withdrawn.values())
-            found = {n: {"in": read[n], "out": max(read[n] - refused[n], 0)} for n in producers}
-            found[MAIN] = {"in": stats.read - sum(refused[n] for n in producers), "out": made}
+            found = {
+                n: {"received": read[n], "sent": max(read[n] - refused[n], 0)} for n in producers
+            }
+            found[MAIN] = {
+                "received": stats.read - sum(refused[n] for n in producers),
+                "sent": made,
+            }
         else:
             found = engine.flows()
             for name in producers:
-                found[name]["in"] += refused[name]
+                found[name]["received"] += refused[name]
         for each in self.topology.consumers:
-            count = sum(found[name]["out"] for name in each.inputs)
-            found.setdefault(each.name, {"in": count, "out": count})
+            count = sum(found[name]["sent"] for name in each.inputs)
+            found.setdefault(each.name, {"received": count, "sent": count})
         return found
 
     def rest(self) -> None:
@@ -169,7 +173,7 @@ def _with_takers(topology: Topology, outputs: Sequence[str]) -> Topology:
     Those can read every rule set, but are drawn only where a file has no consumer for one.
     """
     last, unconsumed = last_rule_sets(topology), last_rule_sets(topology, unconsumed=True)
-    for name, sink in zip(topologies.numbered("output", len(outputs)), outputs, strict=True):
+    for name, sink in zip(settling.numbered("output", len(outputs)), outputs, strict=True):
         topology = topology.with_consumer(name, last, sink, "")
     if unconsumed:
         about = "Whoever reads /results, as this console does"

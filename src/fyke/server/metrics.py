@@ -56,7 +56,7 @@ class _Figures(Collector):
         yield _gauge("state", "Facts and rows in working memory.", "rule_set", state)
         for name, about, value in (
             ("records_held", "Records that wait for --max-delay.", total.held),
-            ("timers", "Matches that wait only for the clock.", total.pending),
+            ("pending", "Matches that wait only for the clock.", total.pending),
             ("clock_seconds", "The event time reached.", None if clock == DAWN else clock / 1e6),
             ("figures_age_seconds", "Since the engine gave these.", service.desk.uptime - uptime),
             ("http_waiting_bytes", "Of requests not yet answered.", service.uploads.waiting),

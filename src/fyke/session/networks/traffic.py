@@ -53,7 +53,7 @@ class Traffic:
                 self._ingress.reject_unknown(each)
 
     def counts(self, members: Mapping[str, Member], wiring: Wiring) -> dict[str, dict[str, int]]:
-        """By part, how many records have come `in` and gone `out` since the run began."""
+        """By part, how many records it has `received` and `sent` since the run began."""
         given = Counter(self._given)
         for name, member in members.items():
             stats = member.stats(complete=False)
@@ -64,7 +64,7 @@ class Traffic:
             made = sum(count for (origin, _), count in given.items() if origin == part.name)
             came = sum(count for key, count in given.items() if wiring.route(*key, part.name))
             came = made if isinstance(part, Producer) else came
-            found[part.name] = {"in": came, "out": made if isinstance(part, Agent) else came}
+            found[part.name] = {"received": came, "sent": made if isinstance(part, Agent) else came}
         return found
 
 

@@ -19,13 +19,13 @@ export function networkView() {
     const rules = plural(sum(ruleSets, (ruleSet) => ruleSet.rules.length), "rule");
     setText(about, `${rules} in ${plural(ruleSets.length, "rule set")} · up for ${duration(Math.floor(network.uptime) * 1000)}`);
     const flow = (figure) => [rate(figure.rate), `${count(figure.total)} in all`, figure.history];
-    const timers = plural(sum(ruleSets, (ruleSet) => ruleSet.timers), "timer");
+    const pending = `${plural(sum(ruleSets, (ruleSet) => ruleSet.pending), "timer")} pending`;
     refresh(
       tiles,
       tile("events", "Events in", address("events"), ...flow(events)),
       tile("results", "Results", address("feed"), ...flow(results)),
       tile("rejects", "Rejects", address("feed", { show: "rejects" }), ...flow(rejects)),
-      tile("state", "State held", null, compact(state.total), timers, state.history),
+      tile("state", "State held", null, compact(state.total), pending, state.history),
     );
     picture.update(network, part.id);
     chosen.update(network, part);
