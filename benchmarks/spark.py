@@ -15,7 +15,7 @@ from benchmarks.report import Row, Settings, rate
 from benchmarks.trials import BenchmarkError, Run, Trial, compare
 from benchmarks.workloads import RESULT, WORKLOADS
 from fyke.bench.sona import Sona
-from fyke.cli.spark_start import quiet_spark
+from fyke.cli.spark.start import quiet_spark
 from fyke.cluster.sessions import check_installed, check_java
 from fyke.session.options import BUCKETS
 

@@ -233,7 +233,7 @@ def test_large_output_of_a_remote_cluster_comes_back_in_order(spark, tmp_path, m
     monkeypatch.setattr("fyke.cluster.staging.is_local", lambda _: False)
     monkeypatch.setattr("fyke.cluster.staging._UPLOAD", 20_000)
     monkeypatch.setattr("fyke.cluster.staging._AT_A_TIME", 200)
-    monkeypatch.setattr("fyke.cli.spark_run.BATCH_SIZE", 100)
+    monkeypatch.setattr("fyke.cli.spark.run.BATCH_SIZE", 100)
     parquet.write_table(bank.tables(seed=13)[0]["Transfer"], path := tmp_path / "in.parquet")
     outputs = []
     for runtime in (["rete"], ["spark", "--buckets", "2"]):

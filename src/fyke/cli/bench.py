@@ -77,7 +77,7 @@ def _trial(
         check_installed()
         check_java()
         from fyke.bench.on_spark import OnSpark
-        from fyke.cli.spark_start import quiet_spark
+        from fyke.cli.spark.start import quiet_spark
 
         with quiet_spark(given.master) as spark:
             yield OnSpark(spark, sona, rules, folder).warmed_up()

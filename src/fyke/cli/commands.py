@@ -7,16 +7,16 @@ from importlib.util import find_spec
 from typing import BinaryIO, TypeAlias, cast
 
 from fyke.cli.parser import parse
+from fyke.cli.parser.values import is_network
 from fyke.cli.streams import reserved_stdout, say
 from fyke.model.errors import FykeError, RuleError, UsageError
-from fyke.session.loading import NETWORK_FILE
 
 _Command: TypeAlias = Callable[[Namespace, BinaryIO], int]
 _PLACES = {
     "check": ("review", "check"),
     "plan": ("review", "plan"),
     "test": ("testing", "test"),
-    "spark": ("generate", "generate"),
+    "spark": ("spark.generate", "generate"),
 }
 """The module and the function of each command, unless both have its name. Only one is imported."""
 
@@ -42,13 +42,10 @@ def execute(arguments: Sequence[str] | None) -> int:
 
 
 def _command(given: Namespace) -> _Command:
-    is_network = any(each.lower().endswith(NETWORK_FILE) for each in vars(given).get("rules", ()))
-    if is_network and given.command in ("check", "plan"):
-        from fyke.cli import network_review
-
-        return network_review.check if given.command == "check" else network_review.plan
     needed = ("fastapi", "uvicorn", "prometheus_client") if given.command == "serve" else ()
     if not all(map(find_spec, needed)):
         raise UsageError("serving needs more packages; run `pip install 'fyke[server]'`")
     module, name = _PLACES.get(given.command, (given.command, given.command))
+    if module == "review" and any(map(is_network, given.rules)):
+        module = "networks.review"
     return cast(_Command, getattr(import_module(f"fyke.cli.{module}"), name))

@@ -4,14 +4,12 @@ from argparse import Namespace
 from functools import partial
 from typing import TYPE_CHECKING, BinaryIO
 
-from fyke.cli import topologies
-from fyke.cli.paths import source_of
+from fyke.cli.networks import loading, settling
+from fyke.cli.parser.values import is_network
+from fyke.cli.paths import inputs_in, sources_in
 from fyke.cli.rules import options_in, rules_of
-from fyke.cli.run import inputs_in
 from fyke.cli.streams import write_answer
 from fyke.model.errors import UsageError
-from fyke.session.loading import NETWORK_FILE
-from fyke.session.ruleset import plan_of
 
 if TYPE_CHECKING:
     from fyke.analysis.diff import Diff
@@ -19,7 +17,7 @@ if TYPE_CHECKING:
 
 def diff(given: Namespace, stdout: BinaryIO) -> int:
     sides = [Namespace(**vars(given) | {"rules": files}) for files in given.sides]
-    has_network = any(each.lower().endswith(NETWORK_FILE) for own in given.sides for each in own)
+    has_network = any(is_network(each) for own in given.sides for each in own)
     answer = _of_networks(given, sides) if has_network else _of_rules(given, sides)
     write_answer(stdout, answer.to_dict() if given.format == "json" else str(answer))
     return 3 if any(answer.rejected) or any(answer.errors) else 0
@@ -34,8 +32,7 @@ def _of_rules(given: Namespace, sides: list[Namespace]) -> "Diff":
         return on_store(
             old, new, given.store, given.run, given.examples, options, given.drain, span
         )
-    types = {**plan_of(old).program.types, **plan_of(new).program.types}
-    sources, facts = ([source_of(w, types) for w in own] for own in (inputs_in(given), given.facts))
+    sources, facts = sources_in(inputs_in(given), old, new), sources_in(given.facts, old, new)
     return on_sources(old, new, sources, facts, options, given.drain, given.examples)
 
 
@@ -47,12 +44,12 @@ def _of_networks(given: Namespace, sides: list[Namespace]) -> "Diff":
 
     if given.store:
         raise UsageError("a store is of one rule set; compare that one's rule files on it")
-    if not all(map(topologies.settle, sides)):
+    if not all(map(settling.settle, sides)):
         raise UsageError("a network can only be compared with a network; name two, or rule files")
 
     def run(side: Namespace) -> Outcome:
-        outcome, sources = Outcome(), kept(topologies.past_sources(side.topology))
-        with topologies.rehearsed(side, outcome.reject) as engine:
+        outcome, sources = Outcome(), kept(loading.past_sources(side.topology))
+        with loading.rehearsed(side, outcome.reject) as engine:
             for name, member in engine.members.items():
                 member.on_output = partial(outcome.take, prefix=f"{name}.")
             for _ in engine.run(sources, (), side.drain):

@@ -4,6 +4,7 @@ import glob
 import os
 import re
 import stat
+from argparse import Namespace
 from collections.abc import Container, Hashable, Sequence
 from pathlib import Path
 
@@ -11,11 +12,26 @@ from fyke.io.sinks import STANDARD_OUTPUT
 from fyke.io.sources import STDIN, Source, expanded
 from fyke.io.transports import scheme_of, shown
 from fyke.model.errors import UsageError
+from fyke.session.ruleset import RuleSet, plan_of
 
 _TYPED = re.compile(r"([^\W\d][\w.]*)=(.*)", re.DOTALL)
 
 
-def source_of(word: str, types: Container[str]) -> Source:
+def inputs_in(given: Namespace) -> list[str]:
+    if given.inputs or given.facts:
+        return list(given.inputs)
+    if os.isatty(0):
+        raise UsageError("there is no input; name it with -i, as in -i Payment=payments.csv")
+    return ["-"]
+
+
+def sources_in(words: Sequence[str], *rules: RuleSet) -> list[Source]:
+    """As these rule sets would take them."""
+    types = {name for each in rules for name in plan_of(each).program.types}
+    return [_source_of(word, types) for word in words]
+
+
+def _source_of(word: str, types: Container[str]) -> Source:
     """`TYPE=PATH` or `PATH`. A path can have `=` in it too, as in `year=2026/part.parquet`."""
     typed = _TYPED.fullmatch(word)
     if typed is None or (typed[1] not in types and (os.path.exists(word) or glob.glob(word))):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from fyke.cli.paths import source_of
+from fyke.cli.paths import sources_in
 from fyke.cli.rules import options_in, rules_of
 from fyke.cli.streams import say, write_answer
 from fyke.ingress import Source
@@ -84,6 +84,5 @@ def _on_spark(given: Namespace) -> str:
 
 def _planned(given: Namespace) -> tuple[Network, list[Source]]:
     rules, horizon = rules_of(given), options_in(given).revise_within
-    types = plan_of(rules, horizon).program.types
-    facts = loaded([source_of(word, types) for word in given.facts])
+    facts = loaded(sources_in(given.facts, rules))
     return plan_of(rules, horizon, facts).network, facts

@@ -1,6 +1,7 @@
 """The rule set that a command names, with the names that `--bind` gives it, and its options."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,9 +10,10 @@ from fyke.session.loading import names_in
 from fyke.session.options import Options, Settings, options_of
 
 
-def rules_of(given: Namespace) -> RuleSet:
+def rules_of(given: Namespace, paths: Sequence[str] | None = None) -> RuleSet:
+    """`paths` take the place of the command's own rule files."""
     bound = names_in(given.bind)
-    return load(*given.rules, bind=bound, policy=given.policy, entail=given.entail)
+    return load(*paths or given.rules, bind=bound, policy=given.policy, entail=given.entail)
 
 
 def options_in(given: Namespace) -> Options:

@@ -7,9 +7,9 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import TYPE_CHECKING, BinaryIO
 
-from fyke.cli import topologies
 from fyke.cli.job import Job
-from fyke.cli.paths import check_apart, source_of
+from fyke.cli.networks import loading, settling
+from fyke.cli.paths import check_apart, inputs_in, sources_in
 from fyke.cli.rules import options_in, rules_of
 from fyke.cli.watch import Watch
 from fyke.ingress import Ingress, Progress, Source
@@ -29,13 +29,13 @@ _MAIN = "main"
 
 
 def run(given: Namespace, stdout: BinaryIO) -> int:
-    topologies.settle(given)
+    settling.settle(given)
     if given.format and not given.profile:
         raise UsageError("--format is for --profile; results have the format of their -o file")
     if given.runtime == "spark" and (given.profile or given.max_state):
         raise UsageError("--profile and --max-state are for one process; use --runtime batch")
     if given.runtime == "spark":
-        from fyke.cli.spark_run import run_on_spark
+        from fyke.cli.spark.run import run_on_spark
 
         return run_on_spark(given, stdout)
     if given.master or given.buckets:
@@ -65,7 +65,7 @@ class Run:
         state: StateDirectory | None = None,
     ) -> None:
         """A server gives the `inbox` of each producer, and any `state` that it has opened."""
-        self._network = network = topologies.settle(given)
+        self._network = network = settling.settle(given)
         self._given, self._stdout, self._stack, self._inbox = given, stdout, stack, inbox
         self.job, self._state = Job(given, stdout, stack), state
         self._files = {_MAIN: [*given.rules, *given.bind]}
@@ -107,8 +107,8 @@ class Run:
         horizon = self.options.revise_within
         for agent in self._network.rule_sets if self._network else ():
             if agent.name == name:
-                return topologies.rule_set_of(agent, horizon, paths)
-        rules = rules_of(Namespace(**vars(self._given) | {"rules": paths or self._given.rules}))
+                return loading.rule_set_of(agent, horizon, paths)
+        rules = rules_of(self._given, paths)
         return rules, plan_of(rules, horizon, self._facts)
 
     def check(self, name: str, plan: Planned) -> list[RuleError]:
@@ -139,11 +139,10 @@ class Run:
     def _open_rules(self) -> None:
         given, inbox, rules = self._given, self._inbox, self.first_rules(_MAIN, self._given)
         self.options = options = replace(options_in(given), ordered=not given.unordered)
-        types = plan_of(rules).program.types
-        self._facts = [source_of(word, types) for word in given.facts]
-        words = given.inputs if inbox else inputs_in(given)
-        named = zip(words, topologies.numbered("input", len(words)), strict=True)
-        self._sources = [replace(source_of(word, types), producer=name) for word, name in named]
+        self._facts = sources_in(given.facts, rules)
+        sources = sources_in(given.inputs if inbox else inputs_in(given), rules)
+        named = zip(sources, settling.numbered("input", len(sources)), strict=True)
+        self._sources = [replace(source, producer=name) for source, name in named]
         program, network, _ = plan_of(rules, options.revise_within, self._facts)
         if inbox and not given.outputs:
             self.job.write_only_to([])
@@ -160,12 +159,12 @@ class Run:
 
         given, stores = self._given, [each.store for each in topology.rule_sets if each.store]
         self.options = options_in(Namespace(**vars(given) | {"store": next(iter(stores), None)}))
-        wiring, loaded = topologies.wired(topology, self.options.revise_within, self.first_rules)
+        wiring, loaded = loading.wired(topology, self.options.revise_within, self.first_rules)
         for warning in wiring.warnings():
             self.job.notices.tell(f"warning: {warning.span}: {warning.message}")
         if not (self.options.follow and given.state):
-            topologies.check_sources(topology)
-        self._sources = topologies.sources_of(topology, self._inbox)
+            loading.check_sources(topology)
+        self._sources = loading.sources_of(topology, self._inbox)
         last = last_rule_sets(topology, unconsumed=not given.outputs)
         if not given.outputs and (self._inbox or not last):
             self.job.write_only_to([])
@@ -196,11 +195,3 @@ class Run:
             self.job.interrupts.check()
         if not self._from_keyboard:
             self.job.bar.update(now)
-
-
-def inputs_in(given: Namespace) -> list[str]:
-    if given.inputs or given.facts:
-        return list(given.inputs)
-    if os.isatty(0):
-        raise UsageError("there is no input; name it with -i, as in -i Payment=payments.csv")
-    return ["-"]

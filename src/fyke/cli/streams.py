@@ -24,14 +24,14 @@ def reserved_stdout() -> Iterator[BinaryIO]:
 
 
 def write_answer(stdout: BinaryIO, answer: str | Mapping[str, Any]) -> None:
-    text = safe_lines(answer) if isinstance(answer, str) else json.dumps(answer, indent=2)
+    text = _safe_lines(answer) if isinstance(answer, str) else json.dumps(answer, indent=2)
     stdout.write(f"{text}\n".encode())
 
 
 def say(message: str) -> None:
     with suppress(BrokenPipeError):
-        print(safe_lines(message), file=sys.stderr, flush=True)
+        print(_safe_lines(message), file=sys.stderr, flush=True)
 
 
-def safe_lines(text: str) -> str:
+def _safe_lines(text: str) -> str:
     return "\n".join(map(printable, text.split("\n")))

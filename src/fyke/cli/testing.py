@@ -1,18 +1,16 @@
 """`fyke test`: runs test files, and reports on standard output."""
 
-import json
 from argparse import Namespace
 from typing import BinaryIO
 
-from fyke.cli.streams import say
+from fyke.cli.streams import say, write_answer
 
 
 def test(given: Namespace, stdout: BinaryIO) -> int:
     from fyke.testing import run
 
     report = run(*given.paths, only=given.only, runtime=given.runtime)
-    text = json.dumps(report.to_dict(), indent=2) if given.format == "json" else str(report)
-    stdout.write(f"{text}\n".encode())
+    write_answer(stdout, report.to_dict() if given.format == "json" else str(report))
     stdout.flush()
     if any(each.error for each in report.tests):
         return 2

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
+from fyke.cli.parser.values import names_rules
 from fyke.cli.progress import ProgressBar
 from fyke.cli.rules import options_in, rules_of
 from fyke.cli.streams import write_answer
@@ -12,7 +13,6 @@ from fyke.ingress import Progress
 from fyke.model.bounds import Bounds
 from fyke.model.errors import UsageError
 from fyke.session.bindings import check_bound
-from fyke.session.loading import NETWORK_FILE, RULE_FILES
 from fyke.session.ruleset import plan_of
 
 _STATUS = {"different": 1, "not fully explored": 3, "verified": 0}
@@ -22,10 +22,11 @@ _STATUS = {"different": 1, "not fully explored": 3, "verified": 0}
 def verify(given: Namespace, stdout: BinaryIO) -> int:
     from fyke.analysis import verify as verifying
     from fyke.analysis.verify.nets.pnml import pnml_of
-    from fyke.cli.topologies import settle, wired
+    from fyke.cli.networks.loading import wired
+    from fyke.cli.networks.settling import settle
 
     bounds = Bounds(given.depth, given.max_states, given.samples, given.seed)
-    if given.pnml and given.pnml.lower().endswith((*RULE_FILES, NETWORK_FILE)):
+    if given.pnml and names_rules(given.pnml):
         raise UsageError(f"--pnml would write over {given.pnml}; give it a name such as nets.pnml")
     topology, horizon = settle(given), options_in(given).revise_within
     if topology:

@@ -1,10 +1,20 @@
-"""The types of arguments. Each says how to write one that it cannot read."""
+"""The kinds of argument. Each that reads one says how to write what it cannot read."""
 
 import argparse
 import math
 from datetime import datetime
 
 from fyke.model.times import EARLIEST, LATEST, parse_duration, to_micros
+from fyke.session.loading import NETWORK_FILE, RULE_FILES
+
+
+def is_network(word: str) -> bool:
+    return word.lower().endswith(NETWORK_FILE)
+
+
+def names_rules(word: str) -> bool:
+    """Whether it is the name of a rule file or of a network file."""
+    return word.lower().endswith((*RULE_FILES, NETWORK_FILE))
 
 
 def count(text: str) -> int:

@@ -9,7 +9,7 @@ from fyke.cli.parser.groups import (
     add_input_options,
     add_limits,
 )
-from fyke.session.loading import NETWORK_FILE, RULE_FILES
+from fyke.cli.parser.values import names_rules
 from fyke.session.options import BATCH_SIZE, RUNTIMES
 
 
@@ -49,7 +49,7 @@ def add_why_options(why: argparse.ArgumentParser) -> None:
 
 def take_id(why: argparse.ArgumentParser, given: argparse.Namespace) -> None:
     """The id is the word among the rule files that is none."""
-    words = [each for each in given.rules if not each.endswith((*RULE_FILES, NETWORK_FILE))]
+    words = [each for each in given.rules if not names_rules(each)]
     if given.follow:
         why.error("--follow never ends; ask about the files as they are")
     if given.silent is not None:

@@ -10,7 +10,7 @@ from fyke.analysis.drawing.dot import dot_of, svg_of
 from fyke.analysis.drawing.graph import Graph
 from fyke.analysis.plan import rules_in
 from fyke.analysis.review import Review, conclusion_of, event_types
-from fyke.cli import topologies
+from fyke.cli.networks import loading, settling
 from fyke.cli.review import errors_as_answer, rates_in, shown
 from fyke.cli.rules import options_in
 from fyke.cli.streams import say, write_answer
@@ -85,9 +85,9 @@ def plan(given: Namespace, stdout: BinaryIO) -> int:
 
 
 def _wired(given: Namespace) -> "tuple[Wiring, dict[str, Loaded]]":
-    topology = topologies.settle(given)
+    topology = settling.settle(given)
     assert topology
-    return topologies.wired(topology, options_in(given).revise_within)
+    return loading.wired(topology, options_in(given).revise_within)
 
 
 def _owner(rules: list[str], own: "dict[str, Loaded]") -> str:

@@ -11,17 +11,16 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from fyke.cli.interrupts import Interrupts
 from fyke.cli.notices import Notices
-from fyke.cli.paths import check_apart, source_of
+from fyke.cli.paths import check_apart, sources_in
 from fyke.cli.report import report
 from fyke.cli.rules import options_in, rules_of
-from fyke.cli.spark_start import failure_of, without_chatter
+from fyke.cli.spark.start import failure_of, without_chatter
 from fyke.cluster.sessions import is_submitted, spark_session
 from fyke.ingress import Source
 from fyke.io.transports.urls import address_of, scheme_of, shown
 from fyke.model.errors import UsageError
 from fyke.model.times import DAWN, LATEST, parse_duration
 from fyke.session import Stats
-from fyke.session.ruleset import plan_of
 from fyke.store.checkpoints import StateDirectory
 
 if TYPE_CHECKING:
@@ -62,8 +61,7 @@ def _run(given: Namespace, stdout: BinaryIO, stack: ExitStack) -> int:
     started, notices, interrupts = perf_counter(), Notices(lambda: None), Interrupts()
     stack.enter_context(notices.of_the_log())
     rules, options = rules_of(given), options_in(given)
-    types = plan_of(rules).program.types
-    facts, sources = ([source_of(e, types) for e in own] for own in (given.facts, given.inputs))
+    facts, sources = sources_in(given.facts, rules), sources_in(given.inputs, rules)
     inputs = _inputs(sources)
     topics = [source_at(str(each.url), _BATCHES * options.batch_size) for each in sources]
     stops = topics[0].stops

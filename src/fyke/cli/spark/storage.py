@@ -5,15 +5,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from fyke.cli.notices import REJECTS_SHOWN, Notices
-from fyke.cli.paths import source_of
+from fyke.cli.paths import sources_in
 from fyke.cli.report import report
 from fyke.cli.rules import rules_of, settings_in
-from fyke.cli.spark_start import quiet_spark
+from fyke.cli.spark.start import quiet_spark
 from fyke.ingress import Reject, Source
 from fyke.io.sinks import STANDARD_OUTPUT
 from fyke.io.transports.urls import scheme_of, shown
 from fyke.model.errors import UsageError
-from fyke.session.ruleset import plan_of
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -39,10 +38,7 @@ def run_on_storage(given: Namespace, stdout: BinaryIO) -> int:
     import fyke.spark
 
     rules, notices = rules_of(given), Notices(lambda: None)
-    types = plan_of(rules).program.types
-    inputs, facts = (
-        _by_type([source_of(w, types) for w in own]) for own in (given.inputs, given.facts)
-    )
+    inputs, facts = (_by_type(sources_in(own, rules)) for own in (given.inputs, given.facts))
     if not (inputs or facts):
         raise UsageError("there is no input; name it with -i, as in -i Payment=hdfs:///payments")
     folders = [each for each in given.outputs if each not in STANDARD_OUTPUT] + given.rejects

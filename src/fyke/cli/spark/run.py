@@ -9,12 +9,11 @@ from time import perf_counter
 from typing import BinaryIO
 
 from fyke.cli.job import Job
-from fyke.cli.paths import check_apart, source_of
+from fyke.cli.paths import check_apart, inputs_in, sources_in
 from fyke.cli.report import report
 from fyke.cli.rules import options_in, rules_of
-from fyke.cli.run import inputs_in
-from fyke.cli.spark_start import quiet_spark
-from fyke.cli.spark_storage import names_storage, run_on_storage
+from fyke.cli.spark.start import quiet_spark
+from fyke.cli.spark.storage import names_storage, run_on_storage
 from fyke.cluster.sessions import check_installed, check_java
 from fyke.ingress import Progress, Reject, Source
 from fyke.model.errors import UsageError
@@ -35,7 +34,7 @@ def run_on_spark(given: Namespace, stdout: BinaryIO) -> int:
     check_installed()
     check_java()
     if any("kafka://" in word for word in given.inputs):
-        from fyke.cli.spark_live import run_live
+        from fyke.cli.spark.live import run_live
 
         return run_live(given, stdout)
     for name, reason in _REFUSED.items():
@@ -62,13 +61,12 @@ def _run(given: Namespace, stdout: BinaryIO, job: Job, stack: ExitStack) -> int:
     from fyke.cluster.staging import StagedRun
 
     started, rules, options = perf_counter(), rules_of(given), options_in(given)
-    types = plan_of(rules).program.types
-    facts, sources = ([source_of(w, types) for w in own] for own in (given.facts, inputs_in(given)))
+    facts, sources = sources_in(given.facts, rules), sources_in(inputs_in(given), rules)
     if any(each.url for each in sources):
         raise UsageError("on Spark, only Kafka is a live source; use --runtime batch")
     program = plan_of(rules, options.revise_within, facts).program
     files = [*map(Source, given.rules + given.bind + [*filter(None, [given.tokens])])]
-    check_apart([*files, *facts, *sources], job.targets, stdout.fileno(), True)
+    check_apart([*files, *facts, *sources], job.targets, stdout.fileno())
     # The tokens are checked here, and their file is no business of the executors.
     sent = job_of(rules, replace(options, tokens=None, schema=None), given.buckets, facts)
     sinks = job.open_sinks(program)

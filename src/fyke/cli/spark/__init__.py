@@ -1,0 +1,1 @@
+"""The commands that run on Spark, or make a job for it."""
