@@ -107,7 +107,7 @@ def test_each_source_has_its_rejects_and_results_go_somewhere(serve, tmp_path, i
         "http": (2, 1, {"invalid": 1}),
         "main": (2, 2, {}),
         "output": (2, 2, None),
-        "readers": (2, 2, {}),
+        "readers": (2, 2, None),
     }
 
 
