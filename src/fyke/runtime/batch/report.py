@@ -62,7 +62,9 @@ def positions_of(parts: Sequence[Keyed[Block]]) -> list[Ints]:
     return _positions(parts, 0)
 
 
-def merged(reports: Sequence[Report], rule_count: int, ordered: bool, spread: Spread) -> Output:
+def merged(
+    reports: Sequence[Report], rule_count: int, ordered: bool, spread: Spread = map
+) -> Output:
     """If not `ordered`, additions may stay grouped by rule, where there is no withdrawal."""
     blocks = [each for report in reports for each in report.blocks]
     withdraws = any(each.rows.withdrawn.any() for each in blocks)
