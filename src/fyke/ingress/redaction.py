@@ -14,7 +14,7 @@ HIDDEN = "[hidden]"
 
 _NAMED = re.compile(
     r"""((?:@|\\u0040|fyke:)token(?:>|[\\"']++[\s:=]*+|\s*+[:=]\s*+))"""
-    r"""(?![,}]|$)(?:"(?:[^"\\]|\\.)*+"?|'[^']*+'?)?[^,}]*""",
+    r"""(?![,}]|$)(?:"(?>[^"\\]|\\.)*+"?|'[^']*+'?)?[^,}]*""",
     re.IGNORECASE,
 )
 """The key and its value in text that may be broken anywhere, so it errs towards taking too much."""

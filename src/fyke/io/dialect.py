@@ -78,7 +78,7 @@ def split(text: str, delimiter: str) -> list[str | None]:
 def _cell(delimiter: str) -> re.Pattern[str]:
     rest = f"([^{re.escape(delimiter)}]*)"
     lead = "" if delimiter == " " else " *+"
-    return re.compile(f'{lead}(?:"((?:[^"]++|"")*+)"{rest}|(?!"){rest})')
+    return re.compile(f'{lead}(?:"((?>[^"]++|"")*+)"{rest}|(?!"){rest})')
 
 
 def find_dialect(

@@ -34,8 +34,8 @@ _REMEMBERED = 1_000_000
 """`rev` finds at least this many of the newest events, and at most twice as many."""
 
 _CLAUSES = re.compile(
-    r"""(?: (?: [^.%/'"]++ | %[^\n]*+ | /\*.*?(?:\*/|\Z) | / | \.(?![\s%])
-              | '(?:[^'\\\n]|\\.)*+'? | "(?:[^"\\\n]|\\.)*+"? )*+ \. )*+""",
+    r"""(?> (?> [^.%/'"]++ | %[^\n]*+ | /\*.*?(?:\*/|\Z) | / | \.(?![\s%])
+              | '(?>[^'\\\n]|\\.)*+'? | "(?>[^"\\\n]|\\.)*+"? )*+ \. )*+""",
     re.VERBOSE | re.DOTALL,
 )
 """Text up to its last full stop that is in no comment or quotes. A block may end inside a term."""
