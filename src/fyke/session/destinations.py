@@ -38,13 +38,16 @@ class Destinations:
         state: StateDirectory | None,
         unwritten: Callable[[Reject], None],
         store: str | None = None,
+        form: str | None = None,
     ) -> None:
         """Each target is a path, a URL or `-`. With none for rejects, they go to `unwritten`.
 
         A target that is the run's `store` is passed over, since that gets everything anyway.
+        `form` is that of results on standard output, if whether it is a terminal is not to decide.
         """
         self._stdout, self._ordered, self._state = stdout, ordered, state
         self._unwritten = unwritten
+        self._form = form or ("terminal" if stdout.isatty() else "jsonl")
         self._closing = ExitStack()
         self._by_part: dict[str, Sink] = {}
         self._waiting: list[Mapping[str, object]] = []
@@ -145,7 +148,7 @@ class Destinations:
         if scheme_of(target):
             return message_sink(target, self._ordered, resumption)
         if target in STANDARD_OUTPUT:
-            form = "terminal" if types is not None and self._stdout.isatty() else "jsonl"
+            form = "jsonl" if types is None else self._form
             return StreamSink(self._stdout, form, types or (), self._ordered)
         path = Path(target)
         check_writable(path)

@@ -28,10 +28,7 @@ class StreamSink:
         self._file, self._form, self._types, self._ordered = stream, form, types, ordered
         self._writer: Writer | None = None
         self._closing = ExitStack()
-
-    @property
-    def is_terminal(self) -> bool:
-        return self._form == "terminal"
+        self.is_terminal = stream is not None and stream.isatty()
 
     def write(self, changes: Changes) -> None:
         self._started().write(changes)
