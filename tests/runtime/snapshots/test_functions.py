@@ -36,3 +36,13 @@ def test_its_code_helpers_and_constants_count(edit):
 
 def test_the_variables_of_a_call_do_not_count():
     assert description(SOURCE.replace("= 3", "= 4"), False) == description(SOURCE, False)
+
+
+def test_what_a_branch_covers_counts():
+    source = "def f(x):\n    if x > 1:\n        x += 1\n{}x *= 2\n    return x"
+    assert description(source.format(" " * 4)) != description(source.format(" " * 8))
+
+
+def test_a_decimal_counts_as_any_other_number():
+    source = "from decimal import Decimal" + SOURCE.replace("= 3", "= Decimal('3.5')")
+    assert description(source.replace("3.5", "4.5")) != description(source)

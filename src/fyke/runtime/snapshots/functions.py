@@ -2,11 +2,13 @@
 
 import dis
 import inspect
+from bisect import bisect_left
 from contextlib import suppress
+from decimal import Decimal
 from functools import partial
 from types import CodeType, FunctionType
 
-_CONSTANTS = (type(None), bool, int, float, str, bytes)
+_CONSTANTS = (type(None), bool, int, float, Decimal, str, bytes)
 
 
 def described(function: object, is_pure: bool) -> object:
@@ -59,11 +61,15 @@ def _globals_in(code: CodeType) -> list[str]:
 
 
 def _code(code: CodeType) -> list[object]:
-    """The instructions, less those that only mark a line or say where a jump lands."""
+    """The instructions, less those that only mark a line. A jump says which of them it lands on."""
+    kept = [e for e in dis.get_instructions(code) if e.opname not in ("NOP", "EXTENDED_ARG")]
+    offsets = [each.offset for each in kept]
     return [
-        [each.opname, None if each.opcode in dis.hasjrel else _argument(each.argval)]
-        for each in dis.get_instructions(code)
-        if each.opname not in ("NOP", "EXTENDED_ARG")
+        [
+            e.opname,
+            bisect_left(offsets, e.argval) if e.opcode in dis.hasjrel else _argument(e.argval),
+        ]
+        for e in kept
     ]
 
 
