@@ -1,5 +1,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from uuid import UUID
 
 import pytest
 
@@ -215,3 +217,59 @@ def test_the_clock_drives_each_language(tmp_path, file, text, first, result):
         s.expect(*[{"@type": "seen", "v": 7}] * (file == "seen.rq"))
         s.advance("2s")
         s.expect(result)
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "value"),
+    [
+        (str, {}, "2026-03-01T10:00:00.500000Z"),
+        (str, {"format": "%d/%m/%Y %H:%M:%S.%f"}, "01/03/2026 19:00:00.500000"),
+        (Decimal, {}, Decimal("1772359200.5")),
+        (float, {}, 1772359200.5),
+        (int, {"unit": "ms"}, 1772359200500),
+    ],
+)
+def test_the_clock_fills_a_time_field_of_any_type(kind, options, value):
+    own = fyke.RuleSet()
+
+    @own.event(time="ts", **options)
+    @dataclass
+    class Beat:
+        ts: kind
+
+    @own.rule
+    def echo(r, beat: Beat):
+        r.emit("Echo", ts=beat.ts)
+
+    with Scenario(own, now="2026-03-01T10:00:00.5Z", timezone="Asia/Tokyo") as s:
+        s.insert("Beat", {})
+        s.expect({"@type": "Echo", "@end": s.now, "ts": value})
+
+
+def test_a_value_can_be_expected_as_its_field_was_declared():
+    own = fyke.RuleSet()
+
+    @dataclass
+    class Spot:
+        x: int
+
+    @own.fact
+    @dataclass
+    class Parcel:
+        ref: UUID
+        tags: set[str]
+        spot: Spot
+
+    @own.rule
+    def echo(r, p: Parcel):
+        r.emit("Echo", ref=p.ref, tags=p.tags, spot=p.spot)
+
+    parcel = Parcel(UUID(int=1), {"a", "b"}, Spot(1))
+    right = {"@type": "Echo", **vars(parcel)}
+    with Scenario(own) as s:
+        s.insert(parcel)
+        s.expect(right)
+        for wrong in ({"ref": UUID(int=2)}, {"tags": {"a"}}, {"spot": Spot(2)}):
+            s.insert(parcel)
+            with pytest.raises(AssertionError, match="changed"):
+                s.expect(right | wrong)

@@ -5,16 +5,18 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from datetime import datetime, timedelta
+from decimal import Decimal
 from functools import partial
 from os import PathLike
 from typing import Any, Unpack
+from zoneinfo import ZoneInfo
 
 from fyke.io.records import plain_name
 from fyke.model import types as t
 from fyke.model.changes import Output
 from fyke.model.errors import UsageError
 from fyke.model.rejects import Reject
-from fyke.model.times import DAWN, parse_duration, to_datetime, to_micros
+from fyke.model.times import DAWN, format_instant, parse_duration, to_datetime, to_micros
 from fyke.runtime.protocol import FiringLimitError
 from fyke.session import RuleSet, Session, load
 from fyke.session.options import MOST, Settings, options_of
@@ -46,6 +48,7 @@ class Scenario(Session):
         self._output: list[Record] = []
         self._rejects: list[Reject] = []
         self._start, self._coverage = options.now or 0, coverage
+        self._zone = options.timezone or "UTC"
         self._program = plan_for(rules).program
         super().__init__(rules, plan_for, options, reference)
 
@@ -113,16 +116,14 @@ class Scenario(Session):
         kind = self._program.types.get(name)
         if not (kind and kind.timing) or record.get("@op") in ("-", "clock"):
             return record
-        own, value = kind.timing.time or "@time", self.now
+        own = kind.timing.time or "@time"
         spellings = {plain_name(each) for each in (own, dict(kind.columns).get(own, own))}
         has_field = kind.timing.time and any(plain_name(str(key)) in spellings for key in record)
         if has_field or record.keys() & {"@time", "@start", "@end"}:
             return record
         timed = copy(record) if isinstance(record, dict) else dict(record)
-        timed[own] = value
-        if any(each.name == own and each.type in (t.INT, t.FLOAT) for each in kind.fields):
-            whole, rest = divmod(to_micros(value), kind.timing.unit)
-            timed[own] = whole + rest / kind.timing.unit if rest else whole
+        field = next((each.type for each in kind.fields if each.name == own), t.TIMESTAMP)
+        timed[own] = _spelled(self.now, field, kind.timing, self._zone)
         return timed
 
     def _keep(self, output: Output, failure: FiringLimitError | None) -> None:
@@ -140,3 +141,17 @@ class Scenario(Session):
                 self._coverage._add(self._engine)
         finally:
             super()._stop()
+
+
+def _spelled(now: datetime, field: t.Type, timing: t.Timing, zone: str) -> object:
+    """As input would give this time in a field of that type."""
+    if field is t.STRING and timing.format:
+        return now.astimezone(ZoneInfo(zone)).strftime(timing.format)
+    if field is t.STRING:
+        return format_instant(to_micros(now))
+    if field is t.DECIMAL:
+        return Decimal(to_micros(now)) / timing.unit
+    if field in (t.INT, t.FLOAT):
+        whole, rest = divmod(to_micros(now), timing.unit)
+        return whole + rest / timing.unit if rest else whole
+    return now

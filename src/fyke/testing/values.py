@@ -12,6 +12,7 @@ from typing import Any
 from fyke.ingress.rejects import Invalid
 from fyke.io.jsonl import Spelled
 from fyke.io.records import Text
+from fyke.languages.python.classes import plain
 from fyke.model.rules import Program
 from fyke.model.times import MICROSECOND, parse_duration, to_datetime, to_micros
 
@@ -52,7 +53,10 @@ class Values:
         if isinstance(wanted, Mapping):
             is_alike = isinstance(found, dict) and wanted.keys() <= found.keys()
             return is_alike and all(self.fits(each, found[name]) for name, each in wanted.items())
-        return bool(wanted == found)
+        if wanted == found:
+            return True
+        held = plain(wanted)  # A UUID, a set or a dataclass is not held as it was declared.
+        return held is not wanted and self.fits(held, found)
 
     def keys(self, wanted: Any, kind: type) -> list[Hashable]:
         """The `key_of` each value of this type that a scalar can mean."""
