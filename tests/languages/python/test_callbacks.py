@@ -158,3 +158,19 @@ def test_the_result_of_opaque_is_typed(compute, kind, value):
 
     assert program_of(rules).rules[0].consequences[0].type.fields[0].type is kind
     assert value_of(compute, PAYMENT) == value
+
+
+def test_a_fact_with_no_fields_is_given_as_its_class():
+    rules, seen = Definitions(), []
+
+    @rules.fact
+    @dataclass
+    class Closed:
+        pass
+
+    @rules.rule
+    def note(r: Rule, closed: Closed):
+        r.call(seen.append, closed)
+
+    make_calls(rules, Closed())
+    assert seen == [Closed()]

@@ -1,6 +1,9 @@
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+
+from tests.languages.python import manual
 
 ROOT = Path(__file__).parents[3]
 
@@ -37,6 +40,7 @@ def typed(r: fyke.Rule, s: Sale, past: Sale) -> None:
 
 def test_mypy_sees_the_users_classes_and_passes_the_examples(tmp_path):
     (tmp_path / "typed.py").write_text(TYPED)
+    shutil.copy(manual.__file__, tmp_path)
     for example in ROOT.glob("examples/*/*.py"):
         (tmp_path / f"{example.parent.name}_{example.name}").write_text(example.read_text())
     command = [sys.executable, "-m", "mypy", "--follow-imports=silent", "--no-error-summary"]
@@ -45,3 +49,7 @@ def test_mypy_sees_the_users_classes_and_passes_the_examples(tmp_path):
     )
     [error] = done.stdout.splitlines()
     assert '"Sale" has no attribute "prize"' in error
+
+
+def test_the_rules_that_mypy_passes_run_too():
+    manual.try_out()

@@ -53,6 +53,7 @@ __all__ = [
 ]
 
 T = TypeVar("T")
+U = TypeVar("U")
 _Number: TypeAlias = float | Decimal | None
 
 
@@ -144,13 +145,13 @@ def length(value: Sized | None, /) -> int:
     return _call("length", value)
 
 
-def coalesce(first: T | None, /, *others: T | None) -> T:
+def coalesce(first: T | None, /, *others: U | None) -> T | U:
     """The first value that is not null."""
     values = (first, *others)
     return _posing(apply("coalesce", *map(expression, values)), _shape_among(values))
 
 
-def when(test: object, then: T, otherwise: T, /) -> T:
+def when(test: object, then: T, otherwise: U, /) -> T | U:
     """`then` where the condition holds, else `otherwise`. Only the one chosen can fail."""
     chosen = apply("if", condition(test), expression(then), expression(otherwise))
     return _posing(chosen, _shape_among((then, otherwise)))

@@ -44,7 +44,7 @@ class Shape:
         """A held value as the user declared it, sharing nothing that can change."""
         if value is None or self.is_held_form:
             return value
-        if self.members:
+        if self.cls and isinstance(self.type, t.Record):
             fields = {name: shape.revive(value[name]) for name, shape in self.members.items()}
             return classes.instantiate(self.cls, fields)
         if self.item:

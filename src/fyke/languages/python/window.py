@@ -51,9 +51,9 @@ class Window:
         return self._of("sum", value)
 
     @overload
-    def mean(self, value: float | None, /) -> float: ...
+    def mean(self, value: float | None, /) -> float: ...  # type: ignore[overload-overlap]
     @overload
-    def mean(self, value: Decimal, /) -> Decimal: ...
+    def mean(self, value: Decimal | None, /) -> Decimal: ...
     def mean(self, value: object, /) -> Any:
         """The mean, null of nothing. Of a condition, the share of members that meet it."""
         return self._of("mean", value)
