@@ -1,11 +1,12 @@
 """Tells who wrote a derivation over triples: a query, the user's rules, or a regime of fyke's."""
 
+import os
 from pathlib import Path
 
 from fyke.model import views as v
 from fyke.model.errors import Span
 
-_PACKAGE = str(Path(__file__).parents[1])
+_PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
 """The rules of the regimes are in files there."""
 
 
