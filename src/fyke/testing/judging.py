@@ -1,4 +1,4 @@
-"""Judges one engine's output by an expectation, and asks its past why a result is missing."""
+"""Checks that an expectation makes sense, compares output with it, and explains what is missing."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Counts that can depend on what the rules do not say, such as how many keys there are."""
+"""Counts with unknowns in them, such as "10 + 3 for each card", for the bounds on state."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,4 @@
-"""One thing that is wrong with a rule, and where."""
+"""One warning or error of `fyke check`: what is wrong with a rule, where, and the fix."""
 
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias

@@ -1,4 +1,4 @@
-"""Memories that grow for ever."""
+"""Finds rules whose memory can grow without limit, and says what would bound it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 

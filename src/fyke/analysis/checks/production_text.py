@@ -1,4 +1,7 @@
-"""Reads the simplest expressions out of a production's text, for its sketch."""
+"""Reads plain comparisons and sums out of a production's text, for `sketches`.
+
+Whatever it does not understand becomes an `Opaque`, about which no check assumes anything.
+"""
 
 import re
 from collections.abc import Iterator

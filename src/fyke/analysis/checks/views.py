@@ -1,4 +1,4 @@
-"""The same checks for queries and rules over triples."""
+"""The checks of `fyke check` for queries and rules over triples, which are views in the model."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence

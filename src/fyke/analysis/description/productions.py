@@ -1,4 +1,4 @@
-"""Productions and their queries in words, made from the text that their front end gave."""
+"""Productions (the DRL rules that run on objects) and their queries, in the text of `fyke plan`."""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,7 @@
-"""Enters a snapshot's facts in a journal. Those from the era before stay as they are."""
+"""Fills a journal with the facts of the snapshot that a replay starts from.
+
+A fact that the journal already has, from before a change of rules, keeps its place and its causes.
+"""
 
 from collections.abc import Iterator
 from typing import Any

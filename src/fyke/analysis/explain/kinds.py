@@ -1,4 +1,4 @@
-"""The seam through which each kind of rule is explained. Trees and misses cross it freely."""
+"""What each kind of rule (`rules`, `productions`, `views`) must answer, to be explained."""
 
 from collections.abc import Collection, Iterable
 from importlib import import_module

@@ -1,4 +1,4 @@
-"""`why` and `why_not`, on a recording."""
+"""Answers `why` and `why_not`: replays a recording, and asks each kind of rule in turn."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -26,14 +26,17 @@ def why(recording: Recording, id: str) -> Reason:
     if not isinstance(id, str) or not id:
         raise UsageError(f"why takes the id of a result, or the start of one, not {id!r}")
     near: list[str] = []
+    named: list[str] = []
     with _quietly():
         each: Recording | None = recording
         while each:
             replay = Replay(each)
             if found := _found(replay, id) or _revised_away(each, id):
                 return replace(found, note=_joined([found.note, *replay.notes]))
+            named = named or _results_named(replay, id)
             near, each = near or _nearest(id, _ids(replay)), each.earlier()
     hint = f"the nearest are {listed(near)}" if near else "there are none"
+    hint = f"the newest results of that name have {listed(named)}" if named else hint
     notes = [f"\nnote: {note}" for note in recording.notes()]
     raise UsageError(
         f"no result or input has an id that starts with {id!r}; {hint}{''.join(notes)}"
@@ -106,6 +109,12 @@ def _found(replay: Replay, prefix: str) -> Reason | None:
         return replace(shown_row(row), rule=RulePlace(row.rule), note=note)
     fact = next(e.fact for e in reversed(replay.journal.changes) if e.fact.id == id)
     return replace(tree.leaf(fact), note="no rule made it in the past; it is taken as given")
+
+
+def _results_named(replay: Replay, name: str) -> list[str]:
+    """A few of their ids, for one who has given a rule's or a type's name in the place of one."""
+    rows = (each[-1].row for each in replay.journal.results.values() if each)
+    return [id_text(row.id) for row in rows if name in (row.rule, row.type.name)][-3:]
 
 
 def _ids(replay: Replay) -> Iterable[str]:

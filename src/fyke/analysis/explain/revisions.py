@@ -1,4 +1,7 @@
-"""A history with its revisions worked in, which is what the net output is that of."""
+"""Rewrites a history as if late events had come on time, and retracted ones never.
+
+Replaying that gives the results that were left standing, with no corrections to explain.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

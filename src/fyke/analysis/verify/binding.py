@@ -1,4 +1,4 @@
-"""Expressions on some bound facts, with no working memory around them."""
+"""Evaluates expressions on given facts, as the reference does, but with no working memory."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace

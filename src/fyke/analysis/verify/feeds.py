@@ -1,4 +1,7 @@
-"""Ways to run a real runtime on an input. None of them may change its output."""
+"""The ways to run a real runtime on one input: in which batches, and on how many threads.
+
+None of them may change its output.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor

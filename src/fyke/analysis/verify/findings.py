@@ -1,4 +1,4 @@
-"""What each half of a verification covered, and what it found."""
+"""The results of both halves of a verification, the nets and the runs, as plain data."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

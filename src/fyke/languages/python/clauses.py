@@ -1,4 +1,4 @@
-"""The queries of one rule set. The first clause of each settles its columns and their types."""
+"""Gathers the clauses of a rule set's queries. The first of each settles its columns and types."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -1,6 +1,7 @@
-"""The events that share a key with a joined one: what runs, panes, sessions and episodes are of.
+"""Builds the patterns in time that group events by a key: `repeat`, `tumbling`, `held` and so on.
 
-Each is spelled out as windows and timed `absent`s over further variables of the event's type.
+The model has none of these. Each becomes windows and timed `absent`s over further variables of the
+event's type, which the user never sees.
 """
 
 from collections.abc import Callable, Iterable

@@ -1,4 +1,4 @@
-"""What `select=` means for one rule."""
+"""Turns `select=` into a `Selection`: which partner an event takes, and what is used up."""
 
 from collections import defaultdict
 from collections.abc import Iterable

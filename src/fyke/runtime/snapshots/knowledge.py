@@ -1,4 +1,7 @@
-"""What a snapshot has of the views. Their rows follow from this."""
+"""What a snapshot keeps of queries over triples: the background, the live packets and the answers.
+
+The rows of every view can be worked out again from these.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,7 @@
-"""Which nodes of a plan hold the events of which variables. Runtimes export and restore by this."""
+"""Maps the nodes of a plan to the variables of rules whose events they hold.
+
+A snapshot names only the variables, so a runtime with another plan can restore it.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator

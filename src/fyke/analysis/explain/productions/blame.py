@@ -1,4 +1,4 @@
-"""Words a trial's faults, at the moment of the trial."""
+"""Puts what failed in a trial of `search` into words, while its objects are still as they were."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Each version of each object, and each firing. Every replay gives them the same numbers."""
+"""Notes each version of each object, and each firing. Every replay gives them the same numbers."""
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""Which of the values that a question gives a version has."""
+"""Tells which facts and firings of a production have the values that `why_not` was asked about."""
 
 from collections.abc import Iterable, Sequence
 

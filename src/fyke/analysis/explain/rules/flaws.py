@@ -1,4 +1,7 @@
-"""What can be wrong with some facts, and how wrong. Lower costs make nearer misses."""
+"""The reasons why some facts did not match a rule, such as a failed test or a missed time bound.
+
+Each has a cost. The facts whose flaws cost least are the nearest miss.
+"""
 
 from collections.abc import Hashable, Iterable, Iterator
 from datetime import datetime, timedelta

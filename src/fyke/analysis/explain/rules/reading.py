@@ -1,4 +1,4 @@
-"""One `Rule`, made ready to be read against a journal."""
+"""A `Rule` with all that is needed to try it on a journal: its tests, lookups and wording."""
 
 from collections.abc import Mapping
 

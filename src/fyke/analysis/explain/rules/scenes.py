@@ -1,4 +1,7 @@
-"""Expressions on a journal's facts, at any moment of it. Reading a scene changes nothing."""
+"""Evaluates expressions on a *scene*: some of a journal's facts, bound to variables, at one moment.
+
+Reading a scene changes nothing.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,7 @@
-"""The turns that a rule really had, and what they ruled out for its other matches."""
+"""A rule's *turns*: the matches that fired, failed or were throttled in the replay.
+
+They explain what conditions cannot: a cooldown, an event that was used up, or the agenda.
+"""
 
 from bisect import bisect_right
 from collections.abc import Hashable, Iterable, Iterator

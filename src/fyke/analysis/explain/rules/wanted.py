@@ -1,4 +1,4 @@
-"""What the `where` of a question asks of one rule's facts."""
+"""Tells which facts and firings of a `Rule` have the values that `why_not` was asked about."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence

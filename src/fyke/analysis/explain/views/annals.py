@@ -1,4 +1,4 @@
-"""The packets that have come so far in a replay, and the number of the step that it is in."""
+"""Notes each packet of a replay, and counts the steps. Every replay gives them the same numbers."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence

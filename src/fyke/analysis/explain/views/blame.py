@@ -1,4 +1,7 @@
-"""Words what fails in a trial, in its own step, and follows that into rules and subqueries."""
+"""Puts what failed in a trial of `search` into words, while the views are still as they were.
+
+A missing triple is followed into the rules and subqueries that could have given it.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""The rules and queries that inputs are aimed at, by name."""
+"""Draws an input that is meant to make some rules or queries fire, given their names."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence

@@ -1,4 +1,4 @@
-"""Some drafts, and a search for times and values under which some conditions hold on them."""
+"""Searches for times and values that make some conditions hold on some made-up facts."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""The shapes of productions and views as nets. They are only drawn: no DRESS network has them."""
+"""Productions and views as nets, for PNML alone: with no DRESS net, they are not explored."""
 
 from collections.abc import Sequence
 
