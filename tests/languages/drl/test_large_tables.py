@@ -139,3 +139,21 @@ def test_the_rows_that_are_left_outlast_a_restart(tmp_path, monkeypatch):
     one_at_a_time(monkeypatch)
     assert len(quick) > 10
     assert quick == outcome("slow")
+
+
+def test_firings_from_before_a_rule_could_wake_itself_do_not_count_as_a_loop(tmp_path):
+    parts = {"bin": ["b"] * 290, "size": [3.0] * 290, "count": [1] * 290, "good": [True] * 290}
+    facts = {
+        "Band": pa.table({"low": [2.0], "high": [6.0]}),
+        "Bin": pa.table({"name": ["b"], "total": [0]}),
+        "Part": pa.table(parts),
+    }
+    deed = """$bin.setTotal($bin.getTotal() + 1); delete($part);
+        if (%s) insert(new Part("b", 3.0, 1L, true));"""
+    once = rules_of(tmp_path / "once.drl", deed=deed % "$bin.getTotal() == 280")
+    results = once.run(facts=facts, firing_limit=100)
+    assert results.table("Out")["note"].to_pylist() == ["Bin( name=b, total=291 )"]
+
+    endless = rules_of(tmp_path / "endless.drl", deed=deed % "true")
+    with pytest.raises(fyke.FykeError, match="the rules work fired more than 100 times"):
+        endless.run(facts=facts, firing_limit=100)

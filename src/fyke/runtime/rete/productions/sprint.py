@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from fyke.model.objects import DEFAULT_ENTRY
 from fyke.model.productions import Row
 from fyke.model.times import DAWN
+from fyke.runtime.protocol import FiringLimitError
 from fyke.runtime.rete.productions.alphas import Bucket
 from fyke.runtime.rete.productions.handles import Handle, message_of
 from fyke.runtime.rete.productions.join import Join, LazyJoin
@@ -35,7 +36,7 @@ class Sprint:
         self._queue, self._rests = queue, False
 
     def resume(self, token: Token, priority: int) -> None:
-        """For a token of the lazy join that has come to the head of the queue."""
+        """Takes a token of the lazy join that has come to the head of the queue."""
         untried = self.lazy.untried(token)
         if self._rests or not isinstance(untried, list):
             self._rests = False
@@ -58,7 +59,7 @@ class Sprint:
         rival: tuple[int, ...] | None,
         actions: "_Withheld",
     ) -> None:
-        """Goes on while the queue gains nothing."""
+        """Goes on while the queue gains nothing. `rival` is the order of its first other token."""
         rule, lazy, last, queue = self.rule, self.lazy, self.last, self._queue
         store, agenda, compared = rule.store, rule.store.context.agenda, rule.store.logic.equals
         consequence, deleted, handles = rule.production.consequence, actions.deleted, store.handles
@@ -105,13 +106,13 @@ class Sprint:
                 continue
 
             actions.handle, actions.key = handle, key
+            actions.uncounted += 1
             if store.listener:
                 store.listener.fires(rule.production, actions.reveal())
             try:
                 consequence(whole, actions)
             except Exception as error:
                 rule.report(message_of(error), actions.reveal().handles())
-            actions.uncounted += 1
             if len(deleted) == 1 and deleted[0] is item and actions.match is None:
                 if handle.alphas is not unheard:
                     unheard = self._unheard(token, handle)
@@ -134,7 +135,7 @@ class Sprint:
         return child
 
     def watch(self, child: Token, bucket: Bucket) -> dict[Hashable, Token]:
-        """Gives the place for its match."""
+        """Puts a token at the last join, as that would. Gives the place for its match."""
         child.state, child.children = bucket, {}
         bucket.readers.setdefault(self.last, {})[child] = DAWN
         return child.children
@@ -146,7 +147,7 @@ class Sprint:
         return handle.alphas if is_alone and not alpha.indexes else None
 
     def _goes_on(self, token: Token, ticket: int, actions: "_Withheld") -> bool:
-        """Ends a firing that was not quiet."""
+        """Ends a firing that was not quiet, and says whether the sprint can go on after it."""
         rule, lazy, handle, priority = self.rule, self.lazy, actions.handle, actions.priority
         agenda = rule.store.context.agenda
         due = agenda.groups[rule.controls.group]
@@ -182,9 +183,10 @@ class _Withheld:
         self.match: Token | None = None
         """That of the firing, once the engine knows of it."""
         self.uncounted = 0
+        """The firings that the limit has yet to hear of, with the one that is under way."""
+        self._excess: FiringLimitError | None = None
 
     def count(self) -> None:
-        """Never within a consequence, which would take the firing limit for its own error."""
         if firings := self.uncounted:
             self.uncounted, rule = 0, self._sprint.rule
             rule.firings += firings
@@ -200,7 +202,10 @@ class _Withheld:
             self.match = Token(sprint.rule, child, row, order, partner)
             sprint.watch(child, bucket)[partner] = self.match
             firing.begin(sprint.rule, self.match, self.priority)
-            self._context.limit.latest = sprint.rule.name
+            try:
+                self.count()  # Before any action, which may show that the rule can wake itself.
+            except FiringLimitError as error:  # The consequence would take it for its own.
+                self._excess = error
         if self.deleted:
             for item in self.deleted:
                 firing.delete(item)
@@ -214,7 +219,8 @@ class _Withheld:
     def end(self) -> None:
         self._revealed().end()
         self.match = None
-        self.count()
+        if self._excess:
+            raise self._excess
 
     @property
     def rule(self) -> str:
