@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from threading import Lock
 from typing import Any
 
 from fyke.languages.drl import java
@@ -11,8 +10,6 @@ from fyke.languages.drl.syntax import expressions as x
 from fyke.model.productions import Row
 
 _TESTS = frozenset({"==", "!=", "<", "<=", ">", ">=", "&&", "||"})
-TRANSLATING = Lock()
-"""For code that is made after loading, when sessions on many threads share the program."""
 
 
 class Operands:
@@ -47,7 +44,7 @@ class Operands:
 
     @cached_property
     def _test(self) -> Callable[[Row], object]:
-        with TRANSLATING:
+        with self._program.lock:
             source = self._program.test(self._node, self._scope, mvel=True).source
             return self._program.function(self._parameter, source)
 
@@ -64,7 +61,7 @@ class Operands:
     def _translated(self, node: x.Expression) -> tuple[java.Code, Callable[[Row], Any]] | None:
         """None for what means something only as a part of the whole."""
         program = self._program
-        with TRANSLATING:
+        with program.lock:
             known = len(program.errors)
             code = program.expression(node, self._scope, mvel=True)
             is_sound = len(program.errors) == known

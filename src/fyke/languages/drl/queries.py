@@ -1,6 +1,5 @@
 """Lowers queries, once for each choice of the parameters that a call binds."""
 
-from threading import RLock
 from typing import Any
 
 from fyke.languages.drl import java
@@ -18,7 +17,6 @@ _Mode = tuple[str, tuple[bool, ...]]
 class Queries:
     def __init__(self, base: RuleBase) -> None:
         self._base = base
-        self._lock = RLock()
         self._outputs: dict[str, tuple[str, ...]] = {}
         self._bodies: dict[_Mode, tuple[Branch, ...]] = {}
 
@@ -31,7 +29,7 @@ class Queries:
 
     def _query(self, query: Query) -> ProductionQuery:
         def body(bound: tuple[bool, ...]) -> tuple[Branch, ...]:
-            with self._lock:
+            with self._base.java.lock:
                 errors, known = self._base.java.errors, dict(self._bodies)
                 self._base.calls.append((query.name, bound))
                 self._lower_calls()

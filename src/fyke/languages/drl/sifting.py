@@ -6,7 +6,6 @@ from typing import Any
 
 from fyke.languages.drl import java
 from fyke.languages.drl.java.values.names import accessor
-from fyke.languages.drl.operands import TRANSLATING
 from fyke.languages.drl.rows import ITEM, ROW, item_source
 from fyke.languages.drl.syntax.expressions import Call, New
 from fyke.languages.drl.syntax.source import Node
@@ -23,13 +22,13 @@ class Sifter:
     @cached_property
     def _loop(self) -> Callable[[Row, Iterable[Any]], Iterable[object]]:
         passes = " and ".join(f"({item_source(each, self._slot)})" for each in self._tests)
-        with TRANSLATING:
+        with self._program.lock:
             source = f"return [{passes} for {ITEM} in items_]"
             return self._program.unit.function(f"{ROW}, items_", [source])
 
 
 def only_reads(test: Node) -> bool:
-    """The user's own code might count its calls, or be slow."""
+    """Whether it calls nothing but getters. The user's code might count its calls, or be slow."""
     return not any(
         isinstance(node, New)
         or (isinstance(node, Call) and not (node.target and accessor(node.name, 0)))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
+from threading import RLock
 from typing import Any, TypeVar
 
 from fyke.languages.drl.java.classes import Classes
@@ -44,6 +45,8 @@ class Environment:
     """What a rule set's files declare, and the errors that were found in them."""
 
     def __init__(self) -> None:
+        self.lock = RLock()
+        """To be held for any translation after loading, since sessions on threads share this."""
         self.errors: list[RuleError] = []
         self.rule: str | None = None
         """Is named in the errors that are found from now on."""
