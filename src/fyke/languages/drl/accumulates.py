@@ -138,12 +138,12 @@ def _argument(inner: Rows, call: syntax.Aggregate) -> java.Code:
     inner.hand_over(each.name for each in call.arguments if isinstance(each, Name))
     if len(codes) == 1:
         return codes[0]
-    if not _is_hosts(inner, call.function) and (codes or call.function != "count"):
+    if not _is_host_function(inner, call.function) and (codes or call.function != "count"):
         inner.base.error(f"{call.function} takes one argument", call)
     return java.Code(f"[{', '.join(code.source for code in codes)}]", java.OBJECT)
 
 
-def _is_hosts(rows: Rows, name: str) -> bool:
+def _is_host_function(rows: Rows, name: str) -> bool:
     """A function can be registered outside the file, but one that is nearly built in is a slip."""
     near = get_close_matches(name.lower(), [*map(str.lower, _FUNCTIONS), "avg"], cutoff=0.8)
     return name in rows.base.accumulators or not (near or name in _TYPED_SPELLINGS)
@@ -151,7 +151,7 @@ def _is_hosts(rows: Rows, name: str) -> bool:
 
 def _function(rows: Rows, call: syntax.Aggregate, argument: java.JavaType) -> _Function:
     name = call.function
-    if _is_hosts(rows, name):
+    if _is_host_function(rows, name):
         host = rows.java.hosts.need(name, call.span, [rows.base.accumulators.get(name, name)])
         return _Function(partial(Gathered, host), java.OBJECT, ordered=True)
     match _TYPED_SPELLINGS.get(name, name):

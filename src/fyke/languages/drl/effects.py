@@ -1,10 +1,13 @@
-"""Finds the consequences whose changes some condition could read without being told of them."""
+"""Finds the consequences whose changes some condition could read without being told of them.
 
-from collections.abc import Iterator, Sequence
+A join can be put off only past a consequence that makes no such change. Fields are compared as they
+are spelt in their getters, since `eMail` and `getEMail()` read the same one.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from fyke.languages.drl.declarations import field_of
-from fyke.languages.drl.java.values.names import accessor
+from fyke.languages.drl.java.values.names import accessor, capitalised, field_of
 from fyke.languages.drl.syntax.conditions import Annotation, From, Pattern
 from fyke.languages.drl.syntax.declarations import File
 from fyke.languages.drl.syntax.expressions import Assign, Call, Increment, Member, Name
@@ -27,8 +30,8 @@ class Unheard:
         if effects.unannounced or effects.modifies == frozenset():
             return effects
         if self._fields is None:
-            self._fields = {name for part in self._conditions() for name in _read_unheard(part)}
-        missed = "*" in self._fields or not self._fields.isdisjoint(_changed(consequence))
+            self._fields = _spelt(n for part in self._conditions() for n in _read_unheard(part))
+        missed = "*" in self._fields or not self._fields.isdisjoint(_spelt(_changed(consequence)))
         return replace(effects, unannounced=missed)
 
     def _no_condition_reads(self, fields: set[str]) -> bool:
@@ -36,10 +39,10 @@ class Unheard:
             nodes = [node for part in self._conditions() for node in part]
             nodes += (node for file in self._files for each in file.windows for node in each.walk())
             declared = (field for file in self._files for t in file.types for field in t.fields)
-            self._named = {name for node in nodes for name in _named_by(node)}
+            self._named = _spelt(name for node in nodes for name in _named_by(node))
             # Equality reads the fields that are marked as keys.
-            self._named.update(field.name for field in declared if field.annotations)
-        return not fields or (self._named or set()).isdisjoint({"*", *fields})
+            self._named |= _spelt(field.name for field in declared if field.annotations)
+        return not fields or (self._named or set()).isdisjoint({"*", *_spelt(fields)})
 
     def _conditions(self) -> Iterator[list[Node]]:
         for file in self._files:
@@ -49,8 +52,12 @@ class Unheard:
             yield from (function.body.walk() for function in file.functions)
 
 
+def _spelt(fields: Iterable[str]) -> set[str]:
+    return set(map(capitalised, fields))
+
+
 def _named_by(node: Node) -> Iterator[str]:
-    """The field that part of a condition reads;  `*` if it may read some that it does not name."""
+    """The field that part of a condition reads; `*` if it may read some that it does not name."""
     if isinstance(node, Name | Member):
         yield node.name
     elif isinstance(node, Call):

@@ -38,7 +38,7 @@ class Fingerprints(Mapping[str, str]):
                 keys = (
                     f.name for f in kind.fields for a in f.annotations if a.name.lower() == "key"
                 )
-                self._keys[kind.name.rpartition(".")[2]] += keys
+                self._keys[kind.simple] += keys
 
     def __getitem__(self, name: str) -> str:
         return self._fingerprint(name)

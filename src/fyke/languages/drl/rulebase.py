@@ -5,7 +5,9 @@ from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from fyke.languages.drl import java
-from fyke.languages.drl.declarations import Role, as_declaration, field_of, roles_of
+from fyke.languages.drl.declarations import as_declaration
+from fyke.languages.drl.java.values.names import field_of
+from fyke.languages.drl.roles import Role, roles_of
 from fyke.languages.drl.syntax.declarations import DeclareWindow, File, Query
 from fyke.languages.drl.syntax.expressions import Call, Member, Name
 from fyke.languages.drl.syntax.source import Node
@@ -40,7 +42,7 @@ class RuleBase:
         self.roles: dict[str, Role] = roles_of(self)
         """Of the event types."""
         self.class_reactive = {
-            each.name.rpartition(".")[2]
+            each.simple
             for each in self.declares
             if any(note.name.lower() == "classreactive" for note in each.annotations)
         }
@@ -68,7 +70,7 @@ class RuleBase:
     def _declare(self) -> None:
         own = []
         for each in self.declares:
-            other = self.foreign.get(each.name.rpartition(".")[2])
+            other = self.foreign.get(each.simple)
             if other is None:
                 own.append(each)
             elif each.fields or each.constants or each.extends:

@@ -116,7 +116,7 @@ class Shapes:
             computed = frozenset(
                 field.name
                 for each in self._base.declares
-                if each.name.rpartition(".")[2] in own.lineage
+                if each.simple in own.lineage
                 for field in each.fields
                 if field.default and not isinstance(field.default, Literal)
             )

@@ -12,20 +12,11 @@
 from fyke.languages.drl.java.conversion import export, snapshot
 from fyke.languages.drl.java.library.system import type_name
 from fyke.languages.drl.java.members import get
-from fyke.languages.drl.java.program import Inline, Program
-from fyke.languages.drl.java.translation.code import Code, Scope, Variable
-from fyke.languages.drl.java.types import (
-    BOOLEAN,
-    DOUBLE,
-    LONG,
-    OBJECT,
-    STRING,
-    JavaType,
-    Kind,
-    named,
-)
-from fyke.languages.drl.java.values.comparison import compare, equal, key
-from fyke.languages.drl.java.values.containers import HashSet, elements
+from fyke.languages.drl.java.program import Program
+from fyke.languages.drl.java.translation.code import Code, Scope
+from fyke.languages.drl.java.types import BOOLEAN, DOUBLE, LONG, OBJECT, JavaType, Kind, named
+from fyke.languages.drl.java.values.comparison import equal, key
+from fyke.languages.drl.java.values.containers import HashSet
 from fyke.languages.drl.java.values.instants import to_millis
 from fyke.languages.drl.java.values.objects import Class, Field
 
@@ -34,19 +25,14 @@ __all__ = [
     "DOUBLE",
     "LONG",
     "OBJECT",
-    "STRING",
     "Class",
     "Code",
     "Field",
     "HashSet",
-    "Inline",
     "JavaType",
     "Kind",
     "Program",
     "Scope",
-    "Variable",
-    "compare",
-    "elements",
     "equal",
     "export",
     "get",

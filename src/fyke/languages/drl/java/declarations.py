@@ -28,7 +28,7 @@ class Declarations:
 
     def declare(self, nodes: Iterable[d.Declare]) -> None:
         for node in nodes:
-            self._enter(node.name.rpartition(".")[2], node)
+            self._enter(node.simple, node)
         for name in self._nodes:
             self._shape(name)
         for name, node in self._nodes.items():

@@ -70,7 +70,7 @@ def get(owner: object, name: str) -> Any:
     return _reader(name, kind)(owner)
 
 
-def _is_hosts(kind: type) -> bool:
+def _is_host_class(kind: type) -> bool:
     module = kind.__module__
     return not issubclass(kind, Instance) and not (
         kind in (str, int, float, bool, list, dict, tuple, set)
@@ -129,7 +129,7 @@ def _reader(name: str, kind: type) -> Run:
     otherwise: Run = method or (
         len if name == "length" and kind is list else _refusal("field", name)
     )
-    if not _is_hosts(kind):
+    if not _is_host_class(kind):
         return otherwise
     names = [*spellings(name), f"get{capitalised(name)}", f"get_{snake_case(name)}"]
     names = [each for each in names if is_reachable(kind, each)]
@@ -156,7 +156,7 @@ def _writer(name: str, kind: type) -> Run:
     if issubclass(kind, MutableMapping):
         return lambda held, value: held.__setitem__(spelled(held, name), value)
     otherwise = _from_library(kind, 1, f"set{capitalised(name)}") or _refusal("field", name)
-    if not _is_hosts(kind):
+    if not _is_host_class(kind):
         return otherwise
 
     def write(owner: object, value: object) -> None:
@@ -182,7 +182,7 @@ def _method(name: str, count: int, kind: type) -> Run:
     elif not method and not count and kind is Record:
         method = partial(_component, plain)
     otherwise = method or _refusal("method", plain)
-    if not _is_hosts(kind):
+    if not _is_host_class(kind):
         return otherwise
     names = (plain, snake_case(plain))
 

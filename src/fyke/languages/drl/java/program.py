@@ -17,7 +17,7 @@ from fyke.languages.drl.java.translation.coercions import condition
 from fyke.languages.drl.java.translation.context import Context, Environment, Signature
 from fyke.languages.drl.java.translation.statements import write, write_all
 from fyke.languages.drl.java.translation.writer import Writer
-from fyke.languages.drl.java.types import OBJECT, VOID, JavaType, Kind
+from fyke.languages.drl.java.types import VOID, JavaType, Kind
 from fyke.languages.drl.java.values.containers import LinkedHashSet
 from fyke.languages.drl.java.values.exceptions import Thrown, exhausted
 from fyke.languages.drl.syntax.conditions import EntryPoint, Pattern
@@ -39,7 +39,6 @@ class Inline:
     action: Run
     reverse: Run | None
     result: Run
-    type: JavaType
     reads: frozenset[tuple[str, str]]
     variables: frozenset[str]
 
@@ -147,19 +146,6 @@ class Program(Environment):
         del self.errors[known:]  # They are left to `test`.
         return keys if sound else None
 
-    def key(self, code: Code) -> Code:
-        """A hashable value that is equal where the code's values are `==`."""
-        keyed = comparisons.key_of(Context(self, Scope()), code)
-        return Code(keyed.source, keyed.type, code.variables, code.reads)
-
-    def field(self, code: Code, name: str, span: Span = NOWHERE) -> Code:
-        cx = Context(self, Scope())
-        cx.variables, cx.reads = set(code.variables), set(code.reads)
-        root = code.root or (None if code.reads else next(iter(code.variables), None))
-        return cx.finished(
-            names.read(cx, Code(f"({code.source})", code.type, root=root), name, span)
-        )
-
     def constant(self, value: object) -> str:
         """Source that gives this object."""
         return self.unit.constant(value)
@@ -233,7 +219,6 @@ class Program(Environment):
             step(action),
             step(reverse) if reverse else None,
             self._function(f"_state, {outer_parameters}", last.lines(), result),
-            OBJECT if value.type is VOID else value.type,
             frozenset(each for cx in contexts for each in cx.reads if each[0] in cx.variables),
             frozenset(name for cx in contexts for name in cx.variables),
         )

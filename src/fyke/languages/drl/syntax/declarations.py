@@ -67,6 +67,11 @@ class Declare(Node):
     fields: tuple[Field, ...] = ()
     constants: tuple[EnumConstant, ...] = ()
 
+    @property
+    def simple(self) -> str:
+        """The name without its package, by which types go."""
+        return self.name.rpartition(".")[2]
+
 
 @dataclass(frozen=True, slots=True)
 class DeclareEntryPoint(Node):

@@ -24,6 +24,11 @@ def accessor(method: str, arguments: int) -> str | None:
     return property_name(found[2]) if found and arguments == (found[1] == "set") else None
 
 
+def field_of(name: str) -> str:
+    """The field that a getter or a setter stands for; any other name as it is."""
+    return accessor(name, 0) or accessor(name, 1) or name
+
+
 def snake_case(name: str) -> str:
     return _WORD_START.sub("_", name).lower()
 
