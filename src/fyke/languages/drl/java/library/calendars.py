@@ -27,7 +27,8 @@ class DateFormat:
             if letter and letter not in _PARTS and letter not in _WORDS:
                 message = f"the letter {letter!r} of the date pattern {pattern!r} is not supported"
                 raise Thrown("IllegalArgumentException", message)
-            self._pieces.append((letter, found[0] if found[1] is None else found[1] or "'"))
+            quoted = found[1] and found[1].replace("''", "'")
+            self._pieces.append((letter, found[0] if quoted is None else quoted or "'"))
 
     @staticmethod
     def of_pattern(pattern: str, locale: object = None) -> "DateFormat":

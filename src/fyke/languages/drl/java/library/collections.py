@@ -207,9 +207,14 @@ class Stack(list[Any]):
     """A list whose top is its end."""
 
 
+def _push(stack: Stack, value: object) -> object:
+    stack.append(value)
+    return value
+
+
 _stack = Shelf("java.util.Stack", Stack, extends=LIST)
 _stack.makes(lambda: Stack())
-_stack.has(OBJECT, push=_add, pop=lambda s: _take(s, -1), peek=lambda s: _end(s, -1))
+_stack.has(OBJECT, push=_push, pop=lambda s: _take(s, -1), peek=lambda s: _end(s, -1))
 _stack.has(BOOLEAN, empty=lambda values: not values)
 
 SET = Shelf("Set", Set, extends=COLLECTION)

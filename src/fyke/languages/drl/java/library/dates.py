@@ -173,6 +173,22 @@ CONVERSIONS: dict[str, Callable[[Any], Any]] = {
 """For each class, what makes any date, or its text, into one of that class."""
 
 
+def _time_of(hour: int = 0, minute: int = 0, second: int = 0, nanos: int = 0) -> time:
+    """Times are held to the microsecond."""
+    return time(hour, minute, second, nanos // 1000)
+
+
+def _date_time_of(year: int, month: int, day: int, *clock: int) -> datetime:
+    return datetime.combine(date(year, month, day), _time_of(*clock))
+
+
+_FROM_PARTS: dict[str, Callable[..., Any]] = {
+    "LocalDate": date,
+    "LocalTime": _time_of,
+    "LocalDateTime": _date_time_of,
+}
+
+
 def _made(kind: Callable[..., Any]) -> Callable[..., Any]:
     def of(*parts: Any) -> Any:
         if isinstance(parts[0], date):
@@ -249,7 +265,7 @@ _any.has(
     until=lambda a, b, unit=None: unit.between(a, b) if unit else Period.between(a, b),
     atZone=lambda value, zone: as_instant(value),
     atStartOfDay=lambda day, zone=None: (Instant if zone else datetime).combine(day, time(), zone),
-    atTime=lambda day, *clock: datetime.combine(day, time(*clock) if clock[1:] else clock[0]),
+    atTime=lambda day, *parts: datetime.combine(day, _time_of(*parts) if parts[1:] else parts[0]),
     toInstant=lambda value, zone=None: as_instant(value),
     withDayOfMonth=_changer("day"),
     **{f"with{part.title()}": _changer(part) for part in ("year", "month", "hour", "minute")},
@@ -278,8 +294,8 @@ for _name, *_held in (
         ofInstant=lambda value, zone, convert=_convert: convert(value),
         **{"from": _convert},
     )
-    if _shelf.name.startswith("Local"):
-        _shelf.offers(_shelf.type, of=_made(*_held))
+    if _shelf.name in _FROM_PARTS:
+        _shelf.offers(_shelf.type, of=_made(_FROM_PARTS[_shelf.name]))
     elif _held == [datetime]:
         _shelf.makes(_new_date)
 

@@ -64,6 +64,8 @@ def _extreme(pick: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
 
 
 def _absolute(value: object) -> Any:
+    if type(value) is float:
+        return abs(value)
     return n.negate(value) if n.number(value) < 0 else value
 
 
