@@ -12,10 +12,10 @@ from fyke.model.values import value_key
 from fyke.network.nodes import TerminalNode
 from fyke.runtime.rete.context import Context
 from fyke.runtime.rete.entries import FACT, ORDER, VALUES, Composite, Entry
-from fyke.runtime.rete.facts import Origin
 from fyke.runtime.rete.ids import write_id
 from fyke.runtime.rete.scope import RESULT_ID, Scope
 from fyke.runtime.rete.source import tuple_of
+from fyke.runtime.rete.tables import Origin
 
 
 class Consequences:

@@ -8,9 +8,9 @@ from fyke.model.types import FactType, Field
 from fyke.model.values import convert, key_value
 from fyke.network.nodes import TerminalNode
 from fyke.runtime.rete.entries import ARRIVAL, FACT, ORDER, Composite, Entry, Token
-from fyke.runtime.rete.facts import Held
 from fyke.runtime.rete.memory import EventIndex
 from fyke.runtime.rete.standing import Match, Standing
+from fyke.runtime.rete.tables import Held
 from fyke.runtime.rete.terminal import Terminal
 from fyke.runtime.rete.wiring import Wiring
 from fyke.runtime.snapshots import contents as c

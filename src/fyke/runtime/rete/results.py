@@ -7,8 +7,8 @@ from typing import Any
 from fyke.model.changes import ChangeRow
 from fyke.runtime.rete.alpha import Alpha
 from fyke.runtime.rete.entries import FACT, VALUES, Entry, Token, orders_of
-from fyke.runtime.rete.facts import Held, Origin
 from fyke.runtime.rete.standing import Match, Retired, Standing
+from fyke.runtime.rete.tables import Held, Origin
 from fyke.runtime.rete.wiring import Wiring
 from fyke.runtime.snapshots import contents as c
 from fyke.runtime.snapshots.carrying import Change

@@ -11,11 +11,11 @@ from fyke.network.nodes import QuantifierNode, TerminalNode
 from fyke.runtime.rete.alpha import Alpha
 from fyke.runtime.rete.context import Context
 from fyke.runtime.rete.entries import ORDER, Entry, Sink, Token, orders_of
-from fyke.runtime.rete.facts import Held
 from fyke.runtime.rete.firing import Judge, Verdict, can_be_circular, judge_of
 from fyke.runtime.rete.memory import PlainIndex
 from fyke.runtime.rete.route import Route
 from fyke.runtime.rete.support import Touched
+from fyke.runtime.rete.tables import Held
 from fyke.runtime.rete.terminal import Terminal
 
 Passing: TypeAlias = Mapping[Alpha, Sequence[Entry]]

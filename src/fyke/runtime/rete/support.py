@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, TypeAlias
 
 from fyke.runtime.rete.entries import ORDER, Entry, Token, orders_of
-from fyke.runtime.rete.facts import Held, Table, WorkingMemory
+from fyke.runtime.rete.facts import WorkingMemory
+from fyke.runtime.rete.tables import Held, Table
 
 if TYPE_CHECKING:
     from fyke.runtime.rete.alpha import Alpha

@@ -17,11 +17,11 @@ from fyke.model.ids import consequence_tag, derived_id
 from fyke.model.objects import DEFAULT_ENTRY, ObjectType
 from fyke.model.steps import Fact
 from fyke.model.types import FactType, Value
-from fyke.runtime.rete.facts import Origin
 from fyke.runtime.rete.productions.handles import Handle, message_of
 from fyke.runtime.rete.productions.join import join_all
 from fyke.runtime.rete.productions.store import Store
 from fyke.runtime.rete.productions.tokens import Token
+from fyke.runtime.rete.tables import Origin
 
 if TYPE_CHECKING:
     from fyke.runtime.rete.productions.rule import Rule

@@ -9,10 +9,10 @@ from fyke.model.productions import Code
 from fyke.model.steps import Fact
 
 if TYPE_CHECKING:
-    from fyke.runtime.rete.facts import Held
     from fyke.runtime.rete.productions.alphas import AlphaMemory
     from fyke.runtime.rete.productions.inputs import LazyFacts
     from fyke.runtime.rete.productions.tokens import Token
+    from fyke.runtime.rete.tables import Held
 
 
 class Handle:

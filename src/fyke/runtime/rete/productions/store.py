@@ -19,7 +19,6 @@ from fyke.model.steps import Fact
 from fyke.model.times import DAWN
 from fyke.runtime.rete.context import Context
 from fyke.runtime.rete.entries import FACT, ORDER, Entry
-from fyke.runtime.rete.facts import Held, Origin
 from fyke.runtime.rete.productions.alphas import AlphaMemory, Index, memory_kind
 from fyke.runtime.rete.productions.handles import Handle, message_of
 from fyke.runtime.rete.productions.inputs import InputKeeper
@@ -27,6 +26,7 @@ from fyke.runtime.rete.productions.listener import Listener
 from fyke.runtime.rete.productions.logic import Logic
 from fyke.runtime.rete.productions.register import Register
 from fyke.runtime.rete.productions.sieve import Sieve
+from fyke.runtime.rete.tables import Held, Origin
 from fyke.runtime.rete.timers import Timers
 
 if TYPE_CHECKING:

@@ -18,11 +18,12 @@ from fyke.model.types import FactType
 from fyke.runtime.rete.agenda import Agenda
 from fyke.runtime.rete.alpha import Alpha, Selector
 from fyke.runtime.rete.entries import FACT, ORDER, Token
-from fyke.runtime.rete.facts import Held, Origin, Table, WorkingMemory
+from fyke.runtime.rete.facts import WorkingMemory
 from fyke.runtime.rete.marks import Marks
 from fyke.runtime.rete.revision.journal import Arrival, Journal, LaneName
 from fyke.runtime.rete.revision.numbering import ORDER_GAP, base_order, input_step
 from fyke.runtime.rete.revision.past import Past
+from fyke.runtime.rete.tables import Held, Origin, Table
 
 
 class RevisableMemory(WorkingMemory):

@@ -13,8 +13,8 @@ from typing import NamedTuple, TypeAlias
 
 from fyke.runtime.rete.alpha import Alpha
 from fyke.runtime.rete.entries import FACT, ORDER, Entry
-from fyke.runtime.rete.facts import Held
 from fyke.runtime.rete.memory import PlainIndex
+from fyke.runtime.rete.tables import Held
 
 _Bucket: TypeAlias = tuple[PlainIndex, Hashable]
 

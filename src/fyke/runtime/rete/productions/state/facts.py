@@ -8,9 +8,10 @@ from fyke.model.changes import ChangeRow
 from fyke.model.literals import literal_of, value_of
 from fyke.model.steps import Fact
 from fyke.model.types import ANY, FactType, Field
-from fyke.runtime.rete.facts import Held, Origin, WorkingMemory
+from fyke.runtime.rete.facts import WorkingMemory
 from fyke.runtime.rete.productions.handles import Handle
 from fyke.runtime.rete.productions.state.parts import contents_of
+from fyke.runtime.rete.tables import Held, Origin
 
 
 class FactWriter:
