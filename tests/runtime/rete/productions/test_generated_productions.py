@@ -15,7 +15,7 @@ from fyke.model.types import ANY, FactType, Field
 from fyke.planner import plan
 from fyke.runtime.batch import BatchRuntime
 from fyke.runtime.rete import ReteRuntime
-from fyke.runtime.rete.productions import store
+from fyke.runtime.rete.productions import retention
 from tests.effort import seeds
 from tests.runtime.rete.productions.sketching import (
     Run,
@@ -266,7 +266,7 @@ def temporal(rng, name):
 
 @pytest.mark.parametrize("seed", seeds(150))
 def test_freeing_events_changes_nothing(seed, monkeypatch):
-    monkeypatch.setattr(store, "_LEAST_ROOM", 1)
+    monkeypatch.setattr(retention, "_LEAST_ROOM", 1)
     rng = Random(seed)
     whole, clock, steps = program(*(temporal(rng, name) for name in "xyz")), 0, []
     for n in range(80):

@@ -190,7 +190,7 @@ class TimeWindow(AlphaMemory):
     def _expire(self, handle: Handle, clock: int, step: int) -> None:
         if handle in self.members:
             self.remove(handle)
-            self._store.let_go(handle)
+            self._store.retention.let_go(handle)
 
 
 class LengthWindow(AlphaMemory):
@@ -201,11 +201,11 @@ class LengthWindow(AlphaMemory):
         if len(self.members) > (self.match.length or 0):
             oldest = next(iter(self.members))
             self._leave(oldest)
-            if self._store.can_change(oldest.kind):
+            if self._store.retention.can_change(oldest.kind):
                 self.outside[oldest] = None
             else:
                 oldest.leaves(self)
-                self._store.let_go(oldest)
+                self._store.retention.let_go(oldest)
 
     def remove(self, handle: Handle) -> None:
         if handle in self.outside:

@@ -4,14 +4,12 @@ Each is a fact of the one working memory too: what comes or goes there is passed
 what a consequence does here is done there, which is also how it is output.
 """
 
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
-from functools import cache, partial
-from sys import getrefcount
 from typing import TYPE_CHECKING, Any
 
 from fyke.model.changes import ChangeRow, Fault
-from fyke.model.dependencies import ObjectFlows, reads, writes
+from fyke.model.dependencies import reads, writes
 from fyke.model.objects import DEFAULT_ENTRY, ObjectType
 from fyke.model.productions import Match
 from fyke.model.queries import queried_types
@@ -19,12 +17,13 @@ from fyke.model.steps import Fact
 from fyke.model.times import DAWN
 from fyke.runtime.rete.context import Context
 from fyke.runtime.rete.entries import FACT, ORDER, Entry
-from fyke.runtime.rete.productions.alphas import AlphaMemory, Index, memory_kind
+from fyke.runtime.rete.productions.alphas import AlphaMemory, memory_kind
 from fyke.runtime.rete.productions.handles import Handle, message_of
 from fyke.runtime.rete.productions.inputs import InputKeeper
 from fyke.runtime.rete.productions.listener import Listener
 from fyke.runtime.rete.productions.logic import Logic
 from fyke.runtime.rete.productions.register import Register
+from fyke.runtime.rete.productions.retention import Retention
 from fyke.runtime.rete.productions.sieve import Sieve
 from fyke.runtime.rete.tables import Held, Origin
 from fyke.runtime.rete.timers import Timers
@@ -32,8 +31,6 @@ from fyke.runtime.rete.timers import Timers
 if TYPE_CHECKING:
     from fyke.runtime.rete.productions.rule import Rule
     from fyke.runtime.rete.productions.tokens import Token
-
-_LEAST_ROOM = 32
 
 
 class Store:
@@ -47,28 +44,20 @@ class Store:
         self.deferred: dict[Token, Rule] = {}
         """The tokens that wait to be joined."""
         self._memory, self._dawn = context.memory, now
-        self._plain: dict[int, Handle] = {}
-        """By the stream order of the newest version."""
-        self._alphas: dict[Hashable, AlphaMemory] = {}
+        self.plain: dict[int, Handle] = {}
+        """The facts that are in the working memory's tables too, by their stream order there."""
+        self.alphas: dict[Hashable, AlphaMemory] = {}
         self._sieves: dict[tuple[ObjectType, str], Sieve] = {}
         self._is_writing = False
         self._reported: set[Fault] = set()
         self._reported_step = 0
-        self._room = _LEAST_ROOM
-
-        flows, effects = ObjectFlows(program), {each.effects for each in program.productions}
-        touched = [names for each in effects for names in (each.modifies, each.deletes)]
-        touched += (each.inserts for each in effects if each.logical)
-        self._changing = None if None in touched else set().union(*map(flows.family, touched))
-        self._modified = set().union(*(flows.family(each.modifies) for each in effects))
-        self._needed = {name for name, kind in program.types.items() if kind.key}
-        self._needed.update(queried_types(program), *map(reads, program.rules))
-        self._written = {name for rule in program.rules for name in writes(rule)}
-        self._inlets: set[str] = set()
-        self._keepers: dict[str, InputKeeper] = {}
-        self._is_output_only = cache(self._nothing_needs)
-        self._unread: dict[Handle, None] = {}
-        """Facts in no pattern, kept while a rule can reach them, to insert or to modify."""
+        self.inlets: set[str] = set()
+        """The types whose facts come here from the working memory."""
+        self.keepers: dict[str, InputKeeper] = {}
+        read_by_others = {name for name, kind in program.types.items() if kind.key}
+        read_by_others.update(queried_types(program), *map(reads, program.rules))
+        self._shared = read_by_others.union(*map(writes, program.rules))
+        self.retention = Retention(self, read_by_others)
 
     @property
     def now(self) -> int:
@@ -76,26 +65,26 @@ class Store:
 
     def size(self) -> int:
         """The facts that are held here, and not in the working memory's tables too."""
-        return len(self.handles) - len(self._plain)
+        return len(self.handles) - len(self.plain)
 
     def alpha(self, match: Match, horizon: int | None) -> AlphaMemory:
-        """A query can need a new one at any time."""
+        """The pattern's memory. A new one is filled, since a query can need one at any time."""
         own = (match.type, match.entry, match.constants, match.filters, match.listens)
         name = (*own, match.duration, match.length, horizon)
-        if name not in self._alphas:
-            alpha = self._alphas[name] = memory_kind(match)(self, match, horizon)
+        if name not in self.alphas:
+            alpha = self.alphas[name] = memory_kind(match)(self, match, horizon)
             self._sieves.clear()
             for handle in list(self.handles.values()):
                 if _suits(match, handle.kind, handle.entry) and alpha.passes(handle):
                     alpha.add(handle)
-        return self._alphas[name]
+        return self.alphas[name]
 
-    def keep(self, name: str) -> None:
-        """Takes the input facts of a type straight from the working memory, if that is safe."""
-        self._inlets.add(name)
+    def open_inlet(self, name: str) -> None:
+        """Takes the facts of a type. If nothing else needs them, only this holds those of input."""
+        self.inlets.add(name)
         table = self._memory.tables.get(name)
-        if table and name not in self._needed | self._written:
-            table.keeper = self._keepers[name] = InputKeeper(self)
+        if table and name not in self._shared:
+            table.keeper = self.keepers[name] = InputKeeper(self)
 
     def arrive(self, entry: Entry) -> None:
         """Takes a fact from input, or from a flat rule."""
@@ -113,7 +102,7 @@ class Store:
             item = declared.make(fact)
             kind = self.model.type_of(item)
         except Exception as error:
-            for alpha in self._alphas.values():
+            for alpha in self.alphas.values():
                 if _suits(alpha.match, declared, fact.entry or DEFAULT_ENTRY):
                     stand_in = Handle(None, declared, DEFAULT_ENTRY, 0, fact, None)
                     alpha.report(message_of(error), stand_in)
@@ -134,12 +123,12 @@ class Store:
                 self._enter(handle)
             return
         self.handles.add_rows(handles)
-        file = self._sieve(handles[0]).file
+        file = self.sieve(handles[0]).file
         for handle in handles:
             file(handle)
 
     def depart(self, entry: Entry) -> None:
-        if handle := self._plain.pop(entry[ORDER], None):
+        if handle := self.plain.pop(entry[ORDER], None):
             self.leave(handle)
 
     def insert(
@@ -152,7 +141,7 @@ class Store:
         origin: Origin,
     ) -> Handle:
         memory, self._is_writing = self._memory, True
-        unread = self._is_output_only(kind)
+        unread = self.retention.is_output_only(kind)
         held = memory.add(None if unread else memory.tables.get(kind.name), fact, row, origin, ())
         if fact.start is not None and kind.name in memory.selectors:
             # To a flat rule, every event ends at the clock of its step.
@@ -162,8 +151,7 @@ class Store:
         handle = Handle(item, kind, entry, held.entry[ORDER], fact, held)
         if unread:
             self.handles.add(handle)
-            self._unread[handle] = None
-            self._use_room()
+            self.retention.keep_unread(handle)
         else:
             self._enter(handle)
         return handle
@@ -174,12 +162,12 @@ class Store:
         memory = self._memory
         self._is_writing = True
         old = handle.held or self._hold(handle)
-        self._plain.pop(old.entry[ORDER], None)
+        self.plain.pop(old.entry[ORDER], None)
         held = handle.held = memory.update(old, row, origin, (), fields)
         self._is_writing = False
         handle.fact = held.entry[FACT]
         if held.table:
-            self._plain[held.entry[ORDER]] = handle
+            self.plain[held.entry[ORDER]] = handle
         if handle.kind in self.logic.equals:
             self.logic.file(handle)
 
@@ -187,7 +175,7 @@ class Store:
         for alpha in before:
             if fields is None or alpha.listens is None or not fields.isdisjoint(alpha.listens):
                 (alpha.touch if alpha.passes(handle) else alpha.remove)(handle)
-        for alpha in self._sieve(handle).candidates(handle.item):
+        for alpha in self.sieve(handle).candidates(handle.item):
             if (
                 (fields is None or alpha.listens is None or not fields.isdisjoint(alpha.listens))
                 and alpha not in before
@@ -197,38 +185,23 @@ class Store:
         if self.listener:
             self.listener.enters(handle)
         if before and handle.kind.is_event:
-            self.let_go(handle)
+            self.retention.let_go(handle)
 
     def delete(self, handle: Handle) -> None:
         self.leave(handle)
         if held := handle.held:
-            self._plain.pop(held.entry[ORDER], None)
+            self.plain.pop(held.entry[ORDER], None)
             self._memory.take(held)
         elif handle.table is None:
             self.unlist(handle)
 
     def unlist(self, handle: Handle) -> None:
-        """For a fact from input that has been deleted."""
-        if keeper := self._keepers.get(handle.fact.type):
+        """Frees the id of a fact from input that has been deleted."""
+        if keeper := self.keepers.get(handle.fact.type):
             keeper.forget(handle)
 
     def holds(self, handle: Handle) -> bool:
         return self.handles.of(handle.item) is handle
-
-    def can_change(self, kind: ObjectType) -> bool:
-        """Whether a consequence might modify its facts, or take them away."""
-        return self._changing is None or _is_among(kind, self._changing)
-
-    def let_go(self, handle: Handle) -> None:
-        """Frees an event that is in no pattern, unless what a rule could do to it would show."""
-        kind = handle.kind
-        if handle.alphas or not kind.is_event or kind in self.logic.equals:
-            return
-        if not self.can_change(kind) or not (handle.held or _is_among(kind, self._modified)):
-            self.handles.remove(handle)
-        elif not (handle.held and handle.held.table):
-            self._unread[handle] = None
-            self._use_room()
 
     def report(self, rule: str, message: str, handles: Iterable[Handle]) -> None:
         """One change can have a match tested twice, so a step reports nothing twice."""
@@ -240,108 +213,6 @@ class Store:
             self._memory.output.faults.append(fault)
             self.context.agenda.interrupted = True
 
-    def free_unread(self) -> None:
-        unread, self._unread = self._unread, {}
-        for handle in unread:
-            if handle.alphas or not self.holds(handle) or handle.kind in self.logic.equals:
-                continue
-            # The handle's reference, the argument, and that of the fact if it came as an object.
-            if getrefcount(handle.item) > 2 + (handle.fact.subject is handle.item):
-                self._unread[handle] = None
-            else:
-                self.handles.remove(handle)
-
-    def kept(self) -> Iterator[Handle]:
-        """The facts from input that the working memory has left to this."""
-        return (h for each in self._keepers.values() for h in each.by_id.values() if h)
-
-    def ignored(self) -> list[tuple[str, str]]:
-        """The type and id of each live plain fact that has made no object of its own."""
-        others = (h.entry[FACT] for n, h in self._memory.live.items() if n not in self._plain)
-        found = [(each.type, each.id) for each in others if each.type in self._inlets]
-        for name, keeper in self._keepers.items():
-            found += ((name, id) for id, handle in keeper.by_id.items() if handle is None)
-        return found
-
-    def readmit(self, handle: Handle) -> None:
-        """Takes a restored fact, but into no alpha memory."""
-        self.handles.add(handle)
-        if held := handle.held:
-            if held.table:
-                self._plain[held.entry[ORDER]] = handle
-            if held.origin and held.origin.emits and not held.origin.maker:
-                self.logic.ids.add(handle.fact.id)
-
-    def stranger(self, event: Fact, order: int) -> Handle | None:
-        """Takes an event that came before a change of rules, but into no alpha memory."""
-        return self.admit(event, order, is_matched=False) if event.type in self._inlets else None
-
-    def fill(self, restored: Mapping[AlphaMemory, Collection[Index]], live: list[Handle]) -> None:
-        """Ends a restore: fills the memories and indexes that it has not, and sets the timers."""
-        for alpha, done in restored.items():
-            for index in (each for each in alpha.indexes if each not in done):
-                for handle in alpha.members:
-                    index.file(handle)
-        is_whole = len(restored) == len(self._alphas)
-        for handle in sorted(live, key=lambda each: each.order):
-            for alpha in () if is_whole else self._sieve(handle).candidates(handle.item):
-                if alpha not in restored and alpha.passes(handle):
-                    alpha.add(handle)
-            if handle.held and not handle.held.table and self._is_output_only(handle.kind):
-                self._unread[handle] = None
-            elif handle.kind.is_event:
-                self._time(handle)
-
-    def adopt(self, ignored: Iterable[Sequence[str]]) -> None:
-        """Takes the restored plain facts that no production has read before."""
-        known = set(map(tuple, ignored))
-        for order, held in list(self._memory.live.items()):
-            fact = held.entry[FACT]
-            is_new = order not in self._plain and (fact.type, fact.id) not in known
-            if is_new and fact.type in self._inlets:
-                self.admit(fact, order, held)
-        for name, id in known:
-            if name in self._keepers and id not in self._memory.tables[name].by_id:
-                self._keepers[name].by_id[id] = None
-
-    def _hold(self, handle: Handle) -> Held:
-        """A fact from input enters the working memory when it is first modified."""
-        fact, table = handle.fact, None
-        if keeper := self._keepers.get(fact.type):
-            keeper.forget(handle)
-            table = self._memory.tables[fact.type]
-        return self._memory.add(table, fact, None, None, ())
-
-    def _sieve(self, handle: Handle) -> Sieve:
-        sieve = self._sieves.get(name := (handle.kind, handle.entry))
-        if sieve is None:
-            alphas = [each for each in self._alphas.values() if _suits(each.match, *name)]
-            sieve = self._sieves[name] = Sieve(alphas)
-        return sieve
-
-    def _enter(self, handle: Handle) -> None:
-        kind, held = handle.kind, handle.held
-        self.handles.add(handle)
-        if held and held.table:
-            self._plain[held.entry[ORDER]] = handle
-        if kind in self.logic.equals:
-            self.logic.file(handle)
-        (self._sieves.get((kind, handle.entry)) or self._sieve(handle)).file(handle)
-        if self.listener:
-            self.listener.enters(handle)
-        if kind.is_event:
-            self._time(handle)
-
-    def _time(self, handle: Handle) -> None:
-        kind = handle.kind
-        if handle.alphas:
-            self._use_room()
-        else:
-            self.let_go(handle)
-        if kind.expires is not None and self.holds(handle):
-            gone = max(handle.end + kind.expires, self.now + 1)
-            self.timers.when_at(gone, partial(self._expire, handle))
-
     def leave(self, handle: Handle) -> None:
         if self.listener:
             self.listener.leaves(handle)
@@ -351,35 +222,42 @@ class Store:
         while handle.alphas:
             handle.alphas[0].remove(handle)
 
-    def _expire(self, handle: Handle, clock: int, step: int) -> None:
-        if self.holds(handle):
-            self.leave(handle)
+    def readmit(self, handle: Handle) -> None:
+        """Takes a restored fact, but into no alpha memory."""
+        self.handles.add(handle)
+        if held := handle.held:
+            if held.table:
+                self.plain[held.entry[ORDER]] = handle
+            if held.origin and held.origin.emits and not held.origin.maker:
+                self.logic.ids.add(handle.fact.id)
 
-    def _nothing_needs(self, kind: ObjectType) -> bool:
-        needed = self._needed.union(alpha.match.type for alpha in self._alphas.values())
-        return not (self.can_change(kind) or _is_among(kind, needed))
+    def sieve(self, handle: Handle) -> Sieve:
+        sieve = self._sieves.get(name := (handle.kind, handle.entry))
+        if sieve is None:
+            alphas = [each for each in self.alphas.values() if _suits(each.match, *name)]
+            sieve = self._sieves[name] = Sieve(alphas)
+        return sieve
 
-    def _use_room(self) -> None:
-        self._room -= 1
-        if not self._room:
-            self.context.agenda.later(self._sweep)
+    def _hold(self, handle: Handle) -> Held:
+        """A fact from input enters the working memory when it is first modified."""
+        fact, table = handle.fact, None
+        if keeper := self.keepers.get(fact.type):
+            keeper.forget(handle)
+            table = self._memory.tables[fact.type]
+        return self._memory.add(table, fact, None, None, ())
 
-    def _sweep(self) -> None:
-        """Frees the unread facts that no rule can reach, and the events past their `Horizons`."""
-        self.free_unread()
-        kept, clock = len(self._alphas) + len(self._unread), self._memory.clock
-        for alpha in self._alphas.values():
-            if alpha.horizon is not None:
-                for handle in [h for h in alpha.members if h.end + alpha.horizon < clock]:
-                    if handle.kind.is_event:
-                        alpha.remove(handle)
-                        self.let_go(handle)
-                kept += len(alpha.members)
-        self._room = max(kept // 2, _LEAST_ROOM)
-
-
-def _is_among(kind: ObjectType, names: set[str]) -> bool:
-    return kind.name in names or not names.isdisjoint(kind.supertypes)
+    def _enter(self, handle: Handle) -> None:
+        kind, held = handle.kind, handle.held
+        self.handles.add(handle)
+        if held and held.table:
+            self.plain[held.entry[ORDER]] = handle
+        if kind in self.logic.equals:
+            self.logic.file(handle)
+        (self._sieves.get((kind, handle.entry)) or self.sieve(handle)).file(handle)
+        if self.listener:
+            self.listener.enters(handle)
+        if kind.is_event:
+            self.retention.watch(handle)
 
 
 def _suits(match: Match, kind: ObjectType, entry: str) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
 from fyke.model.dependencies import can_halt
+from fyke.runtime.rete.entries import FACT
 from fyke.runtime.rete.productions.alphas import AlphaMemory, Bucket, Index
 from fyke.runtime.rete.productions.handles import Handle
 from fyke.runtime.rete.productions.rule import Rule
@@ -30,7 +31,7 @@ class Numbers(dict[_Item, int], Generic[_Item]):
 class Exporter:
     def __init__(self, store: Store, carry: bool) -> None:
         assert store.model.packer
-        store.free_unread()
+        store.retention.free_unread()
         self.handles, self.tokens = Numbers[Handle](), Numbers[Token]()
         self.buckets = Numbers[Bucket]()
         self._indexes, self._alphas = Numbers[Index](), Numbers[AlphaMemory]()
@@ -49,7 +50,7 @@ class Exporter:
             "rules": [self._rule(*each) for each in branches(rules)],
             "queries": self._queries(plans),
             "inserted": inserted,
-            "ignored": store.ignored(),
+            "ignored": self._ignored(),
             "instants": self._instants(),
         }
         self._owner = "a value by which a rule compares facts"
@@ -89,6 +90,17 @@ class Exporter:
             }
             for name, bound in plans.modes()
         ]
+
+    def _ignored(self) -> list[tuple[str, str]]:
+        """The type and id of each live plain fact that has made no object of its own."""
+        store = self._store
+        others = (
+            h.entry[FACT] for n, h in store.context.memory.live.items() if n not in store.plain
+        )
+        found = [(each.type, each.id) for each in others if each.type in store.inlets]
+        for name, keeper in store.keepers.items():
+            found += ((name, id) for id, handle in keeper.by_id.items() if handle is None)
+        return found
 
     def _instants(self) -> list[int]:
         """A timer's step ends a halt even if the timer has nothing left to do."""

@@ -10,6 +10,7 @@ from typing import Any
 
 from fyke.model.objects import DEFAULT_ENTRY
 from fyke.model.steps import Fact
+from fyke.runtime.rete.entries import FACT
 from fyke.runtime.rete.productions.alphas import AlphaMemory, Bucket, Index
 from fyke.runtime.rete.productions.handles import Handle
 from fyke.runtime.rete.productions.probe import Probe
@@ -54,8 +55,8 @@ class Restorer:
         restored = self._memories()
         self._logic()
         self._matches(kept)
-        store.fill(restored, [*live, *self._strangers(events, live)])
-        store.adopt(self.saved["ignored"])
+        self._fill(restored, [*live, *self._strangers(events, live)])
+        self._adopt()
         for instant in self.saved["instants"]:
             store.timers.when_at(instant, lambda clock, step: None)
 
@@ -172,6 +173,38 @@ class Restorer:
                 order = max(order, earlier.popleft()[0])
             if (place := known.get((event.type, event.id, event.end or 0))) is not None:
                 order = max(order, place)
-            else:
-                made.append(self._store.stranger(event, order := order + 1))
+                continue
+            order += 1
+            if event.type in self._store.inlets:
+                made.append(self._store.admit(event, order, is_matched=False))
         return list(filter(None, made))
+
+    def _fill(self, restored: Mapping[AlphaMemory, Collection[Index]], live: list[Handle]) -> None:
+        """Fills the memories and indexes that were not stored, and sets the events' timers."""
+        store, retention = self._store, self._store.retention
+        for alpha, done in restored.items():
+            for index in (each for each in alpha.indexes if each not in done):
+                for handle in alpha.members:
+                    index.file(handle)
+        is_whole = len(restored) == len(store.alphas)
+        for handle in sorted(live, key=lambda each: each.order):
+            for alpha in () if is_whole else store.sieve(handle).candidates(handle.item):
+                if alpha not in restored and alpha.passes(handle):
+                    alpha.add(handle)
+            if handle.held and not handle.held.table and retention.is_output_only(handle.kind):
+                retention.unread[handle] = None
+            elif handle.kind.is_event:
+                retention.watch(handle)
+
+    def _adopt(self) -> None:
+        """Takes the working memory's plain facts that no production has read before."""
+        store, memory = self._store, self._store.context.memory
+        ignored = set(map(tuple, self.saved["ignored"]))
+        for order, held in list(memory.live.items()):
+            fact = held.entry[FACT]
+            is_new = order not in store.plain and (fact.type, fact.id) not in ignored
+            if is_new and fact.type in store.inlets:
+                store.admit(fact, order, held)
+        for name, id in ignored:
+            if name in store.keepers and id not in memory.tables[name].by_id:
+                store.keepers[name].by_id[id] = None
