@@ -13,8 +13,8 @@ from fyke.cluster.reading import in_order, reference
 from fyke.cluster.tasks import Course
 from fyke.ingress import Ingress, Source
 from fyke.planner.stages import lay_out
+from fyke.session.changes import change_of
 from fyke.session.options import Options
-from fyke.session.results import change_of
 from fyke.session.ruleset import plan_of
 from tests.cluster import bank
 from tests.cluster.simulated import Here, simulate

@@ -6,7 +6,7 @@ import pytest
 
 from fyke.analysis.verify.thresholds import without_thresholds
 from fyke.planner import plan
-from fyke.session.recorded import Recorded
+from fyke.session.horizon.recorded import Recorded
 from tests.laws.cases import for_all, revision_case
 from tests.laws.checking import Engine, batch, check, rete
 from tests.laws.restarts import restarting
@@ -30,7 +30,7 @@ def recorded(engine):
 def test_restarts_between_revisions(engines):
     @for_all(revision_case, examples=12)
     def holds(case):
-        with without_thresholds("batch"), patch("fyke.session.recorded.SETTLE_FROM", 3):
+        with without_thresholds("batch"), patch("fyke.session.horizon.recorded.SETTLE_FROM", 3):
             check(case, restarting(*(recorded(each()) for each in engines)))
 
     holds()

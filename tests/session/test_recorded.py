@@ -7,7 +7,7 @@ import pytest
 
 import fyke
 from fyke.runtime.snapshots.stored import snapshot_in
-from fyke.session.recorded import steps_in
+from fyke.session.horizon.recorded import steps_in
 from fyke.session.ruleset import plan_of
 from fyke.store.checkpoints import StateDirectory
 

@@ -12,7 +12,7 @@ from fyke.ingress import Counts
 from fyke.ingress.catalogue import Catalogue
 from fyke.model.steps import Step
 from fyke.model.times import DAWN
-from fyke.session.history import widened
+from fyke.session.storing import widened
 from fyke.store import open_database
 from fyke.store.database import Database
 from fyke.store.facts import Facts

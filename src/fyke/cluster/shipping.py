@@ -5,7 +5,6 @@ travels by value, so it may come from a file, `__main__` or a notebook. Where th
 as when a function uses a lock or an open file, the executors run the rule files' source instead.
 """
 
-import copyreg
 import dataclasses
 import io
 import os
@@ -26,7 +25,7 @@ from fyke.io.rdf.background import is_background, loaded
 from fyke.io.sources import expanded
 from fyke.model.errors import RunError, UsageError
 from fyke.model.rules import Program
-from fyke.session.ruleset import RuleSet, plan_of
+from fyke.session.ruleset import RuleSet, makings_of, plan_of, rests_on_ontology
 from fyke.session.sources import type_names
 
 _RULE_FILE = "fyke_rules_"
@@ -42,9 +41,6 @@ class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if value is dataclasses.MISSING:  # A copy of it would be every field's default.
             return getattr, (dataclasses, "MISSING")
-        if isinstance(value, RuleSet):
-            state: dict[str, Any] = vars(value) | {"_defined": None, "_programs": {}, "_plans": {}}
-            return copyreg.__newobj__, (type(value),), state  # type: ignore[attr-defined]
         if callable(value) and str(getattr(value, "__module__", "")).startswith(_RULE_FILE):
             self.rule_files.add(value.__module__)
         return super().reducer_override(value)  # type: ignore[no-untyped-call]
@@ -88,9 +84,9 @@ def received(data: bytes) -> Any:
 def recipe_of(rules: RuleSet, facts: Sequence[Source]) -> bytes:
     """With what the reference facts tell the front ends: the names of types, and an ontology."""
     plan = plan_of(rules, None, facts)
-    names = sorted(type_names(facts)) if rules._etalis else []
-    is_general = any(plan is each for each in rules._plans.values())
-    graphs = [] if is_general else loaded(list(filter(is_background, expanded(facts))))
+    names = sorted(type_names(facts)) if makings_of(rules).etalis else []
+    is_needed = rests_on_ontology(rules, plan)
+    graphs = loaded(list(filter(is_background, expanded(facts)))) if is_needed else []
     return shipped((rules, [*(Source((), name) for name in names), *graphs]))
 
 

@@ -13,7 +13,7 @@ from fyke.ingress.opener import Opener
 from fyke.ingress.packets import Packed, steps_of
 from fyke.ingress.present import Pace
 from fyke.ingress.redaction import Redaction
-from fyke.ingress.rejects import Invalid, shown
+from fyke.ingress.rejects import Invalid
 from fyke.ingress.sequencer import Rank, Sequencer, Steps
 from fyke.ingress.stretches import Stretch
 from fyke.io.records import Reader
@@ -137,7 +137,7 @@ class Door:
     def retract(self, id: str) -> None:
         """Takes a retraction, which follows everything inserted before it."""
         if not isinstance(id, str):
-            raise UsageError(f"{shown(id)} is not an id; retract takes the text that insert gave")
+            raise UsageError(f"retract takes the id that insert gave, not a {type(id).__name__}")
         self.counts.read += 1
         self.position += 1
         retraction = Retraction(id, None, SESSION, self.position)

@@ -26,7 +26,7 @@ from fyke.session import Change, RuleSet, Stats
 from fyke.session.loading import Regime, check_regime, load
 from fyke.session.options import HISTORY, Settings, options_of
 from fyke.session.registry import QuerySession, with_sparql
-from fyke.session.ruleset import plan_of
+from fyke.session.ruleset import makings_of, plan_of
 from fyke.session.sparql import Sparql, text_in
 
 if TYPE_CHECKING:
@@ -90,7 +90,7 @@ class Session:
             paths = [rules] if isinstance(rules, str | os.PathLike) else list(rules)
             rules = load(*paths) if paths else RuleSet()
         check_regime(entail)
-        own = rules._sparql or Sparql()
+        own = makings_of(rules).sparql or Sparql()
         own = replace(own, entail=entail or own.entail, shows_inferences=False)
         background = loaded(sources_of(facts))
         plan_for = partial(plan_of, revise_within=options.revise_within, facts=background)

@@ -9,7 +9,7 @@ from fyke.model.types import FactType
 from fyke.model.views import Row, Views
 from fyke.rdf.nodes import NODES
 from fyke.runtime.rete.source import Source, tuple_of
-from fyke.session.results import Change, change_of, new_change
+from fyke.session.changes import Change, change_of, new_change
 
 
 def solution_of(names: Sequence[str], row: Row) -> dict[str, Any]:

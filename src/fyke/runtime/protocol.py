@@ -102,7 +102,7 @@ class Resumable(Runtime, Protocol):
         """Between two steps. It changes nothing, and later steps do not change the snapshot.
 
         With `carry` it stays in this process, and so may refer to the users' own objects. A runtime
-        that revises is not asked: `session.recorded` stands in for it.
+        that revises is not asked: `session.horizon` stands in for it.
         """
 
     def restore(self, snapshot: "Snapshot") -> None:

@@ -20,7 +20,6 @@ from fyke.runtime.snapshots.signature import signature_of
 from fyke.session.bindings import check_bound
 from fyke.session.entrance import ingress_for
 from fyke.session.faults import Faults
-from fyke.session.history import History, widened
 from fyke.session.options import Options
 from fyke.session.portions import portions, widened_batches
 from fyke.session.records import Records
@@ -28,6 +27,7 @@ from fyke.session.resuming import Header, header_in
 from fyke.session.running import Running
 from fyke.session.runtimes import ChosenRuntime
 from fyke.session.stats import Stats, Tally
+from fyke.session.storing import Storing, widened
 from fyke.store.checkpoints import Parts, StateDirectory
 
 if TYPE_CHECKING:
@@ -62,6 +62,8 @@ class Engine(Running):
         self._started, self._options, self._on_reject = perf_counter(), options, on_reject
         self._learn(network.program)
         self.records = Records(definitions, network.program)
+        self.on_input: Callable[[Steps], object] | None = None
+        """Is shown the steps that `apply` gives to the runtime."""
         self._tally = Tally()
         self._turns = 0
         self._lasting_parts: dict[str, bytes] = {}
@@ -77,10 +79,10 @@ class Engine(Running):
             export = (lambda: self.runtime.export(carry=True)) if lasting else None
             self.past = past.Past(network.program, options, export)
         with ExitStack() as stack:
-            self._history = None
+            self._storing = None
             if options.store is not None:
-                self._history = History(network.program, options, state)
-                stack.callback(self._history.close)
+                self._storing = Storing(network.program, options, state)
+                stack.callback(self._storing.close)
             reading = widened_batches(options) if wide else options
             self.ingress = ingress_for(
                 self._fed(), self._reject, self.records, reading, state, past=self.past
@@ -105,10 +107,12 @@ class Engine(Running):
 
     def apply(self, steps: Steps) -> tuple[Output, FiringLimitError | None]:
         """Leaves the output's changes and calls to the caller, who then raises any failure."""
-        if self._history:
-            steps = self._history.record(steps)
+        if self._storing:
+            steps = self._storing.record(steps)
         if self.past:
             self.past.append(steps)
+        if self.on_input:
+            self.on_input(steps)
         try:
             return self.noted(self.runtime.apply(steps)), None
         except FiringLimitError as error:
@@ -121,8 +125,8 @@ class Engine(Running):
             self._tally.count(output.changes)
             if self.observer:
                 self.observer.write(output.changes)
-            if self._history:
-                self._history.write(output.changes)
+            if self._storing:
+                self._storing.write(output.changes)
         for retraction in output.unknown:
             self.ingress.reject_unknown(retraction)
         for fault in output.faults:
@@ -134,13 +138,13 @@ class Engine(Running):
     def for_events(self) -> "ReteRuntime | None":
         """The runtime, if single events may go to it and the past directly, and their output be
         `noted`. That holds until the rules change. There may be none, or none yet."""
-        return None if self._history else self.runtime.for_events()
+        return None if self._storing else self.runtime.for_events()
 
     def checkpoint(self) -> Parts:
         """All that has been released must have been matched, and its calls made."""
         from fyke.runtime.snapshots.stored import parts_of
 
-        parts = dict(self._history.prepare() if self._history else {})
+        parts = dict(self._storing.prepare() if self._storing else {})
         if self._owed:
             return {**self._owed[1], **parts}
         if self._has_begun:
@@ -155,13 +159,13 @@ class Engine(Running):
         return self._turns, self.ingress.progress()
 
     def flush(self) -> None:
-        if self._history:
-            self._history.flush()
+        if self._storing:
+            self._storing.flush()
 
     def acknowledge(self) -> None:
         """Tells live sources that what they have delivered so far is not needed again."""
-        if self._history:
-            self._history.commit()
+        if self._storing:
+            self._storing.commit()
         self.ingress.acknowledge()
 
     def replace_rules(self, definitions: Definitions, network: Network) -> Iterable[Changes]:
@@ -174,7 +178,7 @@ class Engine(Running):
 
         program, options = network.program, self._options
         check_bound(program)
-        change_ingress = self.ingress.prepare_change(widened(program) if self._history else program)
+        change_ingress = self.ingress.prepare_change(widened(program) if self._storing else program)
         old, new = self._signature(), signature_of(program)
         if not self._has_begun:  # The facts in the rule files have yet to enter.
             old = old._replace(facts=new.facts)
@@ -189,8 +193,8 @@ class Engine(Running):
         change_ingress()
         if self.past:
             self.past.change(program, snapshot, self.ingress.clock)
-        if self._history:
-            self._history.change_program(program)
+        if self._storing:
+            self._storing.change_program(program)
         if self._owed:
             earlier, parts = self._owed
             self._owed = _followed(earlier, output), parts
@@ -250,8 +254,8 @@ class Engine(Running):
     def close(self) -> None:
         self.ingress.close()
         self.runtime.close()
-        if self._history:
-            self._history.close()
+        if self._storing:
+            self._storing.close()
 
     def _start(self, facts: Sequence[Source]) -> Iterator[Changes]:
         for outcome in self.begin(facts):
@@ -272,7 +276,7 @@ class Engine(Running):
         self._program, self._signature = program, cache(partial(signature_of, program))
 
     def _fed(self) -> Program:
-        return widened(self._program) if self._history else self._program
+        return widened(self._program) if self._storing else self._program
 
     def _resume(self, network: Network, state: StateDirectory) -> "Snapshot | None":
         if (header := header_in(state, self._options)) is None:
@@ -301,8 +305,8 @@ class Engine(Running):
             raise failure
 
     def _reject(self, reject: Reject) -> None:
-        if self._history:
-            self._history.reject(reject)
+        if self._storing:
+            self._storing.reject(reject)
         if self.past:
             self.past.reject(reject)
         if self.observer:

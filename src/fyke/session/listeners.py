@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 from fyke.model.changes import ChangeRow, Output, PendingCall
 from fyke.model.errors import UsageError
-from fyke.session.results import Change, change_of, rows_of
+from fyke.session.changes import Change, change_of, rows_of
 
 Subscriber: TypeAlias = Callable[[Change], object]
 _NOBODY: Sequence[Subscriber] = ()

@@ -11,7 +11,8 @@ from fyke.languages.python import load_file, merge
 from fyke.languages.python.loading import run_file
 from fyke.model.errors import RuleError, UsageError, suggestion
 from fyke.model.garbage import CollectorPause
-from fyke.session.ruleset import RuleSet, plan_of
+from fyke.session.makings import Makings
+from fyke.session.ruleset import RuleSet, makings_of, plan_of, python_rules, remade
 from fyke.session.sparql import Sparql
 
 if TYPE_CHECKING:
@@ -80,53 +81,53 @@ def _loaded(
     policy: str,
     entail: str | None,
 ) -> RuleSet:
-    rules = RuleSet()
+    rules, made = RuleSet(), Makings()
     for path in paths:
+        before = len(python_rules(rules))
         if _is(path, ".drl"):
-            rules._drl += [(len(rules._rules), f) for f in drl.pop(os.path.realpath(path), ())]
+            made = made.with_drl(before, drl.pop(os.path.realpath(path), ()))
         elif _is(path, ".rq") or _is(path, ".rules"):
-            rules._sparql = (rules._sparql or Sparql()).with_file(path)
-        elif ending_of(path) in SYNTAXES:
-            raise UsageError(
-                f"{os.path.basename(path)} is RDF, not rules; give it with --facts (facts=) as "
-                "background, or with -i as packets"
-            )
-        elif _is(path, NETWORK_FILE):
-            raise UsageError(
-                f"{os.path.basename(path)} is a network, which only `fyke run`, `serve`, `check`, "
-                "`plan`, `verify`, `why` and `diff` take; name the files of one of its rule sets"
-            )
-        elif path.lower().endswith(_DATA_FILES):
-            raise UsageError(
-                f"{os.path.basename(path)} is data, not rules; give it with -i or --facts, or in "
-                "Python to `run`"
-            )
-        elif _is(path, ".sparql"):
-            raise UsageError(f"{os.path.basename(path)}: the name of a query's file ends in .rq")
+            made = replace(made, sparql=(made.sparql or Sparql()).with_file(path))
         elif not _is(path, ".event"):
+            _check_is_rules(path)
             other = load_file(path)
             if isinstance(other, RuleSet):
-                rules._drl += [(len(rules._rules) + before, file) for before, file in other._drl]
-                rules._etalis += other._etalis
-                rules._bound |= other._bound
-                rules._policy = other._policy if other._etalis else rules._policy
-                if other._sparql:
-                    rules._sparql = (rules._sparql or Sparql()).joined(other._sparql)
+                made = made.joined(makings_of(other), before)
             merge(rules, other)
     if entail:
-        rules._sparql = replace(rules._sparql or Sparql(), entail=entail)
-    rules._bound |= bind
+        made = replace(made, sparql=replace(made.sparql or Sparql(), entail=entail))
     etalis = {os.path.realpath(each): each for each in paths if _is(each, ".event")}
     if etalis:
         from fyke.languages.etalis import parse_files
 
         with CollectorPause():
-            rules._etalis += parse_files(list(etalis.values()))
+            made = replace(made, etalis=(*made.etalis, *parse_files(list(etalis.values()))))
     if etalis or policy != "recent":
-        rules._policy = policy
-    if rules._drl or rules._etalis or rules._sparql:
-        plan_of(rules)
+        made = replace(made, policy=policy)
+    rules = remade(rules, replace(made, bound={**made.bound, **bind}))
+    if made.drl or made.etalis or made.sparql:
+        plan_of(rules)  # Their errors are for `load` to raise.
     return rules
+
+
+def _check_is_rules(path: str) -> None:
+    name = os.path.basename(path)
+    if ending_of(path) in SYNTAXES:
+        raise UsageError(
+            f"{name} is RDF, not rules; give it with --facts (facts=) as background, or with -i "
+            "as packets"
+        )
+    if _is(path, NETWORK_FILE):
+        raise UsageError(
+            f"{name} is a network, which only `fyke run`, `serve`, `check`, `plan`, `verify`, "
+            "`why` and `diff` take; name the files of one of its rule sets"
+        )
+    if path.lower().endswith(_DATA_FILES):
+        raise UsageError(
+            f"{name} is data, not rules; give it with -i or --facts, or in Python to `run`"
+        )
+    if _is(path, ".sparql"):
+        raise UsageError(f"{name}: the name of a query's file ends in .rq")
 
 
 def _offered(module: ModuleType) -> dict[str, object]:

@@ -101,7 +101,7 @@ class Options:
         limits = ("firing_limit", "match_limit", *["max_state"] * (self.max_state is not None))
         for name in ("batch_size", "threads", *limits):
             value = getattr(self, name)
-            if type(value) is not int or not 1 <= value <= 10**18:
+            if type(value) is not int or not 1 <= value <= MOST:
                 raise UsageError(f"{name} must be a whole number from 1 to 10**18, not {value!r}")
         if type(self.history) is not int or not 0 <= self.history <= MOST:
             raise UsageError(f"history is a number of records, or 0 for none, not {self.history!r}")

@@ -20,7 +20,7 @@ from fyke.model.views import PACKET, Views
 from fyke.runtime.protocol import FiringLimitError
 from fyke.runtime.rete.views.sleep import Sleep
 from fyke.session.backlog import UNPOLLED
-from fyke.session.results import Change
+from fyke.session.changes import Change
 from fyke.session.session import Session
 
 _LOGGED = 10

@@ -207,7 +207,7 @@ class Past:
         self._begin(_Era(program, fold, base, continues, clock, gap))
         self._rebase_at = max(self._limit, _STEPS_PER_FACT * size)
         if snapshot.history:
-            from fyke.session.recorded import steps_in
+            from fyke.session.horizon.recorded import steps_in
 
             for batch in steps_in(snapshot.history, program):
                 self._keep(batch, 1 + len(batch) // IN_COLUMNS)

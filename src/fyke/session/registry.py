@@ -5,7 +5,6 @@ depends on is only checked when it is registered, and starts with the session's 
 """
 
 from collections.abc import Callable, Container
-from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +14,7 @@ from fyke.model.types import FactType
 from fyke.model.views import Row
 from fyke.session.listeners import Subscriber, check_subscriber
 from fyke.session.packets import PacketSession
-from fyke.session.ruleset import RuleSet
+from fyke.session.ruleset import RuleSet, makings_of, remade
 from fyke.session.sparql import Sparql
 
 if TYPE_CHECKING:
@@ -26,7 +25,7 @@ MANY = 16
 
 class QuerySession(PacketSession):
     def __init__(self, rules: RuleSet, *arguments: Any, **named: Any) -> None:
-        self._rules, self._sparql = rules, rules._sparql or Sparql()
+        self._rules, self._sparql = rules, _sparql_of(rules)
         self.queries = {each.name: each for each in self._sparql.queries}
         self._waiting: dict[str, list[Subscriber]] = {}
         """The queries that have yet to start, each with its subscribers."""
@@ -123,14 +122,15 @@ class QuerySession(PacketSession):
         super()._learn(*arguments)
         rules = self._definitions
         assert isinstance(rules, RuleSet)
-        assert rules._sparql
-        self._rules, self.queries = rules, {each.name: each for each in rules._sparql.queries}
+        self._rules, self.queries = rules, {each.name: each for each in _sparql_of(rules).queries}
         self._listeners.subscribers |= {name: own for name, own in self._waiting.items() if own}
         self._waiting = {}
 
 
 def with_sparql(rules: RuleSet, sparql: Sparql) -> RuleSet:
     """A rule set like this one, which is left as it is."""
-    other = copy(rules)
-    other._sparql, other._programs, other._plans = sparql, {}, {}
-    return other
+    return remade(rules, replace(makings_of(rules), sparql=sparql))
+
+
+def _sparql_of(rules: RuleSet) -> Sparql:
+    return makings_of(rules).sparql or Sparql()

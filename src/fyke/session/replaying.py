@@ -18,7 +18,7 @@ from fyke.model.views import GRAPH
 from fyke.network.nodes import Network
 from fyke.session.engine import Engine
 from fyke.session.options import Options
-from fyke.session.ruleset import RuleSet, plan_of
+from fyke.session.ruleset import RuleSet, makings_of, plan_of
 from fyke.store.urls import check_drivers
 
 if TYPE_CHECKING:
@@ -50,7 +50,8 @@ def prepared(rules: RuleSet, options: Options, stored: "StoredRange") -> tuple[N
             f"the range has revisions that were made within {format_duration(needed)}; leave out "
             "--revise-within, or give at least that"
         )
-    has_strata = rules._sparql and rules._sparql.entail and rules._sparql.rule_files
+    sparql = makings_of(rules).sparql
+    has_strata = sparql and sparql.entail and sparql.rule_files
     ontology = [Source(Background({None: stored.default_graph()}))] if has_strata else []
     now = stored.now if options.now is None else options.now
     options = replace(options, store=None, revise_within=horizon, now=now)

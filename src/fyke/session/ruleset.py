@@ -3,14 +3,14 @@
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
-from dataclasses import replace
+from copy import copy
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 from fyke.ingress import Ingress, Reject, Source
 from fyke.languages.python import Definitions, program_of
-from fyke.languages.python.agenda import check_focus
 from fyke.model.bounds import DEPTH, MAX_STATES, SAMPLES, Bounds
 from fyke.model.errors import FykeError, RunError, UsageError
 from fyke.model.garbage import CollectorPause
@@ -19,26 +19,37 @@ from fyke.network.nodes import Network
 from fyke.planner import plan
 from fyke.session.bindings import check_bound
 from fyke.session.engine import Engine
+from fyke.session.makings import Makings
 from fyke.session.options import HISTORY, RuntimeName, Settings, options_of
+from fyke.session.outputs import OutputCatalogue
 from fyke.session.portions import may_widen
 from fyke.session.records import name_of
-from fyke.session.results import Catalogue, Results
+from fyke.session.results import Results
 from fyke.session.session import Session
 from fyke.session.sources import Inputs, sources_of, type_names
-from fyke.session.sparql import Sparql
 
 if TYPE_CHECKING:
     from fyke.analysis.plan import Plan
     from fyke.analysis.review import Review
     from fyke.analysis.verify import Verification
-    from fyke.languages import etalis
-    from fyke.languages.drl.syntax.declarations import File
 
 
 class Planned(NamedTuple):
     program: Program
     network: Network
-    catalogue: Catalogue
+    catalogue: OutputCatalogue
+
+
+@dataclass(slots=True)
+class _Plans:
+    """What `plan_of` has made of these definitions. A pickled copy starts empty."""
+
+    defined: object = None
+    programs: dict[frozenset[str], Program] = field(default_factory=dict)
+    plans: dict[tuple[int | None, frozenset[str]], Planned] = field(default_factory=dict)
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return _Plans, ()
 
 
 class RuleSet(Definitions):
@@ -46,17 +57,7 @@ class RuleSet(Definitions):
 
     def __init__(self) -> None:
         super().__init__()
-        self._defined: object = None
-        self._programs: dict[frozenset[str], Program] = {}
-        self._plans: dict[tuple[int | None, frozenset[str]], Planned] = {}
-        self._drl: list[tuple[int, File]] = []
-        """The DRL files, each with the number of Python rules that were defined before it."""
-        self._bound: dict[str, object] = {}
-        self._flat = True
-        """Tests clear this, to keep every DRL rule a production."""
-        self._etalis: list[etalis.File] = []
-        self._policy = "recent"
-        self._sparql: Sparql | None = None
+        self._makings, self._plans = Makings(), _Plans()
 
     def __repr__(self) -> str:
         try:
@@ -86,7 +87,7 @@ class RuleSet(Definitions):
         if settings.get("history"):
             raise UsageError("a run keeps no history; to ask why, feed a session")
         options = replace(options_of(settings), profile=profile)
-        sources, reference = self._sources(inputs), self._sources(facts)
+        sources, reference = sources_for(self, inputs), sources_for(self, facts)
         _, network, catalogue = plan_of(self, options.revise_within, reference)
         expected = Ingress.estimate([*reference, *sources])
 
@@ -119,7 +120,7 @@ class RuleSet(Definitions):
         """
         if settings.get("follow"):
             raise UsageError("a session reads only what it is given; follow= is for `run`")
-        options, reference = options_of({"history": HISTORY, **settings}), self._sources(facts)
+        options, reference = options_of({"history": HISTORY, **settings}), sources_for(self, facts)
         plan_for = partial(plan_of, revise_within=options.revise_within, facts=reference)
         return Session(self, plan_for, options, reference, state)
 
@@ -138,7 +139,7 @@ class RuleSet(Definitions):
         from fyke.analysis.review import Review
 
         horizon = options_of({"revise_within": revise_within}).revise_within
-        program, network, _ = plan_of(self, horizon, self._sources(facts))
+        program, network, _ = plan_of(self, horizon, sources_for(self, facts))
         rates = rate if isinstance(rate, Mapping) else {} if rate is None else {None: rate}
         names = (None if kind is None else name_of(self, program, kind) for kind in rates)
         return Review(network, zip(names, rates.values(), strict=True))
@@ -154,7 +155,7 @@ class RuleSet(Definitions):
         from fyke.io.rdf.background import loaded
 
         options = options_of({"runtime": runtime, "revise_within": revise_within})
-        reference = loaded(self._sources(facts))
+        reference = loaded(sources_for(self, facts))
         network = plan_of(self, options.revise_within, reference).network
         return network_plan(network, reference, runtime, rules)
 
@@ -178,8 +179,25 @@ class RuleSet(Definitions):
         check_bound(made.program)
         return verify(made.network, bounds)
 
-    def _sources(self, inputs: Inputs | None) -> list[Source]:
-        return sources_of(partial(name_of, self, plan_of(self).program), inputs)
+
+def makings_of(rules: RuleSet) -> Makings:
+    return rules._makings
+
+
+def remade(rules: RuleSet, makings: Makings) -> RuleSet:
+    """A rule set with these makings, which shares the Python definitions of the one given."""
+    other = copy(rules)
+    other._makings, other._plans = makings, _Plans()
+    return other
+
+
+def python_rules(rules: RuleSet) -> list[str]:
+    """Their names, in order of definition."""
+    return list(rules._rules)
+
+
+def sources_for(rules: RuleSet, inputs: Inputs | None) -> list[Source]:
+    return sources_of(partial(name_of, rules, plan_of(rules).program), inputs)
 
 
 def plan_of(
@@ -191,23 +209,29 @@ def plan_of(
     The strata of rules over triples can depend on an ontology there, and such a plan is not kept.
     """
     defined = (*rules._types.by_name.values(), *rules._rules.values(), *rules._queries.clauses)
-    if rules._defined != (defined, rules._flat):
-        rules._defined, rules._programs, rules._plans = (defined, rules._flat), {}, {}
-    fed = type_names(facts) if rules._etalis else frozenset()
-    if (revise_within, fed) in rules._plans:
-        return rules._plans[revise_within, fed]
+    if rules._plans.defined != defined:
+        rules._plans = _Plans(defined)
+    makings, kept = rules._makings, rules._plans
+    fed = type_names(facts) if makings.etalis else frozenset()
+    if (revise_within, fed) in kept.plans:
+        return kept.plans[revise_within, fed]
     with CollectorPause():
-        program, is_general = rules._programs.get(fed), True
+        program, is_general = kept.programs.get(fed), True
         if program is None:
-            program = _program(rules, fed)
-            if rules._sparql:
-                program, is_general = rules._sparql.added_to(program, facts)
+            program = makings.added_to(program_of(rules), python_rules(rules), fed)
+            if makings.sparql:
+                program, is_general = makings.sparql.added_to(program, facts)
         made = Planned(
-            program, plan(program, revise_within=revise_within), Catalogue(rules, program)
+            program, plan(program, revise_within=revise_within), OutputCatalogue(rules, program)
         )
     if is_general:
-        rules._programs[fed], rules._plans[revise_within, fed] = program, made
+        kept.programs[fed], kept.plans[revise_within, fed] = program, made
     return made
+
+
+def rests_on_ontology(rules: RuleSet, planned: Planned) -> bool:
+    """Whether `plan_of` read the RDF among the facts to make this."""
+    return not any(planned is each for each in rules._plans.plans.values())
 
 
 def network_plan(
@@ -220,21 +244,3 @@ def network_plan(
     graphs = ((n, graphs_in(each, n)) for n, each in enumerate(facts) if is_background(each))
     background = [fact for number, each in graphs for fact in facts_of(each, number)]
     return Plan(network, runtime, background, rules)
-
-
-def _program(rules: RuleSet, fed: frozenset[str]) -> Program:
-    program = program_of(rules)
-    if rules._drl:
-        from fyke.languages.drl.lowering import lower
-
-        parts: list[File | str] = list(rules._rules)
-        for before, file in reversed(rules._drl):
-            parts.insert(before, file)
-        program = lower(parts, program, rules._bound, rules._flat)
-    if rules._etalis:
-        from fyke.languages import etalis
-
-        program = etalis.lower(rules._etalis, program, rules._policy, fed)
-    groups = {e.controls.group for own in (program.rules, program.productions) for e in own}
-    check_focus(program.rules, groups)
-    return program

@@ -138,7 +138,7 @@ def _started(
     runtime: Resumable
     rows = columns = None
     if lasting and network.revise_within is not None:
-        from fyke.session.recorded import Recorded
+        from fyke.session.horizon.recorded import Recorded
 
         def muted(first_reading: int | None) -> Resumable:
             return made(plan(network.program), first_reading)

@@ -9,6 +9,8 @@ from fyke.io.writers import Changes
 
 @dataclass(frozen=True, slots=True)
 class Stats:
+    """The counts of a run, or of a session so far."""
+
     read: int
     """Records, whatever became of them."""
     added: Mapping[str, int]
@@ -21,11 +23,13 @@ class Stats:
     skipped_lines: int
     """Lines of text that were no record."""
     redelivered: int
+    """Copies of records that had come before, which were dropped."""
     held: int
     """Records that wait for `max_delay` to pass."""
     pending: int
     """Matches that wait only for the clock."""
     runtime: str
+    """The one in use at the end: `rete` or `batch`."""
     seconds: float
 
 

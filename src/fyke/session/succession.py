@@ -43,7 +43,7 @@ def succeed(
         return changed, output
 
     # That was the change as of the horizon. The new rules will take the history since, muted.
-    from fyke.session.recorded import steps_in
+    from fyke.session.horizon.recorded import steps_in
 
     history = steps_in(snapshot.history, program)
     standing = {*old.standing}.intersection(change.retired) | change.fresh.intersection(

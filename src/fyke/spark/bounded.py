@@ -18,7 +18,7 @@ from fyke.cluster.spark_loads import payloads_in
 from fyke.io.writers.layout import field_types
 from fyke.model.errors import UsageError
 from fyke.model.types import ANY, STRING, Type
-from fyke.session.results import Catalogue
+from fyke.session.outputs import OutputCatalogue
 from fyke.session.stats import Stats
 from fyke.spark.results import Results
 
@@ -30,7 +30,7 @@ class BoundedResults(Results):
         self,
         loads: DataFrame,
         job: Job,
-        catalogue: Catalogue,
+        catalogue: OutputCatalogue,
         fields: Mapping[str, Mapping[str, set[Type]]],
         stats: Stats,
         ordered: bool,

@@ -6,7 +6,7 @@ from typing import Self
 
 from pyspark.sql import DataFrame
 
-from fyke.session.results import Catalogue
+from fyke.session.outputs import OutputCatalogue
 from fyke.session.stats import Stats
 
 
@@ -14,7 +14,7 @@ class Results(ABC):
     """Of bounded input, its DataFrames can be read any number of times, and the rules are not run
     again. Of streams, they are streams, and each query on one runs the rules by itself."""
 
-    _catalogue: Catalogue
+    _catalogue: OutputCatalogue
 
     def table(self, type: str | type) -> DataFrame:
         """The results of one type: the fields, then `@id`, `@rule`, `@start`, `@end`, `@causes`.

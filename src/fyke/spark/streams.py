@@ -19,7 +19,7 @@ from fyke.cluster.streaming.query import KAFKA_COLUMNS, letters_of
 from fyke.cluster.streaming.setup import Input, setup_of, streaming_job
 from fyke.columns.blocks import Block, blocks_of
 from fyke.ingress import Reject, Source
-from fyke.ingress.catalogue import Catalogue as InputCatalogue
+from fyke.ingress.catalogue import OutputCatalogue as InputCatalogue
 from fyke.ingress.catalogue import check_header
 from fyke.io.sinks.rejects import reject_lines
 from fyke.io.writers.layout import field_types
@@ -27,8 +27,8 @@ from fyke.model.errors import UsageError
 from fyke.model.times import parse_duration
 from fyke.model.types import ANY, STRING
 from fyke.session.options import Options
+from fyke.session.outputs import OutputCatalogue
 from fyke.session.records import name_of
-from fyke.session.results import Catalogue
 from fyke.session.ruleset import RuleSet, plan_of
 from fyke.session.sources import sources_of
 from fyke.session.stats import Stats
@@ -40,7 +40,7 @@ _log = logging.getLogger("fyke")
 
 
 class StreamResults(Results):
-    def __init__(self, letters: DataFrame, job: Deployable, catalogue: Catalogue) -> None:
+    def __init__(self, letters: DataFrame, job: Deployable, catalogue: OutputCatalogue) -> None:
         self._letters, self._job, self._catalogue = letters, job, catalogue
 
     def __repr__(self) -> str:

@@ -20,7 +20,7 @@ from fyke.model.times import DAWN, format_instant, parse_duration, to_datetime, 
 from fyke.runtime.protocol import FiringLimitError
 from fyke.session import RuleSet, Session, load
 from fyke.session.options import MOST, Settings, options_of
-from fyke.session.ruleset import plan_of
+from fyke.session.ruleset import plan_of, sources_for
 from fyke.session.sources import Inputs
 from fyke.testing.coverage import Coverage
 from fyke.testing.differences import Expectation, lines_of
@@ -43,7 +43,7 @@ class Scenario(Session):
         rules = load(rules) if isinstance(rules, str | PathLike) else rules
         if not isinstance(rules, RuleSet):
             raise UsageError(f"a {type(rules).__name__} is not rules; give a RuleSet, or a path")
-        options, reference = options_of({**settings, "history": MOST}), rules._sources(facts)
+        options, reference = options_of({**settings, "history": MOST}), sources_for(rules, facts)
         plan_for = partial(plan_of, revise_within=options.revise_within, facts=reference)
         self._output: list[Record] = []
         self._rejects: list[Reject] = []

@@ -2,9 +2,11 @@
 
 import re
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import fyke
+from fyke.session.ruleset import makings_of, remade
 
 LOG = "declare Log text : String end\n"
 
@@ -15,8 +17,11 @@ def load(*texts, bind=None, flat=True):
         for path, text in zip(paths, texts, strict=True):
             path.write_text(text)
         rules = fyke.load(*paths, bind=bind)
-    rules._flat = flat
-    return rules
+    return rules if flat else as_productions(rules)
+
+
+def as_productions(rules):
+    return remade(rules, replace(makings_of(rules), flat=False))
 
 
 def fact(type, **fields):

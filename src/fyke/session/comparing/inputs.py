@@ -13,7 +13,7 @@ from fyke.ingress import Ingress, Source
 from fyke.ingress.catalogue import Catalogue
 from fyke.io.rdf.background import is_background
 from fyke.io.sources import STDIN, expanded, file_size, is_resident
-from fyke.languages.python import record_of
+from fyke.languages.python import record_of, type_name_of
 from fyke.model.errors import UsageError
 from fyke.session.comparing.sides import both, engine_for
 from fyke.session.options import Options
@@ -119,4 +119,8 @@ def _share(sources: Iterable[Source], rules: RuleSet, other: RuleSet) -> list[So
 
 
 def _declares(rules: RuleSet, item: object) -> bool:
-    return any(map(rules._types.of_class, type(item).__mro__))
+    try:
+        type_name_of(rules, type(item))
+    except UsageError:
+        return False
+    return True

@@ -46,7 +46,9 @@ def _replayed(
     check_bound(program)
     outcome, first = Outcome(), replace(eras[0], program=program)
     if first.base:
-        options = Options(firing_limit=recording.firing_limit, now=first.now)
+        options = Options(
+            firing_limit=recording.firing_limit, match_limit=recording.match_limit, now=first.now
+        )
         before, after = signature_of(eras[0].program), signature_of(program)
         base, output = succeed(first.base, before, after, plan(program), options)
         first = replace(first, base=base)

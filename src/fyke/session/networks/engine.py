@@ -139,10 +139,7 @@ class NetworkEngine(Running):
 
     def stats(self, complete: bool = True) -> Stats:
         """Of all the rule sets together."""
-        own, counts = (
-            [each.stats(complete) for each in self.members.values()],
-            self.ingress.counts,
-        )
+        own, counts = [e.stats(complete) for e in self.members.values()], self.ingress.counts
 
         def total(parts: Iterable[Mapping[str, int]]) -> dict[str, int]:
             return dict(sorted(sum(map(Counter, parts), Counter[str]()).items()))

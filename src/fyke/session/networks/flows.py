@@ -16,6 +16,7 @@ from fyke.io.writers import Changes
 from fyke.model.changes import ChangeRow, Output
 from fyke.model.times import DAWN
 from fyke.model.types import FactType
+from fyke.session.changes import rows_of
 
 if TYPE_CHECKING:
     from fyke.columns.arrays import Ints
@@ -41,11 +42,15 @@ class Keys(NamedTuple):
 
 
 class Flow(NamedTuple):
+    """Steps for one rule set, each with its place."""
+
     steps: Steps
     keys: Keys
 
 
-class Results(NamedTuple):
+class Placed(NamedTuple):
+    """Some of one rule set's, each with its place."""
+
     changes: Changes
     keys: Keys
 
@@ -83,7 +88,7 @@ def merged(flows: Sequence[Flow], types: Mapping[str, FactType]) -> Flow:
     return Flow(batch, keys.take(order if batch.continues is None else order[~batch.continues]))
 
 
-def placed(output: Output, taken: Keys, clocks: "Ints", first: int) -> Results:
+def placed(output: Output, taken: Keys, clocks: "Ints", first: int) -> Placed:
     """The output of the steps with these keys. `clocks` are those of the turns.
 
     Output that no step gave, or that a failure cut short, is placed with the last step.
@@ -91,7 +96,7 @@ def placed(output: Output, taken: Keys, clocks: "Ints", first: int) -> Results:
     count = len(output.changes)
     order = np.arange(first, first + count)
     if output.places is None or len(output.places) != count or not count:
-        return Results(output.changes, taken.take(np.full(count, -1))._replace(order=order))
+        return Placed(output.changes, taken.take(np.full(count, -1))._replace(order=order))
     instant, step = np.asarray(output.places, np.int64).T
     _, time, turn = taken.take(step)
     if (timed := step < 0).any():
@@ -100,7 +105,7 @@ def placed(output: Output, taken: Keys, clocks: "Ints", first: int) -> Results:
         time[timed] = instant + (ends == instant + 1)
         turn[timed] = clocks.searchsorted(instant, "right").clip(max=len(clocks) - 1)
     keys = Keys(order, np.maximum.accumulate(time), np.maximum.accumulate(turn))
-    return Results(output.changes, keys)
+    return Placed(output.changes, keys)
 
 
 def _ends(changes: Changes) -> "Ints":
@@ -118,14 +123,13 @@ class Routed:
     """The results of a network for one batch, by rule set. As `Changes`, it is all of them."""
 
     def __init__(self) -> None:
-        self.results: dict[str, list[Results]] = {}
+        self.results: dict[str, list[Placed]] = {}
 
     def __len__(self) -> int:
         return sum(len(each.changes) for own in self.results.values() for each in own)
 
     def rows(self) -> list[ChangeRow]:
-        changes = self.chosen(lambda origin, name: True)
-        return changes if isinstance(changes, list) else changes.rows()
+        return rows_of(self.chosen(lambda origin, name: True))
 
     def chosen(self, carries: Callable[[str, str], bool]) -> Changes:
         """Those that pass, by the names of their rule set and their type."""
@@ -141,7 +145,7 @@ class Routed:
 
 
 def _chosen_columns(
-    parts: Sequence[tuple[str, Results]], carries: Callable[[str, str], bool]
+    parts: Sequence[tuple[str, Placed]], carries: Callable[[str, str], bool]
 ) -> Changes:
     from fyke.columns.blocks import Blocks, blocks_of
 

@@ -12,7 +12,7 @@ from fyke.model.changes import ChangeRow
 from fyke.model.steps import Fact, Retraction, Step
 from fyke.model.times import DAWN, format_duration, format_instant
 from fyke.session.networks.fits import Fit
-from fyke.session.networks.flows import RANK, Flow, Keys, Results
+from fyke.session.networks.flows import RANK, Flow, Keys, Placed
 from fyke.session.networks.inlet import Inlet
 from fyke.store.checkpoints import Parts
 
@@ -30,7 +30,7 @@ class Relay:
         self.held: dict[tuple[int, str, str], Fact] = {}
         """The events that end after they were derived, until the clock has passed their ends."""
 
-    def flows(self, inlet: Inlet, results: Results) -> Iterator[Flow]:
+    def flows(self, inlet: Inlet, results: Placed) -> Iterator[Flow]:
         changes, keys = results
         if isinstance(changes, list):
             yield self._of_rows(inlet, changes, keys)

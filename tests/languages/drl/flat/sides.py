@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 
 import fyke
 from fyke.session.ruleset import plan_of
+from tests.languages.drl.running import as_productions
 
 
 def load(text, flat=True):
@@ -13,7 +14,7 @@ def load(text, flat=True):
         path = Path(folder, "rules.drl")
         path.write_text(text)
         rules = fyke.load(path)
-    rules._flat = flat
+    rules = rules if flat else as_productions(rules)
     assert flat or not plan_of(rules).program.rules
     return rules
 

@@ -17,6 +17,7 @@ from fyke.model.changes import ChangeColumns, ChangeRow
 from fyke.model.times import DAWN
 from fyke.model.types import INT, STRING
 from fyke.runtime.snapshots.stored import from_ipc, to_ipc
+from fyke.session.changes import rows_of
 
 _Changes: TypeAlias = list[ChangeRow] | ChangeColumns
 
@@ -32,7 +33,7 @@ class Reported:
     def note(self, changes: _Changes) -> _Changes:
         """Gives them back, less the withdrawals of what was never output."""
         if self._untold and _withdraws(changes):
-            rows = changes if isinstance(changes, list) else changes.rows()
+            rows = rows_of(changes)
             changes = [each for each in rows if each.op == "+" or self._was_told(each.id)]
         if isinstance(changes, list):
             self._rows += changes

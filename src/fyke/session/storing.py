@@ -27,7 +27,7 @@ def widened(program: Program) -> Program:
     return replace(program, kept=frozenset(k.name for k in own) - {ANY_TYPE, REJECT.name})
 
 
-class History:
+class Storing:
     def __init__(self, program: Program, options: Options, state: StateDirectory | None) -> None:
         self._is_first = state is None or header_in(state, options) is None
         url = os.fspath(options.store or "")

@@ -25,8 +25,8 @@ from fyke.runtime.protocol import Answers, Pending, Resumable
 from fyke.runtime.queries import Queries
 from fyke.runtime.sizes import Sizes
 from fyke.runtime.snapshots.contents import Snapshot
-from fyke.session.reported import Reported
-from fyke.session.revised import revised
+from fyke.session.horizon.reported import Reported
+from fyke.session.horizon.revised import revised
 
 SETTLE_FROM = 4096
 """So many places are worth settling before a snapshot is asked for."""
