@@ -12,6 +12,7 @@ from fyke.model.dependencies import derived_types, emits, reads
 from fyke.model.expressions import Apply, Const, Expr
 from fyke.model.rules import Emit
 from fyke.model.values import value_key
+from fyke.network.fanning import fanned
 from fyke.network.merging import JoinFamily, Member, merged
 from fyke.network.nodes import (
     AlphaNode,
@@ -61,7 +62,9 @@ def join_families(
             alike[shape].append(Member(terminal, tuple(places.numbers), component.partition))
     for group in alike.values():
         for members in _with_few_copies(network, group):
-            if _keeps_apart(network, members) and (family := merged(network, members)):
+            if not _keeps_apart(network, members):
+                continue
+            if family := merged(network, members) or fanned(network, members):
                 yield family
 
 
@@ -101,7 +104,11 @@ class _Places:
     def _shape(self, id: int) -> Hashable:
         match node := self._nodes[id]:
             case Memory(source=source, lifetime=kept):
-                return self._number(source), kept if kept.link else _blank_span(kept)
+                # A snapshot cuts each member's events to its own span, and goes only by their ends.
+                is_plain = isinstance(self._nodes[source], AlphaNode) and not kept.newest
+                return self._number(source), _blank_span(
+                    kept
+                ) if is_plain and not kept.link else kept
             case JoinNode():
                 return self._number(node.left), self._lookup(node.lookup)
             case WaitNode(partner=partner):

@@ -30,6 +30,7 @@ from fyke.network.nodes import (
     slot,
 )
 from fyke.network.templates import Constants
+from fyke.network.thresholds import Threshold
 
 
 class Member(NamedTuple):
@@ -38,6 +39,14 @@ class Member(NamedTuple):
     """Its node in each place. Each comes after those that it reads."""
     partition: tuple[tuple[int, Expr], ...]
     """That of its component."""
+
+
+class Fan(NamedTuple):
+    """Where no fact says whose a token is: the stage before which it is copied for the members."""
+
+    stage: int
+    threshold: Threshold | None
+    """A test of that stage. None if the members differ only in their consequences."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,12 +61,13 @@ class JoinFamily:
     constants: Mapping[str, Sequence[Const]]
     """By field, each member's."""
     carrier: str
-    """A joined variable whose fact has those fields."""
+    """A joined variable whose fact has those fields; or `MEMBER`, which the `fan` binds."""
+    fan: Fan | None = None
 
 
 def merged(network: Network, members: Sequence[Member]) -> JoinFamily | None:
     """None if a token would be needed for each member where no fact says whose it is."""
-    merger = _Merger(network)
+    merger = Merger(network)
     for ids in zip(*(each.nodes for each in members), strict=True):
         if len(set(ids)) > 1 and not merger.add(ids):
             return None
@@ -68,18 +78,7 @@ def merged(network: Network, members: Sequence[Member]) -> JoinFamily | None:
     }
     if not (carriers := [each.var for each in first.rule.patterns if each.var in owned]):
         return None
-    terminal = merger.terminal(terminals, carriers)
-
-    constants = merger.constants.columns()
-    more = (Field(MEMBER, INT), *(Field(name, each[0].type) for name, each in constants.items()))
-    types = dict(network.program.types)
-    for name in {each.type for each in first.rule.all_patterns()}:
-        types[name] = replace(types[name], fields=types[name].fields + more)
-    program = replace(network.program, types=types)
-    ids, partition = (*members[0].nodes, first.id), _partition(network, members, merger.own)
-    component = Component((terminal,), ids, "batch", partition=partition)
-    own_network = Network(program, tuple(merger.nodes), (component,))
-    return JoinFamily(terminals, own_network, component, merger.own, constants, carriers[0])
+    return merger.family(members, merger.terminal(terminals, carriers), carriers[0])
 
 
 def _number(var: str) -> Attr:
@@ -90,7 +89,9 @@ def _same_member(a: str, b: str) -> Expr:
     return Apply("eq", (_number(a), _number(b)), BOOL)
 
 
-class _Merger:
+class Merger:
+    """Rewrites the first member's nodes, in a copy of the network's."""
+
     def __init__(self, network: Network) -> None:
         self._network = network
         self.nodes: list[Node] = list(network.nodes)
@@ -126,6 +127,22 @@ class _Merger:
         self.nodes[node.id], self.own[node.id] = node, ids
         return True
 
+    def family(self, members: Sequence[Member], terminal: TerminalNode, carrier: str) -> JoinFamily:
+        terminals = tuple(each.terminal for each in members)
+        self.nodes[terminal.id], self.own[terminal.id] = terminal, tuple(e.id for e in terminals)
+        constants, types = self.constants.columns(), dict(self._network.program.types)
+        more = (Field(MEMBER, INT), *(Field(name, e[0].type) for name, e in constants.items()))
+        for name in {each.type for each in terminal.rule.all_patterns()}:
+            types[name] = replace(types[name], fields=types[name].fields + more)
+        ids, partition = (
+            (*members[0].nodes, terminal.id),
+            _partition(self._network, members, self.own),
+        )
+        component = Component((terminal,), ids, "batch", partition=partition)
+        program = replace(self._network.program, types=types)
+        network = Network(program, tuple(self.nodes), (component,))
+        return JoinFamily(terminals, network, component, self.own, constants, carrier)
+
     def sources(self, id: int) -> list[int]:
         """Where each fact of that node's tokens comes from."""
         node = self.nodes[id]
@@ -139,19 +156,15 @@ class _Merger:
         stages = tuple(self._stage(each, carriers) for each in each_stage)
         rule = self._rule([each.rule for each in alike], carriers)
         # The rule's expressions also say which fields a selection keeps.
-        path, read = (
-            first.paths[0],
-            [t for e in stages if isinstance(e, FilterNode) for t in e.tests],
-        )
+        path = first.paths[0]
+        read = [test for each in stages if isinstance(each, FilterNode) for test in each.tests]
         names = {slot(n): var for n, var in enumerate(path.variables)}
         for join in (self.nodes[each.id] for each in join_nodes(self._network, path)):
             assert isinstance(join, JoinNode)
             read += (rename(test, names) for test in join.lookup.tests)
         read += (_same_member(carriers[0], var) for var in carriers)
         rule = replace(rule, conditions=(*rule.conditions, *read))
-        self.nodes[first.id] = terminal = replace(first, rule=rule, stages=stages)
-        self.own[first.id] = tuple(each.id for each in alike)
-        return terminal
+        return replace(first, rule=rule, stages=stages)
 
     def _rule(self, alike: Sequence[Rule], carriers: list[str]) -> Rule:
         rule = alike[0]
@@ -171,7 +184,7 @@ class _Merger:
 
     def _lookup(self, alike: Sequence[Lookup], carriers: list[str]) -> Lookup:
         """With no `carriers`, a token finds the facts of every member, and so gets its own."""
-        lookup, gaps = _widest(alike)
+        lookup, gaps = widest(alike)
         found = [lookup.var] if lookup.memory in self.own else []
         tests = self.constants.lift(
             [(*e.tests, *own) for e, own in zip(alike, gaps, strict=True)], carriers + found
@@ -188,11 +201,11 @@ class _Merger:
         )
 
 
-def _widest(alike: Sequence[Lookup]) -> tuple[Lookup, list[list[Gap]]]:
+def widest(alike: Sequence[Lookup]) -> tuple[Lookup, list[list[Gap]]]:
     """With bounds that take in those of all. Also gives each one's own, where they differ."""
     earliest = zip(*(each.earliest for each in alike), strict=True)
     latest = zip(*(each.latest for each in alike), strict=True)
-    widest = replace(
+    lookup = replace(
         alike[0],
         span=alike[0].span and max(each.span or 0 for each in alike),
         earliest=tuple(min(each, key=lambda bound: bound.offset) for each in earliest),
@@ -200,7 +213,7 @@ def _widest(alike: Sequence[Lookup]) -> tuple[Lookup, list[list[Gap]]]:
     )
     gaps = [each.gaps() for each in alike]
     varied = [n for n, gap in enumerate(gaps[0]) if any(each[n] != gap for each in gaps)]
-    return widest, [[each[n] for n in varied] for each in gaps]
+    return lookup, [[each[n] for n in varied] for each in gaps]
 
 
 def _partition(

@@ -13,7 +13,7 @@ from fyke.analysis.verify.thresholds import without_thresholds
 from fyke.languages.python import program_of
 from fyke.model import types as t
 from fyke.model.dependencies import derived_types, reads, writes
-from fyke.model.expressions import Apply, Attr, Const, Gap, rewrite
+from fyke.model.expressions import Apply, Attr, Const, Gap, aggregates_in, rewrite
 from fyke.model.signatures import COMPARISONS, apply
 from fyke.model.steps import Fact, Step
 from fyke.network import families
@@ -89,16 +89,39 @@ def relatives(rng, rule, types, facts):
     return [relative(*each) for each in enumerate(numbers)]
 
 
+def with_thresholds(case):
+    """For each rule that stands alone, a few with the same filters that compare two facts."""
+    rng, program, rules = Random(case.origin), case.program, []
+    for rule in program.rules:
+        if writes(rule) or reads(rule) & derived_types(program) or program.is_standing(rule):
+            continue
+        fields = ((p.var, f) for p in rule.patterns for f in program.types[p.type].fields)
+        values = [Attr(var, f.name, f.type) for var, f in fields if f.type in (t.INT, t.FLOAT)]
+        values += (e for e in aggregates_in(*rule.expressions()) if e.type in (t.INT, t.FLOAT))
+        if values:
+            a, b = rng.choices(values, k=2)
+            order, change = rng.choice(["lt", "le", "gt", "ge"]), rng.choice(["add", "sub", "mul"])
+            for n, number in enumerate(rng.sample([-(2**62), -2, -1, 0, 1, 2, 3, 2**62], 5)):
+                test = apply(order, a, apply(change, b, Const(number, t.INT)))
+                own = (*rule.conditions, test)
+                rules.append(replace(rule, name=f"{rule.name}_{n}", conditions=own))
+    rng.shuffle(rules)
+    origin, program = f"with_thresholds({case.origin})", replace(program, rules=tuple(rules))
+    return Case(origin, program, case.steps, by_rete, case.options)
+
+
 def families_in(network, lasting=False):
     return [e for e in compiled(network, lasting).components if isinstance(e, CompiledFamily)]
 
 
 @pytest.mark.parametrize("kind", [rule_set_case, pattern_case])
-def test_families_give_what_their_members_give_and_resume_on_either_runtime(kind, of_two):
-    wanted, number = examples(12, "FYKE_LAWS_EXAMPLES"), 0
+@pytest.mark.parametrize("grown", [with_relatives, with_thresholds])
+def test_families_give_what_their_members_give_and_resume_on_either_runtime(grown, kind, of_two):
+    wanted, number = examples(8, "FYKE_LAWS_EXAMPLES"), 0
     while wanted:
-        case, number = with_relatives(kind(number)), number + 1
-        if families_in(planned(case.program, True, None)):
+        case, number = grown(kind(number)), number + 1
+        found = families_in(planned(case.program, True, None))
+        if any(bool(each.fanned) == (grown is with_thresholds) for each in found):
             wanted -= 1
             assert not _difference(case, batch(), Feed(100, True, 1)), case
             with without_thresholds("batch"):
@@ -176,3 +199,26 @@ def test_the_limit_on_matches_is_that_of_each_member():
     assert len(rules.run(events, runtime="batch", match_limit=most)) == counts.total() > 2 * most
     with pytest.raises(MatchLimitError, match=f"rule {name} has"):
         rules.run(events, runtime="batch", match_limit=most - 1)
+
+
+def test_matches_that_are_only_pending_meet_no_limit():
+    def body(r, a, b, key, limit):
+        r.where(a.key == key)
+        r.absent(b, b.value > 100, after=a, within="10s")
+        r.emit("Calm")
+
+    rules, events = many(body), [Reading(at, "key-0", 9) for at in range(5)]
+    assert families_in(plan(program_of(rules)))
+    assert rules.run({"Reading": events}, runtime="batch", match_limit=4).stats().pending == 5
+
+
+def test_rules_that_differ_by_a_threshold_join_once():
+    def body(r, a, b, _, limit):
+        r.sequence(a, b, within="40s")
+        r.where(a.key == b.key, b.value > a.value + limit)
+        r.emit("Jump", value=b.value)
+
+    rules, events = many(body), {"Reading": readings()}
+    (family,) = families_in(plan(program_of(rules)))
+    assert family.fanned and len(family.joins) == 1
+    assert list(rules.run(events, runtime="batch")) == list(rules.run(events, runtime="rete"))

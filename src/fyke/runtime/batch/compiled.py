@@ -16,9 +16,10 @@ from fyke.network.dress import AlphaDCluster, BetaDCluster, TerminalDCluster, tr
 from fyke.network.families import join_families
 from fyke.network.levels import needed, split
 from fyke.network.merging import JoinFamily
-from fyke.network.nodes import AlphaNode, Component, Network
+from fyke.network.nodes import AlphaNode, Component, Memory, Network
 from fyke.runtime.batch.facts import Facts
 from fyke.runtime.batch.family import Family, table_of
+from fyke.runtime.batch.fanning import FannedStages
 from fyke.runtime.batch.fences import with_fences
 from fyke.runtime.batch.gate import gate_for
 from fyke.runtime.batch.inlets import Inlet
@@ -91,6 +92,9 @@ class CompiledFamily(CompiledComponent):
             family.terminals, self.types, terminal.rule, family.carrier
         )
         self.constants = table_of(family.constants)
+        self.fanned = family.fan and FannedStages(
+            self.terminals[0], family.fan, self.constants, len(self.rules)
+        )
         self.inlets = {
             id: Inlet(next(inlet_ids), self.own[id], self.constants)
             for id in self.tests
@@ -100,6 +104,18 @@ class CompiledFamily(CompiledComponent):
         alphas = (network.nodes[id] for each in self.inlets.values() for id in each.alphas)
         self.filters = {each.id: each.tests for each in alphas if isinstance(each, AlphaNode)}
         """The tests of the members' own alpha nodes."""
+        memories = (
+            (node, family.network.nodes[first])
+            for first, own in self.own.items()
+            for id in own
+            if isinstance(node := network.nodes[id], Memory)
+        )
+        self.shorter = {
+            own.id: own.lifetime.span
+            for own, merged in memories
+            if isinstance(merged, Memory) and own.lifetime.span != merged.lifetime.span
+        }
+        """The spans of the members' memories that need events for less long than the family's."""
 
 
 class Level:

@@ -4,7 +4,7 @@ Every terminal is a family, most of them of one member. In a larger one, a fact 
 its rule's number and constants as further fields.
 """
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from fyke.columns.arrays import Ints
 from fyke.columns.blocks import Origins
 from fyke.model.expressions import Const, Expr
 from fyke.model.ids import consequence_tag
-from fyke.model.rules import Emit, Insert, Rule
+from fyke.model.rules import Call, Emit, Insert, Rule
 from fyke.model.types import FactType
 from fyke.network.nodes import MEMBER, FilterNode, TerminalNode
 from fyke.network.templates import Constants, blank_consequences, blanks
@@ -40,9 +40,12 @@ class Family:
         """Of each consequence."""
         self.origins: list[Origins] = []
         """For each consequence that is no call, each member's name and the type that it emits."""
+        self.functions: list[list[Callable[..., object]]] = []
+        """For each consequence that is a call, each member's function."""
         self.tags = []
         for position in range(len(self.values)):
             made = [each.rule.consequences[position] for each in terminals]
+            self.functions.append([each.function for each in made if isinstance(each, Call)])
             kinds = [each.type if isinstance(each, Emit | Insert) else None for each in made]
             pairs = list(zip(self.names, kinds, strict=True))
             self.origins.append(Origins([(name, kind) for name, kind in pairs if kind]))

@@ -79,9 +79,15 @@ class FamilyWorker(Worker):
 
     def _matches(self, cluster: TerminalDCluster, streams: Streams) -> Iterator[Tokens]:
         family, counts = self._family.families[cluster.node.id], np.zeros(self._size, np.int64)
-        for matches in super()._matches(cluster, streams):
+        chunks = super()._matches(cluster, streams)
+        if fanned := self._family.fanned:
+            joined = streams.of_rule(cluster, self._family.gates.get(cluster.node.id))
+            chunks = (each for tokens in joined for each in fanned.run(tokens, streams.memories))
+        # What is only pending is matched on trial, in other memories, and meets no limit.
+        is_limited = streams.memories is self._memories
+        for matches in chunks:
             counts += np.bincount(family.members(matches), minlength=self._size)
-            if counts.max() > self._limit_of_each:
+            if is_limited and counts.max() > self._limit_of_each:
                 raise MatchLimitError(family.names[counts.argmax()], self._limit_of_each)
             yield matches
 
@@ -132,6 +138,8 @@ class _Tally(Meter):
         columns = (facts.optional(MEMBER) for facts in tokens.facts.values())
         if (members := next((each for each in columns if each is not None), None)) is not None:
             np.add.at(self.rows[place], members.values, 1)
+        else:  # A join that runs once for all.
+            self.rows[place] += len(tokens)
 
 
 class _Watch(Stopwatch):

@@ -13,7 +13,7 @@ from fyke.network.nodes import MEMBER, SELF
 from fyke.runtime.batch.column import arrow_of
 from fyke.runtime.batch.compiled import CompiledFamily
 from fyke.runtime.batch.evaluation import sift
-from fyke.runtime.batch.facts import Facts
+from fyke.runtime.batch.facts import TIME, Facts
 from fyke.runtime.batch.inlets import by_number, tagged
 from fyke.runtime.batch.state.holdings import Holdings, Supply
 from fyke.runtime.batch.state.parts import Part
@@ -40,6 +40,9 @@ def exported(family: CompiledFamily, holdings: Holdings, clock: int) -> Snapshot
             # Members that have one node between them hold the same events there.
             own = {family.own[id][n]: rows for n, rows in by_number(events.ints(MEMBER))}
             for node, rows in own.items():
+                # New rules are given all that a snapshot has, so it must not have too much.
+                if (span := family.shorter.get(node)) is not None:
+                    rows = rows[events.ints(TIME)[rows] >= clock - span]
                 part.hold(node, kind, events.take(rows))
     for consumer in holdings.consumers.values():
         for rule in family.rules:
