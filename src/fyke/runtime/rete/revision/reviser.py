@@ -7,7 +7,7 @@ from itertools import count
 from operator import itemgetter
 
 from fyke.model.changes import ChangeRow, Output
-from fyke.model.steps import Fact, Retraction, Step
+from fyke.model.steps import Fact, Retraction, Step, is_revision
 from fyke.runtime.rete.revision.corrections import corrections
 from fyke.runtime.rete.revision.journal import Arrival, LaneName, Outcome, since
 from fyke.runtime.rete.revision.numbering import input_step, timer_step
@@ -41,7 +41,7 @@ class Reviser(Stepper):
         memory, agenda = self._memory, self._context.agenda
         for number, (clock, changes) in steps:
             self._reach(clock)
-            if revisions := [each for each in changes if _is_revision(each, clock)]:
+            if revisions := [each for each in changes if is_revision(each, clock)]:
                 if agenda.main or agenda.interrupted:  # Productions are due before any step.
                     self._take_new(number, Step(clock))
                 memory.clock = clock
@@ -122,7 +122,3 @@ class Reviser(Stepper):
             for places, items in zip(self.trace, lists, strict=True):
                 ranks = (CORRECTION + self._ranks[each.rule] for each in items)
                 places += ((memory.clock, number, rank, *OWN_ROUND) for rank in ranks)
-
-
-def _is_revision(change: Fact | Retraction, clock: int) -> bool:
-    return change.end is not None and (change.end < clock or isinstance(change, Retraction))
