@@ -75,7 +75,7 @@ def test_the_network_has_its_parts_and_counts(server):
         "cases": ("rule_set", 2, 1),
         "desk": ("consumer", 1, 1),
     }
-    assert {"source": "screening", "target": "alerts", "types": ["Alert"]} in network["edges"]
+    assert {"from": "screening", "to": "alerts", "types": ["Alert"]} in network["edges"]
     screening = parts["screening"]
     assert [(e["name"], e["firings"], e["state"]) for e in screening["rules"]] == [
         ("big", 2, 0),

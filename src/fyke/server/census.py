@@ -75,15 +75,14 @@ def network_of(service: Service, figures: Figures) -> schemas.Network:
         for entry in described[key]
     ]
     carried = {each.name: list(each.types or ()) for each in service.run.topology.channels}
-    edges = service.run.topology.edges()
+    edges = (each | {"types": carried.get(each["to"], [])} for each in described["edges"])
     return schemas.Network(
-        run=desk.run,
-        started=desk.started.isoformat(timespec="seconds").replace("+00:00", "Z"),
+        started=desk.started.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
         uptime=figures.uptime,
         health=desk.health(),
         version=version_of(figures.running),
         parts=parts,
-        edges=[schemas.Edge(source=a, target=b, types=carried.get(b, [])) for a, b in edges],
+        edges=list(map(schemas.Edge.model_validate, edges)),
     )
 
 
@@ -114,7 +113,7 @@ def _part(service: Service, figures: Figures, kind: str, entry: dict[str, Any]) 
             "rules": list(_rules(found, edition)),
             "types": list(_types(network.program, stats, skipped)),
         }
-    return schemas.Part(id=name, name=name, kind=kind, properties=properties, **own)  # type: ignore[arg-type]
+    return schemas.Part(name=name, kind=kind, properties=properties, **own)  # type: ignore[arg-type]
 
 
 def time_text(clock: int) -> str:

@@ -62,7 +62,7 @@ class Desk:
         saved = json.loads(state.restored.get(_PART, b"{}")) if state else {}
         self.series: str = saved.get("series", uuid4().hex)
         """Cursors count on for as long as this stays the same."""
-        self.run, self.started, self._began = uuid4().hex, datetime.now(UTC), monotonic()
+        self.started, self._began = datetime.now(UTC), monotonic()
         folder = state.path if state else None
         self.results = Journal("results", limits.kept, folder, saved.get("results", 0))
         self.rejects = Journal("rejects", limits.kept // 4, folder, saved.get("rejects", 0))

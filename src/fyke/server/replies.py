@@ -45,4 +45,4 @@ def takes(media: Mapping[str, object]) -> dict[str, Any]:
 
 
 def _fields(model: object) -> object:
-    return dict(model) if isinstance(model, BaseModel) else str(model)
+    return model.model_dump(by_alias=True) if isinstance(model, BaseModel) else str(model)

@@ -157,8 +157,7 @@ class RuleView(BaseModel):
 class Part(BaseModel):
     """The fields from `clock` on are only a rule set's."""
 
-    id: str = Field(description="Unique in the network; edges name it.")
-    name: str
+    name: str = Field(description="Unique in the network.")
     kind: Literal["producer", "channel", "rule_set", "consumer"]
     properties: dict[str, Any]
     takes_http: bool = Field(False, description="Whether POST /events?producer=NAME feeds it.")
@@ -178,14 +177,13 @@ class Part(BaseModel):
 
 
 class Edge(BaseModel):
-    source: str
-    target: str
+    giver: str = Field(alias="from")
+    taker: str = Field(alias="to")
     types: list[str] = Field([], description="If only these pass.")
 
 
 class Network(BaseModel):
-    run: str = Field(description="Differs after a restart, when the counts begin again.")
-    started: str
+    started: str = Field(description="When the counts began. It differs after a restart.")
     uptime: float = Field(description="Seconds from the start to when these counts were taken.")
     health: Health
     version: str = Field(description="Of the rules.")

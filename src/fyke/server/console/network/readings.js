@@ -6,10 +6,10 @@ const HISTORY = 60;
 const SMOOTHED_OVER = 5;
 
 export function readings() {
-  let [run, samples, history] = [null, [], {}];
+  let [started, samples, history] = [null, [], {}];
 
   return function read(network) {
-    if (network.run !== run) [run, samples, history] = [network.run, [], {}];
+    if (network.started !== started) [started, samples, history] = [network.started, [], {}];
     const time = Number(network.uptime);
     if (samples.at(-1)?.time === time) samples.pop();
     const oldest = samples[0];
@@ -31,16 +31,17 @@ export function readings() {
 
     const parts = network.parts.map((part) => ({
       ...part,
-      rate: rateOf(part.received ?? part.sent, part.id, "in"),
-      outRate: rateOf(part.sent ?? part.received, part.id, "out"),
-      rules: part.rules.map((rule) => ({ ...rule, rate: rateOf(rule.firings, part.id, "rule", rule.name) })),
+      id: part.name,
+      rate: rateOf(part.received ?? part.sent, part.name, "in"),
+      outRate: rateOf(part.sent ?? part.received, part.name, "out"),
+      rules: part.rules.map((rule) => ({ ...rule, rate: rateOf(rule.firings, part.name, "rule", rule.name) })),
     }));
     const byId = new Map(parts.map((part) => [part.id, part]));
-    const edges = network.edges.map(({ source, target, types }) => ({
-      from: source,
-      to: target,
+    const edges = network.edges.map(({ from, to, types }) => ({
+      from,
+      to,
       types,
-      flowing: byId.get(source).outRate > 0 && byId.get(target).rate !== 0,
+      flowing: byId.get(from).outRate > 0 && byId.get(to).rate !== 0,
     }));
     const ruleSets = parts.filter(({ kind }) => kind === "rule_set");
     const producers = parts.filter(({ kind }) => kind === "producer");
