@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import select
 import signal
 import subprocess
@@ -94,7 +95,7 @@ def test_a_terminal_gets_a_table_and_no_control_codes():
     Path("in.jsonl").write_text(lines(dear(1, "\x1b[2J")))
     status, shown = on_terminal(SHOP, "-i", "in.jsonl")
     assert status == 0
-    assert r"+  1970-01-01T00:00:01Z  Dear  ref=\x1b[2J" in shown
+    assert re.search(r"\+  [0-9a-f]{8}  1970-01-01T00:00:01Z  Dear  ref=\\x1b\[2J", shown)
     assert "\x1b" not in shown
 
 

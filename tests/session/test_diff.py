@@ -244,7 +244,7 @@ def test_the_command_reads_a_pipe_and_several_files_a_side():
         ("old/dear.py -i in.jsonl", "name the old rules and the new"),
         ("old/dear.py new/dear.py -i in.jsonl --store a.db", "leave out -i"),
         ("old/dear.py new/dear.py -i in.jsonl --from 2026-01-01", "give --store too"),
-        ("old/dear.py new/dear.py -i in.jsonl --follow", "never ends"),
+        ("old/dear.py new/dear.py -i in.jsonl --follow", "unknown option --follow"),
         ("old/dear.py new/dear.py -i Ordr=in.jsonl", "did you mean 'Order'"),
         ("old/dear.py new/dear.py -i Order=in.csv", "with the new rules: in.csv: no column fills"),
         ("old/dear.py new/dear.py --store none.db", "none.db"),

@@ -9,6 +9,7 @@ from fyke.cli.interrupts import Interrupts
 from fyke.cli.notices import Notices
 from fyke.cli.progress import ProgressBar
 from fyke.cli.report import report
+from fyke.cli.unfed import Unfed
 from fyke.io.sinks import STANDARD_OUTPUT
 from fyke.io.writers import Changes, output_types
 from fyke.model.rules import Program
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
     from fyke.session.networks.engine import NetworkEngine
     from fyke.session.networks.wiring import Wiring
 
+_FORMS = {"text": "terminal", "json": "jsonl", "csv": "csv"}
+"""The writer for each `--format`."""
+
 
 class Job:
     def __init__(self, given: Namespace, stdout: BinaryIO, stack: ExitStack) -> None:
@@ -30,6 +34,7 @@ class Job:
         self.notices = Notices(self.bar.hide)
         stack.enter_context(self.notices.of_the_log())
         self._consumed: list[str] = []
+        self._format: str | None = getattr(given, "format", None)
         self.write_only_to(given.outputs or ["-"])
 
     def write_only_to(self, outputs: list[str]) -> None:
@@ -54,7 +59,11 @@ class Job:
         return self._keep(Consumers(*own, **self._settings(state)), state)
 
     def to_the_end(
-        self, engine: "Engine | NetworkEngine", pipeline: Pipeline, batches: Iterable[Changes]
+        self,
+        engine: "Engine | NetworkEngine",
+        pipeline: Pipeline,
+        batches: Iterable[Changes],
+        unfed: Unfed | None = None,
     ) -> int:
         """With a state, a signal stops the run only at rest, where it can make a checkpoint."""
         interrupts, shown = self.interrupts, [*self.outputs, *self._consumed]
@@ -77,7 +86,9 @@ class Job:
             return interrupts.status
         finally:
             self.bar.hide()
-        self.notices.tell(report(stats))
+        # What seems to be missing may be among the rejects, which have their own messages.
+        missing = unfed.remarks(bool(stats.added)) if unfed and not stats.rejected else ()
+        self.notices.tell(report(stats, missing))
         return 3 if stats.rejected else 0
 
     def _settings(self, state: StateDirectory | None) -> dict[str, Any]:
@@ -85,6 +96,7 @@ class Job:
             "stdout": self._stdout,
             "ordered": not self._given.unordered,
             "state": state,
+            "form": self._format and _FORMS[self._format],
             "unwritten": self.notices.reject,
         }
 

@@ -7,7 +7,7 @@ from fyke.cli.streams import say
 from fyke.session.engine import Engine
 
 
-def tell_profile(engines: Mapping[str, Engine], format: str, of_network: bool) -> None:
+def tell_profile(engines: Mapping[str, Engine], format: str | None, of_network: bool) -> None:
     """JSON is one line, so that it is the last of standard error."""
     profiles = {name: own for name, each in engines.items() if (own := each.profile())}
     if format == "json":

@@ -1,6 +1,6 @@
 """The closing summary of a run. It has a line for everything that happened to some record."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from fyke.io.writers.terminal import printable
 from fyke.model.prose import counted
@@ -9,7 +9,8 @@ from fyke.session import Stats
 _NAMES_SHOWN = 12
 
 
-def report(stats: Stats) -> str:
+def report(stats: Stats, missing: Iterable[str] = ()) -> str:
+    """`missing` are remarks on what the run was not given."""
     work = f"in {stats.seconds:,.2f} s on the {stats.runtime} runtime"
     lines = [
         ("read", f"{counted(stats.read, 'record')} {work}"),
@@ -21,6 +22,7 @@ def report(stats: Stats) -> str:
         ("redelivered", _some(stats.redelivered, "record", "dropped")),
         ("held", _some(stats.held, "record", "within --max-delay, not yet matched")),
         ("pending", _some(stats.pending, "timer", "not yet due; --drain runs those")),
+        *(("missing", each) for each in missing),
     ]
     return "\n".join(f"{label:<12}{text}" for label, text in lines if text)
 

@@ -11,6 +11,7 @@ from fyke.cli.job import Job
 from fyke.cli.networks import loading, settling
 from fyke.cli.paths import check_apart, inputs_in, sources_in
 from fyke.cli.rules import options_in, rules_of
+from fyke.cli.unfed import Unfed
 from fyke.cli.watch import Watch
 from fyke.ingress import Ingress, Progress, Source
 from fyke.model.errors import RuleError, UsageError
@@ -30,8 +31,6 @@ _MAIN = "main"
 
 def run(given: Namespace, stdout: BinaryIO) -> int:
     settling.settle(given)
-    if given.format and not given.profile:
-        raise UsageError("--format is for --profile; results have the format of their -o file")
     if given.runtime == "spark" and (given.profile or given.max_state):
         raise UsageError("--profile and --max-state are for one process; use --runtime batch")
     if given.runtime == "spark":
@@ -73,6 +72,7 @@ class Run:
             self._files = {each.name: [*each.rules, *each.bind] for each in network.rule_sets}
         self._watches = {name: Watch(own) for name, own in self._files.items() if given.watch}
         self._facts: list[Source] = []
+        self._unfed: Unfed | None = None
         if network:
             self._open_network(network)
         else:
@@ -86,7 +86,7 @@ class Run:
         batches = self.engine.run(
             self._sources, self._facts, self._given.drain, self._progress, self.rest
         )
-        return self.job.to_the_end(self.engine, self.pipeline, batches)
+        return self.job.to_the_end(self.engine, self.pipeline, batches, self._unfed)
 
     def rest(self) -> None:
         """Is called wherever a checkpoint could be made."""
@@ -152,6 +152,9 @@ class Run:
         lasting = given.watch or bool(inbox)
         self.engine = Engine(rules, network, options, sinks.reject, expected, self._state, lasting)
         self.engines = {_MAIN: self.engine}
+        if not (lasting or (self._state and self._state.restored)):  # It sees all that they get.
+            self._unfed = Unfed(program)
+            self.engine.on_input = self._unfed.note
 
     def _open_network(self, topology: "Topology") -> None:
         from fyke.session.networks.consumers import last_rule_sets

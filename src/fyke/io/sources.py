@@ -1,5 +1,6 @@
 """Names an input, and guesses its size. No record is read here."""
 
+import difflib
 import glob
 import os
 import re
@@ -92,6 +93,10 @@ def files_of(pattern: str, must: bool = True) -> list[str]:
     if found or not must:
         return found
     problem = "no file matches" if glob.escape(path) != path else "there is no such file as"
+    beside = glob.glob(os.path.join(glob.escape(os.path.dirname(path)), "*"))
+    near = {os.path.basename(each): each for each in beside}
+    for name in difflib.get_close_matches(os.path.basename(path), near, n=1, cutoff=0.85):
+        raise UsageError(f"{problem} {path}; did you mean {near[name]}?")
     raise UsageError(f"{problem} {path}; check the path, which starts from {os.getcwd()}")
 
 

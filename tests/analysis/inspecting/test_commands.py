@@ -54,4 +54,3 @@ def test_a_profile_follows_the_summary_and_leaves_the_results_alone(command, tmp
     firings = {each["name"]: each["firings"] for each in json.loads(err.splitlines()[-1])["rules"]}
     assert firings == {"one": 0, "lone": 99, "zero": 25, "three": 25}
     assert "at most 51 facts held" in command("run", "-i", f"A={path}", "--profile")[2]
-    assert command("run", "-i", f"A={path}", "--format", "json")[0] == 2

@@ -21,7 +21,7 @@ def add_diff_options(diff: argparse.ArgumentParser) -> None:
     add_format(add)
     about = "how many of each kind of difference to show for a rule; default: 3"
     add("--examples", type=whole, default=3, metavar="N", help=about)
-    add_input_options(diff)
+    add_input_options(diff, ends=True)
     add = diff.add_argument_group("or stored input").add_argument
     add("--store", metavar="URL", help="a database that `fyke run --store` wrote")
     add_range_options(add)

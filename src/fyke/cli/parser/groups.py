@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from fyke.cli.parser.values import count, duration, instant
+from fyke.cli.parser.values import count, duration, instant, sink
 from fyke.ingress import MAX_DEPTH, MAX_HELD, MAX_RECORD_SIZE
 from fyke.runtime.protocol import FIRING_LIMIT, MATCH_LIMIT
 from fyke.session.options import BATCH_SIZE, BUCKETS, LATE, RUNTIMES
@@ -13,7 +13,8 @@ WITH_SPARK = (*RUNTIMES, "spark")
 ABOUT_BUCKETS = f"on Spark, the parts into which events are split by key; default: {BUCKETS}"
 
 
-def add_input_options(command: argparse.ArgumentParser) -> None:
+def add_input_options(command: argparse.ArgumentParser, ends: bool = False) -> None:
+    """A command that `ends` gives its answer once it has read all the input."""
     several: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
     add = command.add_argument_group("input").add_argument
     add(
@@ -26,7 +27,8 @@ def add_input_options(command: argparse.ArgumentParser) -> None:
         **several,
     )
     add("--facts", metavar="[TYPE=]PATH", help="plain facts or RDF, there before input", **several)
-    add("--follow", action="store_true", help="keep reading the files as they grow and rotate")
+    if not ends:
+        add("--follow", action="store_true", help="keep reading the files as they grow and rotate")
     add("--record", metavar="TAG", help="the XML element that is a record; commas between several")
     add("--schema", metavar="FILE.xsd", help="reject the XML records that are not valid")
     add("--sheet", metavar="NAME", help="the sheet of a workbook; default: the one that fits")
@@ -50,11 +52,10 @@ def add_input_options(command: argparse.ArgumentParser) -> None:
     add("--drain", action="store_true", help="at the end of input, run the pending timers")
 
 
-def add_guard_options(command: argparse.ArgumentParser) -> None:
+def add_guard_options(command: argparse.ArgumentParser, has_roles: bool = False) -> None:
     add = command.add_argument_group("guarding input").add_argument
-    add(
-        "--tokens", metavar="FILE", help="require a @token from these lines of `name token [types]`"
-    )
+    line = "name token [types]" + " [role=ROLE]" * has_roles
+    add("--tokens", metavar="FILE", help=f"require a token from these lines of `{line}`")
     add("--max-age", type=duration, metavar="D", help="reject live events that are older")
     add("--max-future", type=duration, metavar="D", help="distrust events that are further ahead")
     add(
@@ -90,7 +91,9 @@ def add_lasting_options(command: argparse.ArgumentParser) -> None:
     add("--watch", action="store_true", help="take up changes to the rule files while running")
 
 
-def add_output_options(command: argparse.ArgumentParser) -> None:
+def add_output_options(command: argparse.ArgumentParser, prints: bool = True) -> None:
+    """`prints` is whether results go to standard output unless they are sent elsewhere."""
+    default = "standard output" if prints else "only GET /results"
     add = command.add_argument_group("output").add_argument
     add(
         "-o",
@@ -98,23 +101,34 @@ def add_output_options(command: argparse.ArgumentParser) -> None:
         dest="outputs",
         action="append",
         default=[],
+        type=sink,
         metavar="SINK",
         help="a .jsonl, .json, .csv, .xml (each also .gz), .parquet or .db file, or a kafka://, "
-        "mqtt://, https:// or postgresql:// URL; may be repeated; default: standard output, as "
-        "JSON Lines, or as a table on a terminal",
+        f"mqtt://, https:// or postgresql:// URL; may be repeated; default: {default}",
     )
+    if prints:
+        add(
+            "--format",
+            choices=("text", "json", "csv"),
+            help="of results on standard output: a table, JSON Lines or CSV; default: text on a "
+            "terminal, and else json",
+        )
     add("--rejects", action="append", default=[], metavar="SINK", help="write every reject there")
     add("--unordered", action="store_true", help="give the same records in any order, for speed")
 
 
-def add_engine_options(command: argparse.ArgumentParser, runtimes: Sequence[str]) -> None:
+def add_engine_options(
+    command: argparse.ArgumentParser, runtimes: Sequence[str], is_live: bool = True
+) -> None:
     add = command.add_argument_group("engine").add_argument
-    add(
-        "--batch-interval",
-        type=duration,
-        metavar="D",
-        help="gather live input this long before matching it, unless a batch fills; default: 0s",
-    )
+    if is_live:
+        add(
+            "--batch-interval",
+            type=duration,
+            metavar="D",
+            help="gather live input this long before matching it, unless a batch fills; "
+            "default: 0s",
+        )
     add(
         "--runtime",
         choices=runtimes,

@@ -22,21 +22,16 @@ def add_run_options(run: argparse.ArgumentParser) -> None:
     add_output_options(run)
     add_lasting_options(run)
     add_engine_options(run, WITH_SPARK)
-    _add_profile_options(run)
+    run.add_argument_group("profiling").add_argument(
+        "--profile",
+        action="store_true",
+        help="at the end, give the time, rows and state of each rule and node on standard error; "
+        "as JSON with --format json",
+    )
 
     add = run.add_argument_group("with --runtime spark").add_argument
     add("--master", metavar="URL", help="Spark's master, such as yarn; default: local[*]")
     add("--buckets", type=count, metavar="N", help=ABOUT_BUCKETS)
-
-
-def _add_profile_options(run: argparse.ArgumentParser) -> None:
-    add = run.add_argument_group("profiling").add_argument
-    add(
-        "--profile",
-        action="store_true",
-        help="at the end, give the time, rows and state of each rule and node on standard error",
-    )
-    add("--format", choices=("text", "json"), help="of the profile; default: text")
 
 
 def add_replay_options(replay: argparse.ArgumentParser) -> None:
@@ -47,4 +42,4 @@ def add_replay_options(replay: argparse.ArgumentParser) -> None:
     add("--now", metavar="TIME", help="the clock until an event sets it; default: the run's")
     add("--drain", action="store_true", help="at the end of the range, run the pending timers")
     add_output_options(replay)
-    add_engine_options(replay, RUNTIMES)
+    add_engine_options(replay, RUNTIMES, is_live=False)

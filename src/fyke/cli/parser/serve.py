@@ -52,15 +52,10 @@ def add_serve_options(serve: argparse.ArgumentParser) -> None:
         help="a request that the engine has not turned to by then gets 429; default: 10s",
     )
     add_input_options(serve)
-    add_guard_options(serve)
-    add_output_options(serve)
+    add_guard_options(serve, has_roles=True)
+    add_output_options(serve, prints=False)
     add_lasting_options(serve)
     add_engine_options(serve, RUNTIMES)
-    for action in serve._actions:
-        if action.dest == "outputs" and action.help:
-            action.help = action.help.partition("default:")[0] + "default: only GET /results"
-        elif action.dest == "tokens":
-            action.help = "require a token from these lines of `name token [types] [role=ROLE]`"
 
 
 def _port(text: str) -> int:

@@ -17,6 +17,15 @@ def names_rules(word: str) -> bool:
     return word.lower().endswith((*RULE_FILES, NETWORK_FILE))
 
 
+def sink(text: str) -> str:
+    """Other tools take a format after `-o`. Here that would make a file of JSON Lines."""
+    if text in ("json", "jsonl", "csv", "xml", "parquet"):
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is a format, and this takes a place; name a file, as in -o results.{text}"
+        )
+    return text
+
+
 def count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")

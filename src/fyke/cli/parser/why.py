@@ -35,23 +35,17 @@ def add_why_options(why: argparse.ArgumentParser) -> None:
         help="only for this value of a field of the result or of a fact; may be repeated",
     )
     add_format(add)
-    add_input_options(why)
+    add_input_options(why, ends=True)
     add_guard_options(why)
     add = why.add_argument_group("engine").add_argument
     add("--runtime", choices=RUNTIMES, default="auto", help="all have the same explanation")
-    add_counts(
-        add,
-        ("--batch-size", BATCH_SIZE, "the most records that are read at once"),
-        ("--threads", 1, "as for `fyke run`; a replay uses one"),
-    )
+    add_counts(add, ("--batch-size", BATCH_SIZE, "the most records that are read at once"))
     add_limits(add)
 
 
 def take_id(why: argparse.ArgumentParser, given: argparse.Namespace) -> None:
     """The id is the word among the rule files that is none."""
     words = [each for each in given.rules if not names_rules(each)]
-    if given.follow:
-        why.error("--follow never ends; ask about the files as they are")
     if given.silent is not None:
         return
     if given.where:

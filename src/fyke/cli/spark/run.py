@@ -33,7 +33,10 @@ _REFUSED = {
 def run_on_spark(given: Namespace, stdout: BinaryIO) -> int:
     check_installed()
     check_java()
-    if any("kafka://" in word for word in given.inputs):
+    is_live = any("kafka://" in word for word in given.inputs)
+    if given.format in ("text", "csv") and (is_live or names_storage(given)):
+        raise UsageError("from Kafka or a cluster's storage, Spark prints JSON; leave --format out")
+    if is_live:
         from fyke.cli.spark.live import run_live
 
         return run_live(given, stdout)

@@ -1,5 +1,6 @@
 """Results as a table for a person to read. Data never reaches the terminal as a control code."""
 
+import re
 import shutil
 import unicodedata
 from collections.abc import Sequence
@@ -13,6 +14,8 @@ from fyke.model.times import format_instant
 from fyke.model.types import FactType, Type, Value
 
 _WIDEST_PADDING = 40
+_HASH = re.compile("[0-9a-f]{32}")
+_HASH_SHOWN = 8
 
 
 def printable(text: str) -> str:
@@ -30,7 +33,7 @@ class TerminalWriter:
         shapes = {tuple(field.name for field in kind.fields) for kind in types}
         self._one_shape = len(shapes) == 1 and not any(kind.open for kind in types)
         fields = map(printable, shapes.pop()) if self._one_shape else ["fields"]
-        self._header = [" ", "time", "type", *fields]
+        self._header = [" ", "@id", "time", "type", *fields]
         self._widths: list[int] = []
 
     def write(self, changes: list[ChangeRow] | ChangeColumns) -> None:
@@ -45,8 +48,8 @@ class TerminalWriter:
         ]
         lines = list(map(self._line, rows))
         if first:
-            rule = "─" * min(max(map(_width, lines)), shutil.get_terminal_size().columns)
-            lines[:0] = [self._line(self._header), rule]
+            lines.insert(0, self._line(self._header))
+            lines.insert(1, "─" * min(max(map(_width, lines)), shutil.get_terminal_size().columns))
         self._file.write("".join(f"{line}\n" for line in lines).encode())
 
     def finish(self) -> None:
@@ -58,11 +61,16 @@ class TerminalWriter:
         named = "  ".join(f"{name}={text}" for name, text in shown.items())
         time = "" if row.end is None else format_instant(row.end)
         fields = shown.values() if self._one_shape else [named]
-        return list(map(printable, (row.op, time, row.type.name, *fields)))
+        return list(map(printable, (row.op, _short(row.id), time, row.type.name, *fields)))
 
     def _line(self, cells: list[str]) -> str:
         padded = (c + " " * (w - _width(c)) for c, w in zip(cells, self._widths, strict=True))
         return "  ".join(padded).rstrip()
+
+
+def _short(id: str) -> str:
+    """The start of a hash is enough for `fyke why`. An id from the input may differ at its end."""
+    return id[:_HASH_SHOWN] if _HASH.fullmatch(id) else id
 
 
 def _shown(value: Value, kind: Type) -> str:
