@@ -34,13 +34,13 @@ def blanks(expressions: Sequence[Expr]) -> Hashable:
 
 
 def blank_consequences(rule: Rule) -> Hashable:
-    """Less their constants, and the names of the types that they make."""
+    """Less their constants, the functions that they call, and the names of what they make."""
     shapes: list[object] = []
     for each in rule.consequences:
         if isinstance(each, Emit | Insert):
             shapes.append((type(each), each.type.fields, each.type.partial, each.type.distinct))
         elif isinstance(each, Call):
-            shapes.append(each.function)
+            shapes.append(Call)
         shapes.append(blanks(each.values))
     return tuple(shapes)
 

@@ -222,3 +222,18 @@ def test_rules_that_differ_by_a_threshold_join_once():
     (family,) = families_in(plan(program_of(rules)))
     assert family.fanned and len(family.joins) == 1
     assert list(rules.run(events, runtime="batch")) == list(rules.run(events, runtime="rete"))
+
+
+def test_each_of_a_family_of_filters_calls_its_own_function():
+    rules, events, calls = fyke.RuleSet(), readings(50), []
+    rules.event(time="ts", unit="s")(Reading)
+    for number in range(14):
+
+        @rules.rule(name=f"rule_{number}")
+        def each(r: Rule, a: Reading, number: int = number):
+            r.where(a.key == f"key-{number}")
+            r.call(lambda event: calls.append((f"key-{number}", event)), a)
+
+    assert not compiled(plan(program_of(rules))).components
+    rules.run({"Reading": events}, runtime="batch")
+    assert calls == [(each.key, each) for each in events]

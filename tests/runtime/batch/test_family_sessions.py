@@ -117,7 +117,7 @@ def rule_set(body, seed, numbers, calls):
         r.emit(
             pick(["One", "Other"]), **made | ({} if body is tumbling else {"n": a.n * pick(INTS)})
         )
-        r.call(calls, a.key)
+        r.call(calls, number, a.key)
 
     def alone(number, r: Rule, a: Reading):
         conclude(r, a, None, number)

@@ -221,9 +221,10 @@ class _Firing:
         typed = zip(self._values[position], call.values, strict=True)
         columns = [to_values(column.to_arrow(each.type), each.type) for column, each in typed]
         arguments = zip(*columns, strict=True) if columns else [()] * len(self._members)
-        names = map(self._family.names.__getitem__, self._members.tolist())
-        each = zip(names, arguments, _tuples([ids.values for ids in self._joined]), strict=True)
-        calls = [PendingCall(name, call.function, values, facts) for name, values, facts in each]
+        names, functions = self._family.names, self._family.functions[position]
+        facts = _tuples([ids.values for ids in self._joined])
+        each = zip(self._members.tolist(), arguments, facts, strict=True)
+        calls = [PendingCall(names[n], functions[n], values, ids) for n, values, ids in each]
         return Keyed(self._keys, position, calls)
 
 
