@@ -34,13 +34,9 @@ def spark_arrow_type(kind: Type | None) -> Any:
         return pa.list_(spark_arrow_type(kind.item))
     if isinstance(kind, t.Record):
         return pa.struct([(each.name, spark_arrow_type(each.type)) for each in kind.fields])
-    return (
-        pa.binary()
-        if kind is t.BYTES
-        else arrow_type(kind)
-        if kind and kind is not t.STRING
-        else pa.string()
-    )
+    if kind is None or kind is t.STRING:
+        return pa.string()
+    return pa.binary() if kind is t.BYTES else arrow_type(kind)
 
 
 def layout_of(fields: Mapping[str, set[Type]]) -> Layout:

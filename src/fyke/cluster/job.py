@@ -143,14 +143,6 @@ def job_of(
     return Job(recipe_of(rules, facts), options, original.buckets, True, original)
 
 
-def bounded_options(options: Options) -> Options:
-    """Raises UsageError for one that has no meaning on bounded DataFrames."""
-    for name in ("follow", "store", "max_state"):
-        if getattr(options, name):
-            raise UsageError(f"{name}= does not work on Spark; use RuleSet.run for that")
-    return options
-
-
 def checked_buckets(buckets: int | None) -> int:
     if buckets is not None and (type(buckets) is not int or not 1 <= buckets <= MOST_BUCKETS):
         raise UsageError(

@@ -74,9 +74,8 @@ def read_share(task: Task, share: Share, batches: Iterable[Any]) -> Iterator[Loa
             if len(run := decode_piece(piece, decoder, 1).run):
                 steps = run.position + (FIRST_STEP + share.steps_before)
                 parcel = Parcel(run.batch, steps * STEP)
-                yield from (_by_id if share.has_ids and run.batch.inserts else Task.send)(
-                    task, parcel
-                )
+                may_repeat = share.has_ids and run.batch.inserts
+                yield from _by_id(task, parcel) if may_repeat else task.send(parcel)
         yield from task.rejects()
 
 

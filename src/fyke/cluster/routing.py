@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fyke.columns.arrays import Ints
+from fyke.columns.arrays import Ints, Mask
 from fyke.columns.batches import Batch
 from fyke.model.expressions import Expr
 from fyke.model.queries import queried_types
@@ -81,13 +81,10 @@ class Router:
 
     def _passed(self, name: str, facts: Facts) -> Iterator[tuple[Expr | None, Ints, Facts]]:
         """For each key, what passes any of its alpha nodes."""
-        wanted: dict[Expr | None, np.typing.NDArray[np.bool_]] = defaultdict(
-            lambda: np.zeros(len(facts), np.bool_)
-        )
+        wanted: dict[Expr | None, Mask] = defaultdict(lambda: np.zeros(len(facts), np.bool_))
         for id, passed in self._selectors[name].select(facts).passed.items():
-            wanted[self._team.keys.get(id)][slice(None) if passed.rows is None else passed.rows] = (
-                True
-            )
+            mask = wanted[self._team.keys.get(id)]
+            mask[slice(None) if passed.rows is None else passed.rows] = True
         for key, mask in wanted.items():
             rows = np.flatnonzero(mask)
             yield key, rows, facts.take(rows)

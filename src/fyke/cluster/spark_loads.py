@@ -72,7 +72,7 @@ class SparkLoads:
         self.partitions = min(partitions or cores, buckets)
         self.held: list[DataFrame] = []
         self.adapts = False
-        """Whether a shuffle of the user's may come before ours, which Spark cannot improve on."""
+        """Whether Spark may plan again as it runs. That helps only a shuffle of the user's."""
 
     def shuffled(self, loads: DataFrame, topic: int, orders: Orders, work: Work) -> DataFrame:
         def on_group(

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 from pyspark.sql import DataFrame
 
-from fyke.cluster.job import bounded_options, job_of
+from fyke.cluster.job import job_of
 from fyke.cluster.passes import Orders, Passes
 from fyke.cluster.sessions import spark_session
 from fyke.cluster.spark_inputs import Inputs
@@ -59,13 +59,11 @@ def run(
         if ordered or drain:
             name = "ordered" if ordered else "drain"
             raise UsageError(f"a stream has no end, so {name}= cannot be given; leave it out")
-        streams = {each.type: each.data for each in sources}
-        return on_streams(rules, streams, facts, options, buckets, idle_after, wall_clock)
+        return on_streams(rules, sources, reference, options, buckets, idle_after, wall_clock)
 
     if wall_clock or idle_after != IDLE_AFTER:
         name = "wall_clock" if wall_clock else "idle_after"
         raise UsageError(f"{name}= is for streams, and no input is one; leave it out")
-    options = bounded_options(options)
     known = [Source((), e.type) if isinstance(e.data, DataFrame) else e for e in reference]
     catalogue = plan_of(rules, options.revise_within, known)[2]
     job = job_of(rules, options, buckets, known)
@@ -96,6 +94,8 @@ def _options(settings: Settings) -> Options:
         "threads": options.threads > 1,
         "history": options.history,
         "max_state": options.max_state,
+        "follow": options.follow,
+        "store": options.store,
     }
     for name in (name for name, is_given in refused.items() if is_given):
         raise UsageError(f"{name}= does not work on Spark; leave it out")

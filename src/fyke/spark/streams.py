@@ -1,7 +1,9 @@
 """`fyke.spark.run` on streams. Nothing runs until a query is started."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from typing import Any
@@ -28,9 +30,7 @@ from fyke.model.times import parse_duration
 from fyke.model.types import ANY, STRING
 from fyke.session.options import Options
 from fyke.session.outputs import OutputCatalogue
-from fyke.session.records import name_of
 from fyke.session.ruleset import RuleSet, plan_of
-from fyke.session.sources import sources_of
 from fyke.session.stats import Stats
 from fyke.spark.results import Results
 
@@ -85,38 +85,38 @@ class StreamResults(Results):
 
 def on_streams(
     rules: RuleSet,
-    inputs: Mapping[str | None, Any],
-    facts: Any,
+    inputs: Sequence[Source],
+    facts: Sequence[Source],
     options: Options,
     buckets: int | None,
     idle_after: timedelta | str | None,
     wall_clock: bool,
 ) -> Results:
-    for kind, frame in inputs.items():
-        if not (isinstance(frame, DataFrame) and frame.isStreaming):
+    streams: list[tuple[str | None, DataFrame]] = []
+    for each in inputs:
+        if not (isinstance(each.data, DataFrame) and each.data.isStreaming):
             raise UsageError(
-                f"the input for {kind} is not a stream, and another is; give plain facts as "
+                f"the input for {each.type} is not a stream, and another is; give plain facts as "
                 "facts=, or read it with spark.readStream"
             )
+        streams.append((each.type, each.data))
     try:
         idle = None if idle_after is None else parse_duration(idle_after)
     except ValueError as error:
         raise UsageError(f"idle_after: {error}") from None
-    reference = _reference(rules, facts)
+    reference = [
+        replace(e, data=e.data.toArrow()) if isinstance(e.data, DataFrame) else e for e in facts
+    ]
     job = streaming_job(rules, options, buckets, reference)
     catalogue = InputCatalogue(job.deployed().program)
-    described = [_input(kind, frame.columns, catalogue) for kind, frame in inputs.items()]
+    described, seen = [], Counter[str | None]()
+    for name, frame in streams:  # A type can be given twice: by its name, and by its class.
+        seen[name] += 1
+        described.append(_input(name, frame.columns, catalogue)._replace(twin=seen[name]))
     setup = setup_of(job, described, reference, idle, as_lines=False)
-    letters = letters_of(setup, [*inputs.values()], {"by_wall_clock": True} if wall_clock else None)
+    ticks = {"by_wall_clock": True} if wall_clock else None
+    letters = letters_of(setup, [frame for _, frame in streams], ticks)
     return StreamResults(letters, job, plan_of(rules, options.revise_within, reference)[2])
-
-
-def _reference(rules: RuleSet, facts: Any) -> list[Source]:
-    def table(given: Any) -> Any:
-        return given.toArrow() if isinstance(given, DataFrame) else given
-
-    tables = {k: table(v) for k, v in facts.items()} if isinstance(facts, Mapping) else table(facts)
-    return sources_of(lambda kind: name_of(rules, plan_of(rules).program, kind), tables)
 
 
 def _input(name: str | None, columns: list[str], catalogue: InputCatalogue) -> Input:

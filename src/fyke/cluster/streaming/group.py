@@ -165,11 +165,10 @@ class Group:
     def _apply(self, batch: Batch, arrival: Ints = _NONE) -> None:
         """Steps are counted from the start of some instant, so that their ties stay in range."""
         deployment, done = self._deployment, 0
-        if self._step > _MANY and 0 < (at := batch.clock.searchsorted(self._clock, "right")) < len(
-            batch
-        ):
-            self._apply(cut(batch, 0, int(at)), arrival[:at])
-            batch, arrival = cut(batch, int(at), len(batch)), arrival[at:]
+        at = int(batch.clock.searchsorted(self._clock, "right"))
+        if self._step > _MANY and 0 < at < len(batch):
+            self._apply(cut(batch, 0, at), arrival[:at])
+            batch, arrival = cut(batch, at, len(batch)), arrival[at:]
         for piece in whole_steps(batch, deployment.options.batch_size) if len(batch) else ():
             self._step = 1 if piece.clock[0] > self._clock else self._step
             steps, self._step = numbered(piece, self._step, deployment.program.types)

@@ -63,9 +63,8 @@ class Roster:
 
     def scattered(self, clock: Ints) -> Ints:
         """The groups that run mere filters on these places. A redelivery meets its original."""
-        return ((clock.astype(np.uint64) * _SCATTER) >> np.uint64(32)).astype(
-            np.int64
-        ) % self._spread
+        hashes = (clock.astype(np.uint64) * _SCATTER) >> np.uint64(32)
+        return hashes.astype(np.int64) % self._spread
 
 
 @lru_cache(maxsize=4)

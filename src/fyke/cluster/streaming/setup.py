@@ -39,7 +39,7 @@ class Input(NamedTuple):
     has_offsets: bool
     """Whether it is from Kafka. Other rows are counted as they come."""
     twin: int = 1
-    """Which input it is of those that read a topic of this name."""
+    """Which input it is of those that read a topic of this name, or else have this type."""
 
 
 @dataclass(frozen=True, slots=True)
