@@ -5,24 +5,16 @@ comes after every unit that derives a queued type that it reads.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 from fyke.model.dependencies import emits, reads
+from fyke.model.graphs import connected
 from fyke.model.rules import Rule
 from fyke.model.types import FactType
-from fyke.network.nodes import (
-    Component,
-    JoinNode,
-    Memory,
-    Network,
-    Node,
-    QuantifierNode,
-    TerminalNode,
-    WaitNode,
-    WindowNode,
-)
+from fyke.network.nodes import Component, Network, TerminalNode
+from fyke.network.readers import needed
 
 
 def levels(rules: Sequence[Rule], types: Mapping[str, FactType]) -> list[int] | None:
@@ -37,24 +29,22 @@ def levels(rules: Sequence[Rule], types: Mapping[str, FactType]) -> list[int] | 
         for name in reads(rule)
         for emitter in emitters.get(name, ())
     ]
-    units = [[number] for number in range(len(rules))]
+    ties = [[number] for number in range(len(rules))]
     for emitter, reader, queued in feeds:
-        if not queued and units[emitter] is not units[reader]:
-            smaller, larger = sorted((units[emitter], units[reader]), key=len)
-            larger += smaller
-            for number in smaller:
-                units[number] = larger
-    earlier: dict[int, set[int]] = {unit[0]: set() for unit in units}
+        if not queued:
+            ties[reader].append(emitter)
+    units = {n: unit[0] for unit in connected(range(len(rules)), ties) for n in unit}
+    earlier: dict[int, set[int]] = {unit: set() for unit in units.values()}
     for emitter, reader, queued in feeds:
         if queued:
-            earlier[units[reader][0]].add(units[emitter][0])
+            earlier[units[reader]].add(units[emitter])
     found: dict[int, int] = {}
     try:
         for unit in TopologicalSorter(earlier).static_order():
             found[unit] = max((found[each] + 1 for each in earlier[unit]), default=0)
     except CycleError:
         return None
-    return [found[unit[0]] for unit in units]
+    return [found[units[number]] for number in range(len(rules))]
 
 
 def split(network: Network, component: Component) -> list[Component]:
@@ -70,29 +60,3 @@ def split(network: Network, component: Component) -> list[Component]:
         replace(component, terminals=tuple(own), nodes=needed(network, own), partition=())
         for own in parts
     ]
-
-
-def needed(network: Network, terminals: Sequence[TerminalNode]) -> tuple[int, ...]:
-    """Those terminals, and all the nodes that they read."""
-    found: set[int] = set()
-    unvisited = [each.id for each in terminals]
-    while unvisited:
-        if (id := unvisited.pop()) not in found:
-            found.add(id)
-            unvisited += _inputs(network.nodes[id])
-    return tuple(sorted(found))
-
-
-def _inputs(node: Node) -> Iterator[int]:
-    match node:
-        case WaitNode(alpha=alpha, partner=partner):
-            yield from (alpha, partner.alpha) if partner else (alpha,)
-        case Memory():
-            yield node.source
-        case JoinNode():
-            yield from (node.left, node.lookup.memory)
-        case TerminalNode():
-            yield from (path.node for path in node.paths)
-            for stage in node.stages:
-                if isinstance(stage, QuantifierNode | WindowNode):
-                    yield stage.lookup.memory

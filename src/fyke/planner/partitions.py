@@ -11,12 +11,13 @@ from typing import TypeAlias
 from fyke.model.dependencies import control, reads
 from fyke.model.expressions import Apply, Attr, Const, Expr, FactId, rename, rewrite, variables
 from fyke.model.functions import can_fail
+from fyke.model.graphs import connected
 from fyke.model.rules import Emit, Insert, Rule
 from fyke.network.nodes import SELF
 from fyke.planner.constants import equalities
 from fyke.planner.deadlines import PRIME
 from fyke.planner.outline import Outline, Tests
-from fyke.planner.placement import connected, flows
+from fyke.planner.placement import flows
 
 _Choice: TypeAlias = dict[Hashable, Expr]
 """Keys over SELF: by alpha node, and by whatever else must have only one."""

@@ -2,18 +2,24 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from fyke.model.dependencies import emits, reads
 from fyke.model.expressions import Expr
+from fyke.model.graphs import connected
 from fyke.planner.outline import Outline
 from fyke.planner.partitions import fragment_keys, partition_key
-from fyke.planner.placement import connected, made_by_timers
+from fyke.planner.placement import made_by_timers
+
+Kind: TypeAlias = Literal["home", "filters", "keyed", "single"]
+"""Where rules run: in the first bucket, on any piece of input, split by key, or in one bucket."""
 
 
 @dataclass(frozen=True, slots=True)
 class Part:
-    kind: Literal["home", "filters", "keyed", "single"]
+    """Rules that must see each other's results in one working memory."""
+
+    kind: Kind
     ranks: tuple[int, ...]
     keys: Mapping[int, Mapping[str, Expr]] = field(default_factory=dict)
     """If it is keyed: by rank and variable, over SELF. The facts of other variables are copied."""

@@ -5,40 +5,18 @@ only if no firing can change what an earlier rule, or the rule itself, would hav
 event waits for a round of its own, so the rules that read it can be taken later, as a level.
 """
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
 
 from fyke.model.dependencies import can_halt, control, emits, reads, recursive_types, writes
 from fyke.model.expressions import Opaque, walk
 from fyke.model.functions import can_fail
+from fyke.model.graphs import connected
 from fyke.model.queries import queried_types
 from fyke.model.rules import Insert, Retract, Update
 from fyke.network.levels import levels
 from fyke.planner.objects import ObjectOutline
 from fyke.planner.outline import Outline
 from fyke.planner.revisions import revision_obstacle
-
-_Item = TypeVar("_Item")
-
-
-def connected(items: Sequence[_Item], links: Iterable[Iterable[Hashable]]) -> list[list[_Item]]:
-    """The items, in order, in the smallest groups that keep together any two that share a link."""
-    leader = list(range(len(items)))
-
-    def find(index: int) -> int:
-        while leader[index] != index:
-            leader[index] = index = leader[leader[index]]
-        return index
-
-    first: dict[Hashable, int] = {}
-    for index, own in enumerate(links):
-        for link in own:
-            leader[find(index)] = find(first.setdefault(link, index))
-    groups: dict[int, list[_Item]] = defaultdict(list)
-    for index, item in enumerate(items):
-        groups[find(index)].append(item)
-    return list(groups.values())
 
 
 def flows(outline: Outline) -> set[str]:

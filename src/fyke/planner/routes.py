@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from fyke.model.expressions import Apply, Before, Expr, Gap, variables
+from fyke.model.graphs import connected
 from fyke.model.types import BOOL
 from fyke.planner.constants import equalities, precedence
 from fyke.planner.deadlines import PRIME
 from fyke.planner.filters import tolerated
 from fyke.planner.indexes import key_pair
 from fyke.planner.outline import Outline, Route, Search, Tests, search_for
-from fyke.planner.placement import connected
 
 
 def make_routes(outline: Outline) -> Outline:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from fyke.model.dependencies import can_halt, control
 from fyke.model.expressions import rename, variables
+from fyke.model.graphs import connected
 from fyke.model.productions import ProductionQuery
 from fyke.model.queries import Goal
 from fyke.model.rules import Program
@@ -33,7 +34,7 @@ from fyke.network.nodes import (
 from fyke.planner.objects import ObjectOutline
 from fyke.planner.outline import Outline, Route, Search
 from fyke.planner.partitions import partition_key
-from fyke.planner.placement import connected, flows, obstacles
+from fyke.planner.placement import flows, obstacles
 
 _AGENDA = -1
 """What links the rules that can take the focus, or a match, from each other. Any production can."""
@@ -65,7 +66,9 @@ def build_network(
         nodes.append(AlphaNode(len(nodes), name, ()))
     members: list[_RuleNodes | ObjectOutline] = [*rules, *others]
     components = (_component(group, inlets, revising) for group in connected(members, links))
-    return Network(program, tuple(nodes), tuple(components), revise_within, optimised, optimised)
+    return Network(
+        program, tuple(nodes), tuple(components), revise_within, optimised, merges=optimised
+    )
 
 
 def _component(

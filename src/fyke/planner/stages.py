@@ -7,18 +7,19 @@ parts that run side by side in the same buckets, and a *stage* is the teams betw
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from fyke.model.dependencies import emits, reads
 from fyke.model.expressions import Apply, Const, Expr
+from fyke.model.graphs import connected
 from fyke.model.rules import Program
 from fyke.model.types import BOOL, INT
-from fyke.network.levels import needed
 from fyke.network.nodes import AlphaNode, Component, Network, TerminalNode, WaitNode
+from fyke.network.readers import needed
 from fyke.planner import outline_all
 from fyke.planner.outline import Outline
-from fyke.planner.parts import Part, parts_of
-from fyke.planner.placement import connected, obstacles
+from fyke.planner.parts import Kind, Part, parts_of
+from fyke.planner.placement import obstacles
 from fyke.planner.sharing import build_network
 
 HOME = 0
@@ -27,7 +28,7 @@ HOME = 0
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Team:
-    kind: Literal["home", "filters", "keyed", "single"]
+    kind: Kind
     """A team of `filters` has no state, so its one bucket can be run on any piece of its input."""
     stage: int
     parts: tuple[Part, ...]
@@ -97,31 +98,30 @@ def lay_out(
     network = build_network(program, outlines, others, True, revise_within)
     terminals = {each.rank: each for own in network.components for each in own.terminals}
 
-    def team(key: tuple[str, int, int], own: Sequence[Part], first: int) -> Team:
+    def team(kind: Kind, stage: int, own: Sequence[Part], first: int) -> Team:
         components = [
             Component(tuple(some), needed(network, some), "batch")
             for some in _sharing(network, [[terminals[r] for r in each.ranks] for each in own])
         ]
-        if key[0] == "home":
+        if kind == "home":
             whole = revise_within is not None
             components += (c for c in network.components if whole or c.runtime == "rete")
         keys = dict(_keys_by_alpha(network, outlines, own))
-        size = buckets if key[0] == "keyed" else 1
+        size = buckets if kind == "keyed" else 1
         own_network = replace(network, components=tuple(components), merges=False)
-        kind: Literal["home", "filters", "keyed", "single"] = key[0]  # type: ignore[assignment]
-        return Team(kind, key[1], tuple(own), own_network, keys, range(first, first + size))
+        return Team(kind, stage, tuple(own), own_network, keys, range(first, first + size))
 
     teams: list[Team] = []
-    for key, own in _dealt(parts, buckets).items():
-        teams.append(team(key, own, teams[-1].buckets.stop if teams else HOME))
+    for (kind, stage, _), own in _dealt(parts, buckets).items():
+        teams.append(team(kind, stage, own, teams[-1].buckets.stop if teams else HOME))
     cut = [outlines[each.ranks[0]].rule for each in parts if each.is_cut]
     read, made = (frozenset().union(*map(flow, cut)) for flow in (reads, emits))
     return Layout(tuple(teams), read & made)
 
 
-def _dealt(parts: Sequence[Part], buckets: int) -> dict[tuple[str, int, int], list[Part]]:
+def _dealt(parts: Sequence[Part], buckets: int) -> dict[tuple[Kind, int, int], list[Part]]:
     """By kind, stage and number. Parts that cannot be split take turns at the buckets."""
-    teams: dict[tuple[str, int, int], list[Part]] = defaultdict(list, {("home", 0, 0): []})
+    teams: dict[tuple[Kind, int, int], list[Part]] = defaultdict(list, {("home", 0, 0): []})
     turns: dict[int, int] = defaultdict(int)
     for part in parts:
         if part.kind == "single":

@@ -20,7 +20,7 @@ from fyke.model.expressions import Attr
 from fyke.model.rules import Emit, Insert
 from fyke.model.schedules import Cron, Grid, Once
 from fyke.network import nodes as n
-from fyke.network.levels import needed
+from fyke.network.readers import needed
 
 _ONE, _MINUTE = Amount.of(1), 60_000_000
 _INFERRED = Amount.of(1, "triple that it infers")

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from fyke.model.expressions import Apply, Attr, Before, Const, Expr, Opaque, walk
+from fyke.model.graphs import connected
 from fyke.model.types import BOOL, INT
 from fyke.planner.constants import simplified
-from fyke.planner.placement import connected
 
 _HOLDS: dict[str, Callable[[Any, Any], bool]] = {
     **{name: getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")},

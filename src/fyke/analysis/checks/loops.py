@@ -14,9 +14,9 @@ from fyke.analysis.checks.findings import Finding
 from fyke.analysis.checks.sketches import Sketch
 from fyke.model.dependencies import derived_types
 from fyke.model.expressions import Apply, Attr, Const, Expr, rename, variables, walk
+from fyke.model.graphs import strongly_connected
 from fyke.model.rules import Emit, Focus, Halt, Insert, Pattern, Program, Retract, Rule, Update
 from fyke.planner.constants import simplified
-from fyke.planner.views.strata import strongly_connected
 
 _NEXT = "@next"
 

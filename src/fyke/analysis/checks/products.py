@@ -6,10 +6,10 @@ from fyke.analysis.checks.findings import Finding
 from fyke.analysis.checks.sketches import Sketch
 from fyke.model.dependencies import ObjectFlows
 from fyke.model.expressions import Apply, Distinct, Expr, FactId, variables
+from fyke.model.graphs import connected
 from fyke.model.productions import Match
 from fyke.model.rules import Pattern, Program, Rule, Update
 from fyke.planner.constants import simplified
-from fyke.planner.placement import connected
 
 _RANGES = ("lt", "le", "gt", "ge", "ne")
 

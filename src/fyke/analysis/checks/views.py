@@ -14,7 +14,7 @@ from fyke.languages.sparql.functions import comparisons as c
 from fyke.languages.sparql.functions.values import DOUBLE, value_of
 from fyke.model import views as v
 from fyke.model.errors import Span
-from fyke.planner.placement import connected
+from fyke.model.graphs import connected
 
 _TYPE = "<http://www.w3.org/1999/02/22-rdf-syntax-ns#type>"
 _SIGNS: dict[object, str] = {

@@ -12,8 +12,8 @@ from fyke.analysis.phrases import key_phrase, lifetime_phrase, rounded_up
 from fyke.model.steps import Fact
 from fyke.model.times import format_duration
 from fyke.network.dress import shard_key
-from fyke.network.levels import needed
 from fyke.network.nodes import Component, Memory, Network, WaitNode, join_nodes
+from fyke.network.readers import needed
 
 
 def describe(

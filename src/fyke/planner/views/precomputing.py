@@ -7,6 +7,7 @@ other, so it stays right even if a packet does bring triples of its kind.
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 
+from fyke.model.graphs import connected
 from fyke.model.views import (
     Atom,
     Computed,
@@ -23,7 +24,6 @@ from fyke.model.views import (
     mentioned_by,
     variables_in,
 )
-from fyke.planner.placement import connected
 from fyke.planner.views.joins import Statistics, fan_out, order_joins
 from fyke.planner.views.strata import stratify
 

@@ -1,9 +1,9 @@
 """Puts views and outlets in an order in which each follows all that it is made from."""
 
-from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from fyke.model.errors import RuleError
+from fyke.model.graphs import strongly_connected
 from fyke.model.views import (
     Clock,
     Derived,
@@ -70,29 +70,3 @@ def _check_recursion(members: tuple[View | Outlet, ...]) -> None:
             if any(atom.negated and atom.view in own for atom in derivation.atoms):
                 message = "its result would change what it requires to be absent"
                 raise RuleError(message, derivation.span, derivation.rule)
-
-
-def strongly_connected(
-    roots: Iterable[int], successors: Callable[[int], list[int]]
-) -> Iterator[list[int]]:
-    """Each component after those that it leads to. This is Gabow's path-based search."""
-    places: dict[int, int | None] = {}
-    stack, boundaries = list[int](), list[int]()
-    path: list[tuple[int | None, Iterator[int]]] = [(None, iter(roots))]
-    while path:
-        node, untried = path[-1]
-        if (following := next(untried, None)) is None:
-            path.pop()
-            if node is not None and boundaries[-1] == places[node]:
-                first = boundaries.pop()
-                component, stack[first:] = stack[first:], []
-                places |= dict.fromkeys(component)
-                yield component
-        elif following not in places:
-            places[following] = len(stack)
-            boundaries.append(len(stack))
-            stack.append(following)
-            path.append((following, iter(successors(following))))
-        elif (place := places[following]) is not None:
-            while boundaries[-1] > place:
-                boundaries.pop()

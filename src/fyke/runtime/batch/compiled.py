@@ -14,9 +14,10 @@ from fyke.model.types import FactType
 from fyke.model.views import Clock
 from fyke.network.dress import AlphaDCluster, BetaDCluster, TerminalDCluster, transform
 from fyke.network.families import join_families
-from fyke.network.levels import needed, split
+from fyke.network.levels import split
 from fyke.network.merging import JoinFamily
 from fyke.network.nodes import AlphaNode, Component, Memory, Network
+from fyke.network.readers import needed
 from fyke.runtime.batch.facts import Facts
 from fyke.runtime.batch.family import Family, table_of
 from fyke.runtime.batch.fanning import FannedStages

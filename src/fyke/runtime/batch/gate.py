@@ -12,9 +12,9 @@ from dataclasses import replace
 import numpy as np
 
 from fyke.model.expressions import Attr
+from fyke.model.graphs import connected
 from fyke.network.dress import BetaDCluster, DStream, TerminalDCluster
 from fyke.network.nodes import SELF, slot
-from fyke.planner.placement import connected
 from fyke.runtime.batch.column import concatenated
 from fyke.runtime.batch.keys import keys_of
 from fyke.runtime.batch.memory import Memory

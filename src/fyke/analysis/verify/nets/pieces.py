@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from fyke.analysis.verify.likeness import likeness
 from fyke.analysis.verify.nets.dress import upstream
 from fyke.network import dress
-from fyke.network.levels import needed, split
+from fyke.network.levels import split
 from fyke.network.nodes import Network, Node, TerminalNode
+from fyke.network.readers import needed
 
 _TOGETHER = 6
 """The most terminals in one net."""

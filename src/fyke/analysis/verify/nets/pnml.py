@@ -10,8 +10,8 @@ from fyke.analysis.verify.nets.outlines import production_net, view_net
 from fyke.analysis.verify.nets.petri import Net
 from fyke.analysis.verify.nets.pieces import alike_pieces
 from fyke.analysis.verify.nets.rete import rete_net
-from fyke.network.levels import needed
 from fyke.network.nodes import Network
+from fyke.network.readers import needed
 
 _GRAMMAR = "http://www.pnml.org/version-2009/grammar"
 _NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
