@@ -21,8 +21,7 @@ from fyke.cluster.streaming.query import KAFKA_COLUMNS, letters_of
 from fyke.cluster.streaming.setup import Input, setup_of, streaming_job
 from fyke.columns.blocks import Block, blocks_of
 from fyke.ingress import Reject, Source
-from fyke.ingress.catalogue import OutputCatalogue as InputCatalogue
-from fyke.ingress.catalogue import check_header
+from fyke.ingress.catalogue import Catalogue, check_header
 from fyke.io.sinks.rejects import reject_lines
 from fyke.io.writers.layout import field_types
 from fyke.model.errors import UsageError
@@ -108,7 +107,7 @@ def on_streams(
         replace(e, data=e.data.toArrow()) if isinstance(e.data, DataFrame) else e for e in facts
     ]
     job = streaming_job(rules, options, buckets, reference)
-    catalogue = InputCatalogue(job.deployed().program)
+    catalogue = Catalogue(job.deployed().program)
     described, seen = [], Counter[str | None]()
     for name, frame in streams:  # A type can be given twice: by its name, and by its class.
         seen[name] += 1
@@ -119,7 +118,7 @@ def on_streams(
     return StreamResults(letters, job, plan_of(rules, options.revise_within, reference)[2])
 
 
-def _input(name: str | None, columns: list[str], catalogue: InputCatalogue) -> Input:
+def _input(name: str | None, columns: list[str], catalogue: Catalogue) -> Input:
     """Raises UsageError now for what would else end the query at its first row."""
     catalogue.check(name)
     kind = catalogue.types.get(name or "")

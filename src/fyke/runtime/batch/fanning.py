@@ -36,7 +36,7 @@ class FannedStages:
         self._after = _SomeStages(cluster, slice(fan.stage, None))
         self._table = Columns({**constants.columns, MEMBER: Column(np.arange(size))})
         self._order = np.array(fan.threshold.order) if fan.threshold else np.arange(size)
-        self._test = fan.threshold and Apply("tolerate", (fan.threshold.comparison,), BOOL)
+        self._test = Apply("tolerate", (fan.threshold.comparison,), BOOL) if fan.threshold else None
 
     def run(self, tokens: Tokens, memories: Mapping[int, Memory]) -> Iterator[Tokens]:
         """The matches, in bounded chunks. The variable `MEMBER` says whose each is."""
