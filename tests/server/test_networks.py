@@ -11,6 +11,7 @@ from tests.server.conftest import Server, draft, eventually, payment
 NETWORK = """
 [options]
 max_delay = "0s"
+firing_limit = 50
 
 [producers.tills]
 source = "http"
@@ -163,6 +164,19 @@ def test_a_preview_takes_the_store_if_there_is_one(server, folder):
     for basis, query in (("store", ""), ("past", "?basis=past")):
         found = server.http.post(f"/rules/diff{query}", json=edit).json()
         assert (found["basis"], found["removed"], found["unchanged"]) == (basis, 1, 1)
+
+
+@pytest.mark.parametrize("basis", ["store", "past"])
+def test_a_preview_has_the_limits_of_the_run(server, folder, basis):
+    counting = """
+    declare Count n : int end
+    rule first when Payment(card == "a") then insert(new Count(0)); end
+    rule next when $c : Count(n < 100) then insert(new Count($c.getN() + 1)); end
+    """
+    edit = draft((folder / "fraud.drl").read_text() + counting)
+    reply = server.http.post(f"/rules/diff?basis={basis}", json=edit)
+    assert reply.status_code == 422
+    assert "more than 50 times" in reply.json()["detail"]
 
 
 def test_rules_that_do_not_fit_their_place_are_refused(server):

@@ -285,3 +285,12 @@ def test_the_past_after_a_restart_a_change_of_rules_and_an_overflow(ending):
     added = rule(answer, "dear")["added"]
     assert added >= 10
     assert ("the past begins at" in str(answer)) == (added < 60)
+
+
+def test_a_default_that_cannot_be_made_is_a_reject_of_the_past():
+    old, new = edited(
+        ("import dataclass", "import dataclass, field"),
+        ("units: int = 1", "units: int = 1\n    tax: int = field(default_factory=lambda: 1 // 0)"),
+    )
+    answer = on_the_past(past_of(old, RECORDS), new)
+    assert (answer.removed, answer.to_dict()["rejected"]) == (2, {"old": 0, "new": 4})

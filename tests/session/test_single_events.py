@@ -3,7 +3,9 @@
 A limit on state has every step measured, and so keeps a session on the general path.
 """
 
+import sys
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, make_dataclass
 from datetime import UTC, datetime, timedelta, timezone
 from enum import Enum
@@ -276,6 +278,28 @@ def test_whatever_comes_after_idle_events_knows_of_them(look, straight):
 
     assert outcome() == outcome(**GENERAL)
     assert len(straight) >= 2
+
+
+def test_threads_that_insert_lose_nothing_to_one_that_does_all_else(straight):
+    def insert(thread):
+        return [session.insert(Order(1, "a", 500.0 if n % 10 else 1.0)) for n in range(400)]
+
+    interval, changes = sys.getswitchinterval(), []
+    sys.setswitchinterval(1e-5)
+    try:
+        with shop.rules.session(runtime="rete") as session, ThreadPoolExecutor(3) as pool:
+            inserted = pool.map(insert, range(3))
+            for _ in range(10):
+                changes += session.poll()
+                session.replace_rules(shop.rules)
+                session.insert(Paid, {"ts": 1, "ref": "other"})
+            ids = [id for own in inserted for id in own]
+    finally:
+        sys.setswitchinterval(interval)
+    changes += session.poll()
+    assert (len(set(ids)), session.stats().read, session.stats().pending) == (1200, 1210, 1200)
+    assert len({each.causes for each in changes}) == len(changes) == 1080
+    assert len(straight) > 1000
 
 
 def test_a_closed_session_takes_none(straight):

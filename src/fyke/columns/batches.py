@@ -177,6 +177,10 @@ class Batch:
     def __len__(self) -> int:
         return len(self.clock)
 
+    def step_numbers(self) -> Ints:
+        """For each place, counted from 0."""
+        return np.arange(len(self)) if self.continues is None else np.cumsum(~self.continues) - 1
+
     def steps(self) -> Iterator[Step]:
         changes: list[Fact | Retraction | None] = [None] * len(self)
         for inserts in self.inserts:

@@ -1,7 +1,7 @@
 """What holds for values of every type: their range, their equality, and their conversion."""
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from datetime import UTC, datetime, timedelta
 from decimal import ROUND_HALF_EVEN, Context, Decimal
 from enum import Enum
@@ -162,3 +162,16 @@ def _convert_scalar(value: Value, to: Type) -> Value:
     if to is t.INT and math.isfinite(value) and value == int(value):
         return fit_int(int(value))
     return None
+
+
+def new_default(field: t.Field, held: Callable[[Any, Type], Value] = convert) -> Value:
+    """`held` converts what the field's factory makes. Raises EvaluationError."""
+    if field.factory is None:
+        return field.default
+    try:
+        made = field.factory()
+    except Exception as error:
+        raise EvaluationError(
+            f"the default_factory of {field.name} raised {type(error).__name__}: {error}"
+        ) from None
+    return held(made, field.type)

@@ -17,7 +17,7 @@ from fyke.model.errors import FykeError
 from fyke.server.gate import Gate
 from fyke.server.problems import Refusal, complaint
 from fyke.server.replies import problems, reply
-from fyke.server.routes import events, feeds, questions, rules, status
+from fyke.server.routes import events, feeds, queries, rules, status, why
 from fyke.server.schemas import Draft
 from fyke.server.service import Service
 
@@ -41,7 +41,7 @@ def routes() -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         responses=problems(401, 403, 404, 422, 429, 503),
     )
-    for each in (events, feeds, rules, questions, status):
+    for each in (events, feeds, rules, why, queries, status):
         app.include_router(each.router)
     app.add_route("/", lambda request: RedirectResponse("console/"), include_in_schema=False)
     app.add_route("/console", lambda request: RedirectResponse("console/"), include_in_schema=False)

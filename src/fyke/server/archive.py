@@ -6,8 +6,9 @@ from dataclasses import replace
 from fyke.analysis.explain import questions
 from fyke.analysis.explain.answers import Reason
 from fyke.model.rehearsal import rehearsal
+from fyke.session.changes import rows_of
 from fyke.session.engine import Engine
-from fyke.session.options import Options
+from fyke.session.options import Options, limits_of
 from fyke.session.replaying import opened, prepared, replayed
 from fyke.session.ruleset import RuleSet
 
@@ -16,14 +17,12 @@ _NOTE = "this comes from a replay of the store, under the rules as they are now"
 
 def why_in_store(rules: RuleSet, url: str, id: str, options: Options) -> Reason | None:
     """None if these rules do not make it. No more than the run's `history` is kept on the way."""
-    limits = Options(firing_limit=options.firing_limit, match_limit=options.match_limit, threads=1)
     size = max(options.history // 8, 1)
     with rehearsal(), opened(url, None, None, None) as stored:
-        network, own = prepared(rules, replace(limits, history=options.history), stored)
+        network, own = prepared(rules, replace(limits_of(options), history=options.history), stored)
         with closing(Engine(rules, network, own, lambda reject: None)) as engine:
             for changes in replayed(stored, engine, network.program, size=size, drain=False):
-                rows = changes if isinstance(changes, list) else changes.rows()
-                if any(each.id == id for each in rows):
+                if any(each.id == id for each in rows_of(changes)):
                     past = engine.recording()
                     break
             else:

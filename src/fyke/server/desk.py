@@ -57,6 +57,8 @@ class Limits:
 
 
 class Desk:
+    """The methods that are `async` are for requests. `rest` is where the engine serves them."""
+
     def __init__(self, state: StateDirectory | None, limits: Limits) -> None:
         self.limits, self.is_lasting = limits, state is not None
         saved = json.loads(state.restored.get(_PART, b"{}")) if state else {}

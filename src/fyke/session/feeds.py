@@ -12,7 +12,7 @@ from fyke.model.errors import EvaluationError, RuleError
 from fyke.model.rules import Program
 from fyke.model.times import to_datetime
 from fyke.model.types import FactType, Field, Value
-from fyke.model.values import convert
+from fyke.model.values import convert, new_default
 from fyke.model.views import Cell, Feed, Outlet, Views
 
 _MICROSECOND = calendar.SECOND // 10**6
@@ -65,7 +65,7 @@ class Filler:
     def __call__(self, cell: Cell) -> Value:
         field = self.field
         if cell is None:
-            return convert(field.factory(), field.type) if field.factory else field.default
+            return new_default(field)
         try:
             value = convert(_held(cell, field.type), field.type)
         except (EvaluationError, OverflowError, ValueError):

@@ -115,6 +115,11 @@ def options_of(settings: Mapping[str, Any]) -> Options:
     return Options(**{**settings, **spans, "now": instant_of("now", settings.get("now"))})
 
 
+def limits_of(options: Options) -> Options:
+    """For a replay of a run's store. The other options come from what was stored."""
+    return Options(firing_limit=options.firing_limit, match_limit=options.match_limit)
+
+
 def _span(option: str, given: object) -> int | None:
     try:
         return None if given is None else parse_duration(given)

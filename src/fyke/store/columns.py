@@ -30,7 +30,7 @@ _DOUBTFUL = r"\\u0000|-0\.0[,\]}]"
 def of_batch(batch: Batch, last: int, clock: int, reference: bool) -> Any:
     parts = [part for each in batch.inserts for part in _inserts(each, batch.clock)]
     parts += _retractions(batch.retractions) if batch.retractions else []
-    step = np.arange(len(batch)) if batch.continues is None else np.cumsum(~batch.continues) - 1
+    step = batch.step_numbers()
     changed = np.zeros(len(batch), np.bool_)
     for part in parts:
         changed[step[part["place"].to_numpy()]] = True

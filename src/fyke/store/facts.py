@@ -12,6 +12,7 @@ from fyke.model import types as t
 from fyke.model.errors import EvaluationError, UsageError
 from fyke.model.steps import Fact, Retraction
 from fyke.model.types import FactType, Field, Value
+from fyke.model.values import new_default
 from fyke.model.views import GRAPH
 from fyke.store.events import Stored, micros
 from fyke.store.values import from_json
@@ -92,7 +93,10 @@ class Facts:
         if not is_left_out and (kind.name, field.name) not in self._told:
             self._told.add((kind.name, field.name))
             _log.warning("%s, which takes its default; %s", lack, _KEPT)
-        return from_json(field.factory(), field.type) if field.factory else field.default
+        try:
+            return new_default(field, from_json)
+        except EvaluationError as error:
+            raise UsageError(f"{lack}, and {error}") from None
 
     def _all_fields(self, kind: FactType, row: Stored) -> dict[str, Value]:
         own = {n: v if type(v) is Decimal else from_json(v, t.ANY) for n, v in row.fields.items()}

@@ -16,6 +16,7 @@ from fyke.server.rulebook import version_of
 from fyke.server.schemas import Applied, Checked, Draft, Edit, Preview, Rules
 from fyke.server.service import Served, Service
 from fyke.server.workers import aside, check_caller
+from fyke.session.options import limits_of
 
 router = APIRouter(tags=["rules"])
 _changes = APIRouter(dependencies=[needs("admin")], responses=problems(*OF_BODIES))
@@ -67,7 +68,8 @@ async def diff_rules(
     await service.desk.catch_up()
     notes = []
     if store and basis != "past":
-        compare = partial(comparing.on_store, old.rules, new.rules, store)
+        limits = limits_of(service.run.options)
+        compare = partial(comparing.on_store, old.rules, new.rules, store, options=limits)
         try:
             found = await service.replayer.do(lambda: compare().to_dict(), request)
             return reply({"rule_set": name, "basis": "store", **found})

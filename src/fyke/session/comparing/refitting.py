@@ -9,7 +9,7 @@ from fyke.model.rejects import Reject
 from fyke.model.rules import Program
 from fyke.model.steps import Fact, Retraction
 from fyke.model.types import FactType, Field, Value
-from fyke.model.values import convert
+from fyke.model.values import convert, new_default
 
 _KEPT = "the past keeps only the fields that the running rules declare"
 
@@ -68,7 +68,7 @@ class Refitter:
         name = f"{kind.name}.{field.name}"
         if not (found := columns_for(kind, field, data)):
             self.notes[f"{name} has its default throughout, since {_KEPT}"] = None
-            return convert(field.factory(), field.type) if field.factory else field.default
+            return new_default(field)
         try:
             value = convert(data[found[0]], field.type)
             if field.check and value is not None:

@@ -20,7 +20,6 @@ from fyke.session.changes import rows_of
 
 if TYPE_CHECKING:
     from fyke.columns.arrays import Ints
-    from fyke.columns.batches import Batch
 
 RANK = 1 << 44
 """An order is the number of the rule set, from 1, times this, plus a number among its results."""
@@ -55,11 +54,6 @@ class Placed(NamedTuple):
     keys: Keys
 
 
-def step_numbers(batch: "Batch") -> "Ints":
-    """For each place."""
-    return np.arange(len(batch)) if batch.continues is None else np.cumsum(~batch.continues) - 1
-
-
 def flow_of(steps: Steps) -> Flow:
     """For the steps of the producers."""
     if isinstance(steps, Sequence):
@@ -83,7 +77,7 @@ def merged(flows: Sequence[Flow], types: Mapping[str, FactType]) -> Flow:
     from fyke.ingress.runs import arranged
 
     batches = [batch_of(each, types) if isinstance(each, Sequence) else each for each in listed]
-    keys = Keys.joined([f.keys.take(step_numbers(b)) for f, b in zip(flows, batches, strict=True)])
+    keys = Keys.joined([f.keys.take(b.step_numbers()) for f, b in zip(flows, batches, strict=True)])
     batch = arranged(batches, order := np.lexsort(keys))
     return Flow(batch, keys.take(order if batch.continues is None else order[~batch.continues]))
 

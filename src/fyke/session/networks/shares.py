@@ -15,7 +15,7 @@ from fyke.model.times import DAWN, to_datetime
 from fyke.model.types import FactType
 from fyke.model.views import PACKET
 from fyke.session.networks.fits import Fit
-from fyke.session.networks.flows import Flow, step_numbers
+from fyke.session.networks.flows import Flow
 from fyke.session.networks.inlet import Inlet
 
 if TYPE_CHECKING:
@@ -101,7 +101,7 @@ class Share:
         """Marks the steps that it keeps. None if the batch has to go a row at a time."""
         from fyke.columns.batches import Batch
 
-        step, wanted = step_numbers(batch), np.zeros(len(batch), np.bool_)
+        step, wanted = batch.step_numbers(), np.zeros(len(batch), np.bool_)
         inserts = []
         for each in batch.inserts:
             fits = [own.fit(self._types[each.type.name]) if own else None for own in inlets]

@@ -9,7 +9,6 @@ import numpy as np
 from fyke.ingress import Ingress, Steps
 from fyke.ingress.catalogue import ANY_TYPE
 from fyke.model.steps import Fact, Retraction
-from fyke.session.networks.flows import step_numbers
 from fyke.session.networks.member import Member
 from fyke.session.networks.topology import Agent, Producer
 from fyke.session.networks.wiring import Wiring
@@ -72,7 +71,7 @@ def _counted(steps: Steps, sources: "Ints") -> Counter[tuple[int, str]]:
     if isinstance(steps, Sequence):
         pairs = zip(sources.tolist(), steps, strict=True)
         return Counter((n, c.type) for n, step in pairs for c in step.changes if type(c) is Fact)
-    counts, source = Counter[tuple[int, str]](), sources[step_numbers(steps)]
+    counts, source = Counter[tuple[int, str]](), sources[steps.step_numbers()]
     for each in steps.inserts:
         own = enumerate(np.bincount(source[each.place]).tolist())
         counts.update({(number, each.type.name): count for number, count in own if count})
@@ -83,7 +82,7 @@ def _retractions(steps: Steps, sources: "Ints") -> Iterator[tuple[int, Retractio
     if isinstance(steps, Sequence):
         pairs = zip(sources.tolist(), steps, strict=True)
         return ((n, c) for n, step in pairs for c in step.changes if isinstance(c, Retraction))
-    source = sources[step_numbers(steps)]
+    source = sources[steps.step_numbers()]
     return ((int(source[place]), each) for place, each in steps.retractions)
 
 
