@@ -1,5 +1,6 @@
 """A profile counts alike on both runtimes, and changes no result. No test here reads a time."""
 
+import pyarrow as pa
 import pytest
 
 import fyke
@@ -109,3 +110,12 @@ def test_a_session_meets_the_limit_on_state_one_record_at_a_time(tmp_path):
         with pytest.raises(fyke.RunError, match="--max-state"):
             [session.insert("A", each) for each in EVENTS["A"]]
         assert session.stats().read < 50
+
+
+@pytest.mark.parametrize("settings", RUNTIMES[:2])
+@pytest.mark.parametrize("given", [list, pa.Table.from_pylist], ids=["rows", "table"])
+def test_the_facts_that_only_productions_read_are_counted(tmp_path, settings, given):
+    text = "rule one when $p : P(n < 3) then delete($p); end"
+    rows = given([{"key": f"k{n}", "n": n} for n in range(5)])
+    results = load(tmp_path, "drl", text).run(facts={"P": rows}, profile=True, **settings)
+    assert [each.rows for each in results.profile.nodes if each.kind == "type"] == [5]

@@ -20,6 +20,7 @@ from fyke.runtime.rete.wiring import Wiring
 from fyke.runtime.sizes import Place
 
 if TYPE_CHECKING:
+    from fyke.columns.batches import Inserts
     from fyke.runtime.rete.views import Knowledge
     from fyke.runtime.rete.views.circuit import Circuit
     from fyke.runtime.rete.views.nodes import Node
@@ -39,6 +40,8 @@ def measure_rules(wiring: Wiring, watch: Stopwatch, counted: Container[str]) -> 
         memory.selectors[name] = _selector(watch, name, select, name in counted)
     for name, table in memory.tables.items():  # A query may have wrapped a table's own.
         table.select = _selector(watch, name, table.select, name in counted)
+        if table.keeper and name in counted:
+            _count_kept(watch, name, table.keeper)
     places = {id(index): number for number, index in context.lookups.indexes()}
     places |= {id(wait): number for number, wait in wiring.waits.items()}
     sources: dict[int, Alpha | Wait] = {**wiring.alphas, **wiring.waits}
@@ -63,6 +66,23 @@ def _selector(watch: Stopwatch, name: str, select: Selector, counts: bool) -> Se
         return timed(fact)
 
     return selected
+
+
+def _count_kept(watch: Stopwatch, name: str, keeper: Any) -> None:
+    """The facts that a `Keeper` takes pass no selector."""
+    reading, admit, admit_table = watch.readings["type", name], keeper.admit, keeper.admit_table
+
+    def one(fact: Fact, order: int) -> bool:
+        is_taken: bool = admit(fact, order)
+        reading.rows += is_taken
+        return is_taken
+
+    def many(rows: "Inserts", orders: Iterator[int]) -> bool:
+        is_taken: bool = admit_table(rows, orders)
+        reading.rows += len(rows.place) if is_taken else 0
+        return is_taken
+
+    keeper.admit, keeper.admit_table = one, many
 
 
 def _join(watch: Stopwatch, id: int, extend: Join) -> Join:
