@@ -171,13 +171,16 @@ def readings(count=600):
     return [Reading(at, f"key-{rng.randrange(14)}", rng.randrange(10)) for at in range(count)]
 
 
+def steps_of(events):
+    each = ((e.ts * 10**6, str(e.ts), (e.ts, e.key, e.value)) for e in events)
+    return [Step(at, [Fact("Reading", id, values, at, at)]) for at, id, values in each]
+
+
 @pytest.mark.parametrize(
     ("body", "options"), [(jump, {}), (jump, {"select": "recent"}), (silence, {}), (crowd, {})]
 )
 def test_each_member_has_its_own_rows_and_sizes(body, options):
-    program = program_of(many(body, **options))
-    events = ((e.ts * 10**6, str(e.ts), (e.ts, e.key, e.value)) for e in readings())
-    steps = [Step(at, [Fact("Reading", id, values, at, at)]) for at, id, values in events]
+    program, steps = program_of(many(body, **options)), steps_of(readings())
     shown = []
     for network in (plan(program), replace(plan(program), merges=False)):
         with closing(BatchRuntime(network)) as runtime:
@@ -237,3 +240,17 @@ def test_each_of_a_family_of_filters_calls_its_own_function():
     assert not compiled(plan(program_of(rules))).components
     rules.run({"Reading": events}, runtime="batch")
     assert calls == [(each.key, each) for each in events]
+
+
+def test_a_join_that_two_members_have_shows_its_rows_once():
+    def body(r, a, b, _, limit):
+        jump(r, a, b, f"key-{limit}", limit)
+
+    program, shown = program_of(many(body)), []
+    for network in (plan(program), replace(plan(program), merges=False)):
+        with closing(BatchRuntime(network)) as runtime:
+            runtime.measure(meter := Meter())
+            runtime.apply(steps_of(readings()))
+            shown.append({at: each.rows for at, each in meter.readings().items() if each.rows})
+        assert len(families_in(network)) == network.merges
+    assert shown[0] == shown[1]

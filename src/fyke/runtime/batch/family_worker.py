@@ -116,12 +116,15 @@ class FamilyWorker(Worker):
             weights += own.rows[id]
         shares = (weights / weights.sum()).tolist()
         for place, reading in own.watch.readings.items():
-            ids = self._family.own.get(place) if isinstance(place, int) else None
-            rows = own.rows[place].tolist() if reading.rows else [0] * self._size
-            each = zip(ids, shares, rows, strict=True) if ids else [(place, 1.0, reading.rows)]
-            for node, share, count in each:
+            if not (ids := self._family.own.get(place) if isinstance(place, int) else None):
+                readings[place].seconds += reading.seconds
+                readings[place].rows += reading.rows
+                continue
+            for node, share in zip(ids, shares, strict=True):
                 readings[node].seconds += share * reading.seconds
-                readings[node].rows += count
+            if reading.rows:  # Members that have one node between them count its rows once.
+                for node, count in dict(zip(ids, own.rows[place].tolist(), strict=True)).items():
+                    readings[node].rows += count
 
 
 class _Tally(Meter):
