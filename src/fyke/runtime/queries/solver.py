@@ -33,7 +33,8 @@ def solve(
             spent += max(len(target) - before, _ROUND)
             if spent > limit:
                 problem = f"its recursion keeps computing new values, past the limit of {limit:,}"
-                raise RunError(failure(derivation, problem, "ends it, or raise the firing limit"))
+                fix = "ends it, or raise --firing-limit (firing_limit=)"
+                raise RunError(failure(derivation, problem, fix))
         # Taking turns within a level keeps each round as wide as it can be.
         queue.remove(turn)
         insort(queue, turn, key=lambda each: each[0].level)

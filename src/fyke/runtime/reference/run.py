@@ -140,7 +140,7 @@ class Run:
             raise RunError(
                 f"the rules {', '.join(sorted(looped))} fired more than "
                 f"{self._firing_limit:,} times in one step; add a condition that ends their "
-                "loop, or raise the firing limit"
+                "loop, or raise --firing-limit (firing_limit=)"
             )
         if (group := match.rule.controls.activation_group) is not None:
             self._pass(list(self._ready(lambda controls: controls.activation_group == group)))

@@ -58,7 +58,8 @@ class FiringLimit:
         if left < 0:
             raise FiringLimitError(
                 f"the rules {', '.join(looped)} fired more than {self._limit:,} times in one "
-                "step; add a condition that ends their loop, or raise the firing limit"
+                "step; add a condition that ends their loop, or raise --firing-limit "
+                "(firing_limit=)"
             )
         self._room = left if looped else self._room % (self._limit + 1)
 

@@ -93,5 +93,5 @@ class Recursion(Node):
         if count > self._limits.firings:
             raise FiringLimitError(
                 f"the rule {rule} made more than {self._limits.firings:,} new values in one step; "
-                "add a condition that ends its loop, or raise the firing limit"
+                "add a condition that ends its loop, or raise --firing-limit (firing_limit=)"
             )
