@@ -281,7 +281,7 @@ def test_new_types_are_read_from_the_change_on(tmp_path, columns, delay):
             outcome.take([steps])
             if number == 2:
                 count = len(outcome.facts)
-                ingress.change_program(program(wider, SALE))
+                ingress.prepare_change(program(wider, SALE))()
     found = {name: [f for f in outcome.facts if f.type == name] for name in ("Tick", "Sale")}
     assert [fact.values for fact in found["Tick"]] == [
         (n, "r", 7)[: 2 if n < count else 3] for n in range(40)
@@ -295,7 +295,7 @@ def test_a_change_that_held_records_do_not_fit_changes_nothing():
     ingress, outcome = opened(RULES, max_delay=SECOND)
     ingress.door.insert("Tick", {"ts": 1, "ref": "a"})
     with pytest.raises(UsageError, match="have no ref of the type int"):
-        ingress.change_program(program(fact_type("Tick", Timing("ts"), ts=t.INT, ref=t.INT)))
+        ingress.prepare_change(program(fact_type("Tick", Timing("ts"), ts=t.INT, ref=t.INT)))()
     ingress.door.insert("Tick", {"ts": 2, "ref": "b"})
     outcome.take(ingress.flush())
     assert outcome.column(1) == ["a", "b"]

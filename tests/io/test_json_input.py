@@ -3,6 +3,10 @@ from decimal import Decimal
 
 import pytest
 
+from fyke.io.jsonl import JsonLinesReader
+from fyke.io.records import Wanted
+from fyke.io.streams import Stream
+from fyke.io.text import Block
 from fyke.model import types as t
 from fyke.model.errors import UsageError
 from tests.ingress.harness import TICK, both, fact_type, optional, program, saved
@@ -67,3 +71,15 @@ def test_null_differs_from_absent_and_numbers_keep_their_digits_and_types(tmp_pa
     assert outcome.column(0) == [7, None]
     assert outcome.column(1) == [Decimal("0.123456789012345678"), Decimal("25.1")]
     assert list(map(type, outcome.column(2))) == [int, float]
+
+
+@pytest.mark.parametrize("columnar", [False, True])
+def test_numbers_keep_their_digits_once_new_rules_have_a_decimal(columnar):
+    digits = "0.123456789012345678"
+    blocks = (Block(line, f'{{"price": {digits}}}\n'.encode()) for line in (1, 2))
+    reader = JsonLinesReader(Stream(__file__), blocks, Wanted())
+    pieces = reader.pieces(columnar)
+    next(pieces)
+    reader.want(Wanted(exact=True))
+    [(_, record)] = next(pieces).all_rows()
+    assert record["price"].text == digits

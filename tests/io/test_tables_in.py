@@ -9,6 +9,7 @@ import pytest
 from pyarrow import feather, parquet
 
 from fyke.ingress import Ingress, Source, is_table
+from fyke.io.tables import read_object
 from fyke.model.errors import UsageError
 from tests.ingress.harness import SALE, TICK, both, program, run, saved
 
@@ -127,3 +128,21 @@ def test_the_estimate_reads_nothing(tmp_path):
     assert Ingress.estimate([Source(TABLE), Source([{}]), saved(tmp_path, "a", "x" * 500)]) == 14
     assert Ingress.estimate([Source(TABLE), Source(stream)]) is None
     assert stream.read_all() == TABLE
+
+
+def test_small_chunks_may_have_more_categories_together_than_their_codes_can_count():
+    refs = [[f"{chunk}-{row}" for row in range(100)] for chunk in range(3)]
+    codes = pa.array(range(100), pa.int8())
+    column = pa.chunked_array(pa.DictionaryArray.from_arrays(codes, own) for own in refs)
+    outcome = run(program(TICK), Source(pa.table({"ts": range(300), "ref": column}), "Tick"))
+    assert outcome.column(1) == [ref for own in refs for ref in own]
+
+
+@pytest.mark.parametrize("kind", [pa.string(), pa.string_view()])
+def test_only_short_rows_come_in_pieces_longer_than_usual(kind):
+    def lengths(text):
+        table = pa.table({"ref": pa.repeat(text, 70_000).cast(kind)})
+        return [each.count for each in read_object("Tick", table, 1 << 19).pieces(True)]
+
+    assert lengths("x") == [70_000]
+    assert lengths("x" * 1_100) == [65_536, 4_464]

@@ -13,7 +13,7 @@ from fyke.io.writers.column_text import json_column
 from fyke.io.writers.jsonl import lines_of
 from fyke.io.writers.layout import ENVELOPE, common_type
 from fyke.io.writers.loose_json import loose_json
-from fyke.io.writers.tables import recast
+from fyke.io.writers.shown import recast
 from fyke.model import types as t
 from fyke.model.rejects import Reject
 from fyke.model.types import Type

@@ -8,11 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fyke.cluster.sort_keys import word_of
+from fyke.columns.arranging import arranged, cut
 from fyke.columns.arrays import Array, Ints
 from fyke.columns.batches import Batch, Ids, Inserts, batch_of
 from fyke.columns.blocks import Block
 from fyke.ingress import Steps
-from fyke.ingress.runs import arranged, cut
 from fyke.model.errors import RunError
 from fyke.model.types import FactType
 from fyke.runtime.batch.moments import DERIVED, STEP, TIMER, firsts_in, order_by

@@ -60,6 +60,11 @@ def arrow_of(values: NDArray[Any], valid: Mask | None = None, kind: Any = None) 
     return pa.Array.from_buffers(kind, len(values), [bitmap(valid), data])
 
 
+def single(column: Array) -> Array:
+    """A chunked array as a plain one, copied only if it has several chunks."""
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
 def offsets_of(array: Array) -> Ints:
     """Of a large string, binary or list array."""
     if not len(array):

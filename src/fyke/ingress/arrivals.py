@@ -101,7 +101,8 @@ class Arrivals:
         """As `admit`, for each place. The run stays in order of arrival."""
         import numpy as np
 
-        from fyke.ingress.runs import amended_places, is_ascending, postponed
+        from fyke.columns.arranging import is_ascending
+        from fyke.ingress.runs import amended_places, postponed
 
         run, delay = arrived.run, self.delay
         time = run.batch.clock

@@ -13,11 +13,12 @@ from typing import IO, Any
 import numpy as np
 import pyarrow as pa
 
+from fyke.columns.arranging import is_ascending, whole_steps
 from fyke.columns.batches import NO_RETRACTIONS, Batch, Ids, Inserts, Retractions
-from fyke.columns.buffers import arrow_of, scalar_type
-from fyke.ingress.runs import Run, is_ascending, merged, whole_steps
+from fyke.columns.buffers import arrow_of, scalar_type, single
+from fyke.ingress.runs import Run, merged
 from fyke.ingress.sequencer import END, Rank
-from fyke.io.lines import single
+from fyke.ingress.stored import numbers
 from fyke.model.errors import RunError
 from fyke.model.types import TIMESTAMP
 
@@ -105,12 +106,12 @@ class Backlog:
         retracted = self._write(parts) if gone else None
 
         def read() -> Run:
-            position, clock, continues = map(_in_numpy, places())
+            position, clock, continues = map(numbers, places())
             position = np.arange(first, first + len(clock)) if position is None else position
             times, inserts = arrow_of(clock, kind=_INSTANT), []
             for kind, labels, facts, arrays in stored:
                 found = arrays()
-                place, own, label, start, end = map(_in_numpy, found[:5])
+                place, own, label, start, end = map(numbers, found[:5])
                 ids = Ids(labels, label, position if own is None else own, found[5])
                 columns = {
                     f.name: times if a is None else a
@@ -142,13 +143,9 @@ class Backlog:
 
 
 def _retractions(place: Any, position: Any, end: Any, id: Any, type: Any, name: Any) -> Retractions:
-    return Retractions(_in_numpy(place), id, type, name, _in_numpy(position), _in_numpy(end))
+    return Retractions(numbers(place), id, type, name, numbers(position), numbers(end))
 
 
 def _is_clock(column: Any, clock: Any) -> bool:
     is_whole = column.type == _INSTANT and not column.null_count
-    return is_whole and np.array_equal(_in_numpy(column.view(pa.int64())), clock)
-
-
-def _in_numpy(array: Any) -> Any:
-    return None if array is None else array.to_numpy(zero_copy_only=False)
+    return is_whole and np.array_equal(numbers(column.view(pa.int64())), clock)

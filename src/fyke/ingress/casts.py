@@ -13,12 +13,12 @@ import pyarrow.compute as pc
 from fyke.columns.arrays import Array, Ints, Mask, arrow_type
 from fyke.columns.boxing import boxed
 from fyke.columns.buffers import arrow_of, mask_of, offsets_of
+from fyke.columns.texts import bytes_of, matching, without
 from fyke.ingress.instants import Context
 from fyke.ingress.spelling import GAPS, NUMBERS
 from fyke.ingress.time_casts import either, instants_of
 from fyke.ingress.untyped import PLAIN_FLOAT, PLAIN_INT
 from fyke.ingress.values import FALSE, TRUE
-from fyke.io.lines import bytes_of, matching, without
 from fyke.io.tables import in_micros
 from fyke.model import types as t
 from fyke.model.types import Type

@@ -10,12 +10,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fyke.columns.arranging import arranged
 from fyke.columns.arrays import Array, Ints, Mask
 from fyke.columns.batches import Batch, batch_of
 from fyke.columns.buffers import mask_of
 from fyke.ingress.ledger import FORGOTTEN, LIVE, RETRACTED, Found, Ledger
 from fyke.ingress.revisions import Revisions, came_later
-from fyke.ingress.runs import amended_places, arranged
+from fyke.ingress.runs import amended_places
 from fyke.model.steps import Step
 from fyke.model.times import DAWN
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fyke.columns.arrays import Array, Ints, Mask
-from fyke.columns.buffers import mask_of
+from fyke.columns.buffers import mask_of, offsets_of
 from fyke.ingress.casts import TEXT, plain
 from fyke.ingress.catalogue import columns_named
 from fyke.io.records import Columns
@@ -70,7 +70,7 @@ def operations(ops: Array) -> tuple[Mask, Mask, Mask]:
     absent = mask_of(ops.is_null())
     if (ops := plain(ops)).type != TEXT or absent.all():
         return absent, np.zeros(len(ops), np.bool_), np.zeros(len(ops), np.bool_)
-    edges = np.frombuffer(ops.buffers()[1], np.int64, len(ops) + 1, 8 * ops.offset)
+    edges = offsets_of(ops)
     data = np.frombuffer(ops.buffers()[2] or b"\0", np.uint8)
     sign = data.take(edges[:-1], mode="clip") * ((np.diff(edges) == 1) & ~absent)
     return absent | (sign == ord("+")), sign == ord("-"), sign == ord("~")

@@ -104,9 +104,8 @@ class Ingress:
             batch_interval,
             run,
         )
-        self._catalogue = Catalogue(program)
         self._setting = Setting(
-            self._catalogue,
+            Catalogue(program),
             self.counts,
             self.reject,
             year,
@@ -175,7 +174,7 @@ class Ingress:
     def reference(self, facts: Sequence[Source] = ()) -> Steps:
         """The first step: one packet of these plain facts, even if there are none."""
         sequencer = Sequencer(self._setting, batch_size=1 << 62)
-        if self._catalogue.reads_triples:
+        if self._setting.catalogue.reads_triples:
             facts = admit_background(facts, sequencer)
         for number, (decoder, columnar) in enumerate(self._opener.opened(facts, reference=True)):
             for _ in Feed(decoder, number, Arrivals(None), sequencer, Pace.SORTED).read(columnar):
@@ -261,12 +260,11 @@ class Ingress:
         if self._intake is not None:
             self._intake.subscriptions.acknowledge()
 
-    def change_program(self, program: Program) -> None:
-        """Only where `export` is consistent. If it raises UsageError, nothing has changed."""
-        self.prepare_change(program)()
-
     def prepare_change(self, program: Program) -> Callable[[], None]:
-        """Does all of `change_program` that can fail, and gives what does the rest."""
+        """Gives what changes over to another program. Only where `export` is consistent.
+
+        All that can fail is done here, so if it raises UsageError, nothing has changed.
+        """
         from fyke.ingress import holdings
 
         setting = replace(self._setting, catalogue=Catalogue(program))
@@ -277,7 +275,6 @@ class Ingress:
 
         def change() -> None:
             self._setting = self._opener.setting = setting
-            self._catalogue = setting.catalogue
             self._sequencer.become(sequencer)
             self.door.note()
             self.door.open()

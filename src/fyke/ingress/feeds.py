@@ -64,7 +64,7 @@ class Feed:
         """Puts each piece in the sequencer, or gives it to `take` if it is in columns."""
         always = columnar and take is not None
         pieces = self.decoder.reader.pieces(columnar)
-        if ahead and columnar and self.decoder.reader.aloof:
+        if ahead and columnar and self.decoder.reader.can_read_ahead:
             pieces = ahead.of(pieces, _AHEAD if always else 1)
         stretches = (each for piece in pieces for each in self._decoded(piece, always))
         for stretch in self.present.screened(stretches) if self.present.is_needed else stretches:

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from fyke.columns.arrays import Array, Ints
 from fyke.columns.batches import Ids
-from fyke.columns.buffers import mask_of
-from fyke.io.lines import bytes_of
+from fyke.columns.buffers import mask_of, offsets_of
+from fyke.columns.texts import bytes_of
 
 Prints: TypeAlias = NDArray[np.uint64]
 """Each hash is in the upper half, and the lower half is zero."""
@@ -34,7 +34,7 @@ def of_texts(texts: Array) -> Prints:
     """Takes eight bytes of every text at a time."""
     data = np.concatenate([np.frombuffer(bytes_of(texts), np.uint8), np.zeros(8, np.uint8)])
     words: Prints = np.ndarray((len(data) - 7,), "<u8", data, strides=(1,))
-    edges = np.frombuffer(texts.buffers()[1], np.int64, len(texts) + 1, 8 * texts.offset)
+    edges = offsets_of(texts)
     at, left = edges[:-1] - edges[0], np.diff(edges)
     hashes = _mixed(words[at] & _FIRST_BYTES[np.minimum(left, 8)])
     rows = np.flatnonzero(left > 8)

@@ -20,7 +20,7 @@ _DEEPEST = 200
 
 @dataclass(frozen=True, slots=True)
 class Guard:
-    """See `Ingress` for what each of these means."""
+    """Each is the option of that name in docs/input.md. Times are in microseconds."""
 
     access: Access | None = None
     max_age: int | None = None

@@ -10,6 +10,7 @@ from itertools import groupby
 
 import numpy as np
 
+from fyke.columns.arranging import arranged, joined_ids, whole_steps
 from fyke.columns.batches import Batch, batch_of
 from fyke.ingress import stored
 from fyke.ingress.bookmarks import Bookmark
@@ -17,7 +18,7 @@ from fyke.ingress.catalogue import Catalogue
 from fyke.ingress.decoder import IDENTIFIED
 from fyke.ingress.ledger import Ledger
 from fyke.ingress.revisions import POSITION_BITS, Revisions
-from fyke.ingress.runs import Run, arranged, interleaved, joined_ids, run_of, whole_steps
+from fyke.ingress.runs import Run, interleaved, run_of
 from fyke.ingress.sequencer import Sequencer
 
 _READY, _ROWS, _COLUMNS = "input/ready", "input/held-rows", "input/held-columns"

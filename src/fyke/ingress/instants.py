@@ -6,14 +6,11 @@ from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 from numbers import Integral
 
-from fyke.ingress.layouts import layout_of, month_of, offset_of, parts_of
+from fyke.ingress.layouts import layout_of, month_of, offset_of, parts_of, year_of
 from fyke.ingress.rejects import Invalid, shown
 from fyke.ingress.spelling import NUMBERS, Spelling
 from fyke.model.times import EARLIEST, EPOCH, LATEST, MICROSECOND
 from fyke.model.values import EXACT
-
-PIVOT = 69
-"""A year of two digits is in the 1900s from here on, as in POSIX."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,8 +112,7 @@ def _from_parts(parts: dict[str, str], text: str, context: Context, position: in
     if "y" not in parts:
         year = context.spelling.years_of(context.column, context.format).of(position, month, day)
     else:
-        year = int(parts["y"])
-        year += 0 if len(parts["y"]) == 4 else 1900 if year >= PIVOT else 2000
+        year = year_of(parts["y"])
     hour = int(parts.get("H", 0))
     if "p" in parts:
         if hour > 12:

@@ -87,6 +87,11 @@ def month_of(parts: dict[str, str]) -> int:
     return MONTHS.get(parts["name"].lower(), 0) if "name" in parts else int(parts.get("m", 1))
 
 
+def year_of(text: str) -> int:
+    """One of two digits is from 1969 to 2068, as in POSIX."""
+    return int(text) + (0 if len(text) == 4 else 1900 if int(text) >= 69 else 2000)
+
+
 def offset_of(text: str) -> int | None:
     """In minutes; None if there is no such offset."""
     if text[0] not in "+-":

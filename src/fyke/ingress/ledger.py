@@ -15,13 +15,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from fyke.columns.arranging import joined_ids
 from fyke.columns.arrays import Array, Ints, Mask
 from fyke.columns.batches import Ids
 from fyke.columns.buffers import mask_of
 from fyke.ingress import fingerprints
 from fyke.ingress.fingerprints import LOWER, Prints
 from fyke.ingress.revisions import Entry
-from fyke.ingress.runs import joined_ids
 from fyke.model.times import DAWN
 
 LIVE, RETRACTED, FORGOTTEN = range(3)

@@ -1,6 +1,7 @@
-"""The events that shortcuts have let through, and of which the door has yet to be told.
+"""A *lull* is a series of events that bypass the door, which is told of them all at its end.
 
-A lull must `end` before anything else uses the door, its counts or the runtime's clock.
+The code from `shortcuts` lets them through. A lull must `end` before anything else uses the door,
+its counts or the runtime's clock.
 """
 
 from collections.abc import Callable

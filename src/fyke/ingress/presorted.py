@@ -40,9 +40,9 @@ def _ascend(table: Any) -> bool:
     import numpy as np
     import pyarrow as pa
 
+    from fyke.columns.arranging import is_ascending
     from fyke.columns.buffers import mask_of
     from fyke.ingress.column_rows import operations
-    from fyke.ingress.runs import is_ascending
 
     last = None
     for batch in filter(len, table.to_batches(1 << 16)):

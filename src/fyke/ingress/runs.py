@@ -1,23 +1,17 @@
-"""Batches of one source with the position of each place, and how they are cut and merged.
+"""A *run* is a batch from one source, with the position of each place. Here runs are merged.
 
-Stream order is by clock, then source, then position. Columns are copied only for a type whose own
-rows change their order, or come from several batches.
+Stream order is by clock, then source, then position.
 """
 
 import sys
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise
-from typing import TypeVar
 
 import numpy as np
-import pyarrow as pa
-from numpy.typing import NDArray
 
+from fyke.columns.arranging import arranged, cut, is_ascending, placed, scattered
 from fyke.columns.arrays import Ints, Mask
-from fyke.columns.batches import NO_RETRACTIONS, Batch, Ids, Inserts, Retractions, batch_of
-from fyke.columns.counting import counting
+from fyke.columns.batches import Batch, batch_of
 from fyke.ingress.revisions import POSITION_BITS
 from fyke.model.steps import Step
 from fyke.model.times import DAWN
@@ -25,7 +19,6 @@ from fyke.model.types import FactType
 
 WEAVE_FROM = 8192
 """The places from which on a kernel merges sources."""
-_Item = TypeVar("_Item", bound=np.generic)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,10 +55,6 @@ class Run:
 def run_of(source: int, steps: Sequence[tuple[int, Step]], types: Mapping[str, FactType]) -> Run:
     position = [at for at, step in steps for _ in range(max(len(step.changes), 1))]
     return Run(source, np.array(position, np.int64), batch_of([step for _, step in steps], types))
-
-
-def is_ascending(numbers: Ints) -> bool:
-    return not (numbers[1:] < numbers[:-1]).any()
 
 
 def merged(runs: Sequence[Run], by_time: bool) -> Run:
@@ -107,19 +96,9 @@ def _woven(runs: Sequence[Run]) -> tuple[Batch, Callable[[], Ints]]:
         places = [*([earlier[each] for each in places] or [earlier]), own]
 
     def arrivals() -> Ints:
-        return _scattered([run.arrival for run in runs], places, len(clock))
+        return scattered([run.arrival for run in runs], places, len(clock))
 
-    return _placed([run.batch for run in runs], places, clock, are_in_order=True), arrivals
-
-
-def _scattered(
-    parts: Sequence[NDArray[_Item]], places: Sequence[Ints], size: int
-) -> NDArray[_Item]:
-    """A place of -1 leaves its item out."""
-    found = np.empty(size + 1, parts[0].dtype)
-    for part, own in zip(parts, places, strict=True):
-        found[own] = part
-    return found[:size]
+    return placed([run.batch for run in runs], places, clock, are_in_order=True), arrivals
 
 
 def amended_places(batch: Batch) -> Mask:
@@ -154,141 +133,3 @@ def _stream_order(runs: Sequence[Run]) -> Ints:
     tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
     order[tied] = order[tied][np.lexsort((rank[order[tied]], clock[tied]))]
     return order
-
-
-def cut(batch: Batch, start: int, stop: int) -> Batch:
-    if start == 0 and stop >= len(batch):
-        return batch
-    inserts = []
-    for each in batch.inserts:
-        if len(each.place) == len(batch):
-            low, high = start, min(stop, len(batch))
-            place = counting(0, max(high - low, 0))
-        else:
-            low, high = each.place.searchsorted([start, stop]).tolist()
-            place = each.place[low:high] - start if start else each.place[:high]
-        if low < high:
-            inserts.append(_sliced(each, slice(low, high), place))
-    if retractions := batch.retractions:
-        retractions = retractions.take(np.arange(*retractions.place.searchsorted([start, stop])))
-        retractions = replace(retractions, place=retractions.place - start)
-    continues = None if batch.continues is None else batch.continues[start:stop]
-    if continues is not None and not continues.any():
-        continues = None
-    return Batch(batch.clock[start:stop], inserts, retractions, continues)
-
-
-def whole_steps(batch: Batch, size: int) -> list[Batch]:
-    """Parts of about equal length, with at most `size` steps in each."""
-    firsts = range(len(batch)) if batch.continues is None else np.flatnonzero(~batch.continues)
-    parts = -(-len(firsts) // size)
-    starts = [int(firsts[len(firsts) * part // parts]) for part in range(parts)]
-    return [cut(batch, a, b) for a, b in pairwise([*starts, len(batch)])]
-
-
-def _sliced(inserts: Inserts, rows: slice, place: Ints) -> Inserts:
-    ids = inserts.ids
-    source = None if ids.source is None else ids.source[rows]
-    given = None if ids.given is None else ids.given[rows]
-    return Inserts(
-        inserts.type,
-        place,
-        Ids(ids.labels, source, ids.position[rows], given),
-        {name: column[rows] for name, column in inserts.columns.items()},
-        None if inserts.start is None else inserts.start[rows],
-        whole=None if inserts.whole is None else inserts.whole[rows],
-        end=None if inserts.end is None else inserts.end[rows],
-    )
-
-
-def arranged(batches: Sequence[Batch], order: Ints) -> Batch:
-    """The places of the batches, counted end to end, in this order. It may leave some out."""
-    clock = np.concatenate([batch.clock for batch in batches])
-    moved = np.full(len(clock), -1)
-    moved[order] = np.arange(len(order))
-    places = np.split(moved, list(accumulate(map(len, batches[:-1]))))
-    return _placed(batches, places, clock[order], are_in_order=False)
-
-
-def _placed(
-    batches: Sequence[Batch], places: Sequence[Ints], clock: Ints, are_in_order: bool
-) -> Batch:
-    """`places` says where each batch's places go, or has -1. If `are_in_order`, they ascend."""
-    by_type = defaultdict(list)
-    retractions = []
-    for batch, own in zip(batches, places, strict=True):
-        for each in batch.inserts:
-            place = own if len(each.place) == len(own) else own[each.place]
-            by_type[each.type.name].append(replace(each, place=place))
-        if batch.retractions:
-            retractions.append(replace(batch.retractions, place=own[batch.retractions.place]))
-    continues = None
-    if any(batch.continues is not None for batch in batches):
-        flags = [np.zeros(len(b), bool) if b.continues is None else b.continues for b in batches]
-        continues = _scattered(flags, places, len(clock))
-    inserts, keeps_all = [], len(clock) == sum(map(len, batches))
-    for parts in by_type.values():
-        joined = parts[0] if len(parts) == 1 else _joined(parts, clock)
-        if not ((are_in_order and len(parts) == 1) or (keeps_all and is_ascending(joined.place))):
-            rows = np.full(len(clock) + 1, -1)
-            rows[joined.place] = np.arange(len(joined.place))
-            joined = joined.take(rows[:-1][rows[:-1] >= 0])
-        inserts += [joined] if len(joined.place) else []
-    return Batch(clock, inserts, _in_order(retractions), continues)
-
-
-def _in_order(parts: Sequence[Retractions]) -> Retractions:
-    """As one, less those whose place is negative."""
-    if not parts:
-        return NO_RETRACTIONS
-    joined = Retractions(
-        np.concatenate([each.place for each in parts]),
-        pa.concat_arrays([each.id for each in parts]),
-        pa.concat_arrays([each.type for each in parts]),
-        pa.concat_arrays([each.source for each in parts]),
-        np.concatenate([each.position for each in parts]),
-        np.concatenate([each.end for each in parts]),
-    )
-    if joined.place[0] >= 0 and is_ascending(joined.place):
-        return joined
-    order = np.argsort(joined.place, kind="stable")
-    return joined.take(order[joined.place[order] >= 0])
-
-
-def _joined(parts: Sequence[Inserts], clock: Ints) -> Inserts:
-    start = whole = end = None
-    if any(each.whole is not None for each in parts):
-        whole = np.concatenate(
-            [np.full(len(p.place), None) if p.whole is None else p.whole for p in parts]
-        )
-    if any(each.start is not None for each in parts):
-        start = np.concatenate([p.ends(clock) if p.start is None else p.start for p in parts])
-    if any(each.end is not None for each in parts):
-        end = np.concatenate([each.ends(clock) for each in parts])
-    return Inserts(
-        parts[0].type,
-        np.concatenate([each.place for each in parts]),
-        joined_ids([each.ids for each in parts]),
-        {name: pa.concat_arrays([p.columns[name] for p in parts]) for name in parts[0].columns},
-        start,
-        whole=whole,
-        end=end,
-    )
-
-
-def joined_ids(parts: Sequence[Ids]) -> Ids:
-    labels = list(dict.fromkeys(label for each in parts for label in each.labels))
-    source = given = None
-    if len(labels) > 1:
-        sources = []
-        for each in parts:
-            index = np.array([labels.index(label) for label in each.labels])
-            own = np.zeros(len(each.position), np.int64) if each.source is None else each.source
-            sources.append(index[own])
-        source = np.concatenate(sources)
-    if any(each.given is not None for each in parts):
-        text = pa.large_string()
-        given = pa.concat_arrays(
-            [pa.nulls(len(p.position), text) if p.given is None else p.given for p in parts]
-        )
-    return Ids(labels, source, np.concatenate([each.position for each in parts]), given)

@@ -73,7 +73,8 @@ class Sequencer:
 
     def add_unsorted(self, run: "Run") -> None:
         """A few held places of its source are sorted with it, or all would be copied again."""
-        from fyke.ingress.runs import is_ascending, merged
+        from fyke.columns.arranging import is_ascending
+        from fyke.ingress.runs import merged
 
         if not is_ascending(run.batch.clock):
             own = [each for _, each in self._runs if each.source == run.source]
@@ -161,7 +162,8 @@ class Sequencer:
         return kept
 
     def _release_columns(self, bound: Rank) -> Sequence[Steps]:
-        from fyke.ingress.runs import interleaved, run_of, whole_steps
+        from fyke.columns.arranging import whole_steps
+        from fyke.ingress.runs import interleaved, run_of
 
         ready, waiting, self._runs = [], self._runs, []
         for first, run in waiting:

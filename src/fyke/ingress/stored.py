@@ -14,9 +14,9 @@ import pyarrow as pa
 
 from fyke.columns.arrays import Array, Ints, arrow_type, to_array
 from fyke.columns.batches import NO_RETRACTIONS, Batch, Ids, Inserts, Retractions
+from fyke.columns.buffers import single
 from fyke.ingress.catalogue import Catalogue
 from fyke.ingress.revisions import Entry
-from fyke.io.lines import single
 from fyke.model.errors import EvaluationError, UsageError
 from fyke.model.ids import decode, pack
 from fyke.model.steps import Fact

@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 
 from fyke.columns.arrays import Array, Ints, Mask
 from fyke.columns.buffers import mask_of
-from fyke.ingress.instants import PIVOT, Context, declared_day_first
-from fyke.ingress.layouts import MONTHS, layout_of, layouts, offset_of
+from fyke.columns.texts import matching, without
+from fyke.ingress.instants import Context, declared_day_first
+from fyke.ingress.layouts import MONTHS, layout_of, layouts, offset_of, year_of
 from fyke.ingress.years import years_near
-from fyke.io.lines import matching, without
 from fyke.io.tables import in_micros
 from fyke.model.times import EARLIEST, LATEST, UNITS, to_datetime, to_micros
 
@@ -152,7 +152,7 @@ def _from_parts(
         if first is None:
             return np.zeros(size, np.int64), np.ones(size, bool)
         day, month = (part(name, int, 0) for name in ("ab" if first else "ba"))
-    year = part("y", _year, -1)
+    year = part("y", year_of, -1)
     if (yearless := (year < 0) & (month >= 1) & (month <= 12)).any():
         year[yearless] = _years(month[yearless], position[yearless], context)
     hour, minute, second = (part(name, int, 0) for name in "HMS")
@@ -173,10 +173,6 @@ def _from_parts(
     if unsure is not None:
         good &= ~unsure | (offset != _NO_OFFSET)
     return np.where(offset == _NO_OFFSET, local, wall - offset * UNITS["m"]), ~good
-
-
-def _year(text: str) -> int:
-    return int(text) + (0 if len(text) == 4 else 1900 if int(text) >= PIVOT else 2000)
 
 
 def _years(month: Ints, position: Ints, context: Context) -> Any:

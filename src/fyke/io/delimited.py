@@ -15,7 +15,7 @@ COMPILED_FROM = 1 << 26
 
 
 class DelimitedReader(TextReader):
-    textual = by_lines = aloof = True
+    textual = by_lines = can_read_ahead = True
 
     def __init__(
         self, stream: Stream, blocks: Iterator[Block], wanted: Wanted, dialect: Dialect

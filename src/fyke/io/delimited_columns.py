@@ -9,10 +9,10 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from fyke.columns.arrays import Array, Ints, Mask
-from fyke.columns.buffers import mask_of, offsets_of
+from fyke.columns.buffers import mask_of, offsets_of, single
+from fyke.columns.texts import bytes_of, lines_of, matching
 from fyke.io.delimited import Walk
 from fyke.io.dialect import Dialect
-from fyke.io.lines import bytes_of, lines_of, matching, single
 from fyke.io.records import Columns, Piece, Row
 from fyke.io.text import Block
 

@@ -8,14 +8,23 @@ from itertools import chain
 from typing import Any
 
 from fyke.io.jsonl import as_record, json_decoder
-from fyke.io.records import ENVELOPE, Piece, Reader, Row, Unreadable, Wanted, plain_name, too_long
+from fyke.io.records import (
+    ENVELOPE,
+    PIECE_ROWS,
+    Piece,
+    Reader,
+    Row,
+    Unreadable,
+    Wanted,
+    plain_name,
+    too_long,
+)
 from fyke.io.streams import Stream
 from fyke.io.text import text_chunks
 from fyke.model.errors import UsageError
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
-_PIECE = 8_192
 _LONGEST_WORD = len(r"\ud83d\ude00")
 """A fault this near the end of the text so far may only be where it was cut."""
 _STRAY = re.compile("[\udc80-\udcff]")
@@ -49,7 +58,7 @@ class JsonDocumentReader(Reader):
             if value is not ...:
                 position += 1
                 rows.append((position, value))
-            if value is ... or len(rows) == _PIECE:
+            if value is ... or len(rows) == PIECE_ROWS:
                 yield Piece(rows)
                 rows = []
         yield Piece(rows)

@@ -20,11 +20,11 @@ def _spelled(text: str) -> Spelled:
     return number
 
 
-EXACT_JSON = json.JSONDecoder(parse_float=_spelled)
+EXACT_JSON, _JSON = json.JSONDecoder(parse_float=_spelled), json.JSONDecoder()
 
 
 def json_decoder(wanted: Wanted) -> json.JSONDecoder:
-    return EXACT_JSON if wanted.exact else json.JSONDecoder()
+    return EXACT_JSON if wanted.exact else _JSON
 
 
 def parse_line(line: str, decoder: json.JSONDecoder) -> Any:
@@ -52,12 +52,13 @@ def as_record(value: object, text: object) -> Any:
 
 
 class JsonLinesReader(TextReader):
-    by_lines = aloof = True
+    by_lines = can_read_ahead = True
 
     def _parse(self, blocks: Iterator[Block], columns_from: int | None) -> Iterator[Piece]:
-        decoder = json_decoder(self._wanted)
-        parser = None
+        decoder, parser = json_decoder(self._wanted), None
         for block in blocks:
+            if (wanted := json_decoder(self._wanted)) is not decoder:  # The rules were replaced.
+                decoder, parser = wanted, None
             piece = None
             if columns_from is not None and len(block.data) >= columns_from:
                 from fyke.io.jsonl_columns import Parser

@@ -15,8 +15,9 @@ import pyarrow as pa
 from pyarrow import json as arrow_json
 
 from fyke.columns.arrays import Array, Ints
+from fyke.columns.buffers import offsets_of, single
+from fyke.columns.texts import bytes_of, lines_of, matching
 from fyke.io.jsonl import parse_line
-from fyke.io.lines import bytes_of, lines_of, matching, single
 from fyke.io.records import Columns, Piece
 from fyke.io.text import Block
 
@@ -127,7 +128,7 @@ def _grouped(shapes: list[Shape], lines: Array) -> tuple[list[tuple[Shape, Ints]
 def _are_objects(data: bytes, lines: Array) -> bool:
     """Whether each line starts with `{` and ends with `}`. No object can then span two."""
     codes = np.frombuffer(data, np.uint8)
-    edges = np.frombuffer(lines.buffers()[1], np.int64)
+    edges = offsets_of(lines)
     if not (codes[edges[:-1]] == ord("{")).all():
         return False
     last = edges[1:] - 2

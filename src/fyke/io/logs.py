@@ -68,7 +68,7 @@ class LogReader(TextReader):
         import pyarrow.compute as pc
 
         from fyke.columns.buffers import mask_of
-        from fyke.io.lines import lines_of
+        from fyke.columns.texts import lines_of
 
         def records(name: str, lines: Any, chosen: Any) -> list[Any]:
             return [self._record(name, line) for line in lines.take(chosen).to_pylist()]

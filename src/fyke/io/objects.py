@@ -4,9 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-from fyke.io.records import Piece, Reader, Row
-
-_PIECE = 8_192
+from fyke.io.records import PIECE_ROWS, Piece, Reader, Row
 
 
 class ObjectReader(Reader):
@@ -23,7 +21,7 @@ class ObjectReader(Reader):
         numbered = enumerate(self._rows, 1)
         # A generator may change one dict and yield it again.
         fixed = ((at, dict(row) if type(row) is dict else row) for at, row in numbered)
-        while rows := list(islice(fixed if self.total is None else numbered, _PIECE)):
+        while rows := list(islice(fixed if self.total is None else numbered, PIECE_ROWS)):
             self.done += len(rows)
             yield Piece(rows)
 

@@ -53,7 +53,10 @@ class Ahead:
 
 
 class Behind:
-    """Once a job has failed no later one is done, and every call raises its error."""
+    """Does jobs in order on one thread.
+
+    Once a job has failed no later one is done, and every call raises its error.
+    """
 
     def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(1, "fyke-write")
@@ -64,6 +67,7 @@ class Behind:
         return bool(self._jobs)
 
     def put(self, job: Callable[[], object], sinks: int) -> None:
+        """First waits for room, of which there is as much for each of the `sinks`."""
         self.wait(_MOST_BEHIND * sinks - 1)
         before = self._jobs[-1] if self._jobs else None
 

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 MAX_RECORD_SIZE = 64 << 20
 MAX_DEPTH = 100
+PIECE_ROWS = 8_192
+"""The most rows in a piece, for a reader that does not go by blocks of text."""
 ENVELOPE = (
     *("@type", "@op", "@id", "@time", "@start", "@end"),
     *("@rule", "@causes", "@token", "@entry"),
@@ -167,8 +169,8 @@ class Reader:
     """Whether reading can block. The reader then gives an empty piece now and then."""
     columnar = False
     """Whether the source is in columns to begin with."""
-    aloof = False
-    """Whether `pieces` can run on another thread, and gives the same whatever is wanted."""
+    can_read_ahead = False
+    """Whether `pieces` can run on another thread, some way ahead of what is decoded."""
     objects = False
     """Whether its rows may be the user's own objects."""
     resident: Any = None

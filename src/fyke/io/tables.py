@@ -14,6 +14,9 @@ from fyke.io.records import Columns, Piece, Reader, Row
 from fyke.io.sources import is_resident
 from fyke.model.errors import UsageError
 
+_USUAL_ROWS, _MOST_BYTES = 65_536, 1 << 26
+"""A piece of a table in memory has more than so many rows only within about so many bytes."""
+
 
 class TableReader(Reader):
     columnar = True
@@ -60,10 +63,10 @@ class TableReader(Reader):
                     small.append(batch.slice(at, self._size))
                     count += len(small[-1])
                     if count >= self._size // 4:
-                        yield _joined(small)
+                        yield from _joined(small)
                         small, count = [], 0
             if small:
-                yield _joined(small)
+                yield from _joined(small)
         except (pa.ArrowException, OSError) as error:
             raise UsageError(f"cannot read {self._name}: {error}") from None
 
@@ -89,8 +92,23 @@ def _is_ascii(texts: Array) -> bool:
     return bool(np.frombuffer(data, np.uint8)[offsets[0] : offsets[-1]].max(initial=0) < 128)
 
 
-def _joined(batches: list[Any]) -> Any:
-    return batches[0] if len(batches) == 1 else pa.concat_batches(batches)
+def _joined(batches: list[Any]) -> list[Any]:
+    """As one, unless they have more text or more categories than their types can count."""
+    try:
+        return [pa.concat_batches(batches)] if len(batches) > 1 else batches
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return batches
+
+
+def _piece_size(table: Any, size: int) -> int:
+    """Decoding and sorting copy a piece, so long rows must not come in long pieces."""
+    if min(size, len(table)) <= _USUAL_ROWS:
+        return size
+    try:
+        held = table.nbytes
+    except pa.ArrowException:  # Some versions cannot measure string views.
+        held = table.get_total_buffer_size()
+    return min(size, max(_USUAL_ROWS, _MOST_BYTES * len(table) // max(int(held), 1)))
 
 
 def read_object(name: str, data: Any, size: int) -> Reader:
@@ -109,7 +127,7 @@ def read_object(name: str, data: Any, size: int) -> Reader:
             f"{name} cannot be read as an Arrow table ({error}); give each column one type, or "
             "pass a list of rows, whose values are checked one by one"
         ) from None
-    reader = TableReader(name, table.schema, table.to_batches, size)
+    reader = TableReader(name, table.schema, table.to_batches, _piece_size(table, size))
     reader.total, reader.resident = len(table), table
     return reader
 
@@ -141,7 +159,7 @@ def read_file(name: str, file: str | bytes, kind: str, size: int) -> TableReader
 
             stored = parquet.ParquetFile(opened())
             reader = TableReader(name, stored.schema_arrow, parquet_batches, size)
-            reader.total, reader.aloof = stored.metadata.num_rows, True
+            reader.total, reader.can_read_ahead = stored.metadata.num_rows, True
     except (pa.ArrowException, OSError) as error:
         raise UsageError(f"cannot read {name}: {error}; copy or write it again") from None
     return reader

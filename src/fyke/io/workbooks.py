@@ -14,11 +14,20 @@ from lxml import etree
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from fyke.io.dialect import HEADER_LINES, fields_named, header_of
-from fyke.io.records import Figure, Piece, Reader, Row, Unreadable, Wanted, plain_name, too_long
+from fyke.io.records import (
+    PIECE_ROWS,
+    Figure,
+    Piece,
+    Reader,
+    Row,
+    Unreadable,
+    Wanted,
+    plain_name,
+    too_long,
+)
 from fyke.io.workbook_parts import Formula, Parts, TooLarge
 from fyke.model.errors import UsageError, suggestion
 
-_PIECE = 8_192
 _DAMAGE = (
     *(CalamineError, zipfile.BadZipFile, zlib.error, etree.XMLSyntaxError),
     *(EOFError, LookupError, OSError, RuntimeError, TypeError, ValueError, OverflowError),
@@ -52,7 +61,7 @@ class SheetReader(Reader):
     def pieces(self, columnar: bool) -> Iterator[Piece]:
         yield Piece(skipped_lines=self._titles)
         rows = self.preview()
-        while piece := list(islice(rows, _PIECE)):
+        while piece := list(islice(rows, PIECE_ROWS)):
             self.done = piece[-1][0]
             yield Piece(piece)
 

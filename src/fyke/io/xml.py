@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from fyke.io.records import Piece, Reader, Row, Unreadable, Wanted, plain_name
+from fyke.io.records import PIECE_ROWS, Piece, Reader, Row, Unreadable, Wanted, plain_name
 from fyke.io.streams import Stream
 from fyke.io.xml_elements import Elements
 from fyke.io.xml_names import key_of
@@ -14,7 +14,6 @@ from fyke.io.xml_records import OWN, declared_type, record_of
 from fyke.languages.xml.safety import BadXml, local_name
 from fyke.model.errors import UsageError
 
-_PIECE = 8_192
 _SURVEYED = 1 << 18
 """So many bytes of a file show whether the root's children are its records."""
 
@@ -35,7 +34,7 @@ class XmlReader(Reader):
         rows: list[Row] = []
         for row in self._rows(self._chunks):
             rows += [row] if row else []
-            if row is None or len(rows) == _PIECE:
+            if row is None or len(rows) == PIECE_ROWS:
                 self.done = self._stream.done
                 yield Piece(rows)
                 rows = []

@@ -1,7 +1,8 @@
-"""Takes tables that are in memory in wide batches, as long as that can only save time.
+"""Lets a run on tables in memory read wide batches, and cuts them up again where they could harm.
 
-A batch has a fixed cost, which on cheap rules is a third of all. Other rules still get batches of
-the usual size: `auto` times those, the limit on matches is for each, and rows take much room.
+A batch has a fixed cost, which on cheap rules is a third of all. But `auto` chooses a runtime by
+timing batches of the usual size, the limit on matches is for each batch, and the RETE runtime makes
+an object of every row. So a wide batch goes to the runtime whole only once that `is_brisk`.
 """
 
 from collections.abc import Iterator, Sequence
@@ -45,7 +46,7 @@ def portions(steps: Steps, size: int, runtime: ChosenRuntime) -> Iterator[Steps]
     elif isinstance(steps, Sequence):
         yield from (steps[at : at + size] for at in range(0, len(steps), size))
     else:
-        from fyke.ingress.runs import cut, whole_steps
+        from fyke.columns.arranging import cut, whole_steps
 
         done = 0
         for part in whole_steps(steps, size):

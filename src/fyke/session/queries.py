@@ -196,7 +196,7 @@ def _table(columns: Sequence[Field], rows: Sequence[Row]) -> Any:
 def _table_of_arrays(columns: Sequence[Field], arrays: Sequence[Any]) -> Any:
     import pyarrow as pa
 
-    from fyke.io.writers.tables import shown_array
+    from fyke.io.writers.shown import shown_array
 
     shown = [shown_array(array, each.type) for array, each in zip(arrays, columns, strict=True)]
     return pa.table(shown, names=[each.name for each in columns])

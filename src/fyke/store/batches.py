@@ -11,9 +11,9 @@ from pyarrow import json
 
 from fyke.columns.arrays import Array, Ints, arrow_type
 from fyke.columns.batches import Batch, Ids, Inserts, Retractions
-from fyke.columns.buffers import mask_of
-from fyke.io.lines import single
-from fyke.io.writers.column_text import TEXT, concat, utf8_of
+from fyke.columns.buffers import mask_of, single
+from fyke.columns.texts import bytes_of
+from fyke.io.writers.column_text import TEXT, concat
 from fyke.io.writers.row_text import quoted
 from fyke.model import types as t
 from fyke.model.times import DAWN
@@ -74,7 +74,7 @@ def _inserts(
         if field.type not in _PARSED or field.check or is_there.false_count:
             raise _Doubt
     schema = pa.schema([(each.name, arrow_type(each.type)) for each in kind.fields])
-    lines = utf8_of(concat(texts, "\n"))
+    lines = bytes_of(concat(texts, "\n"))
     table = json.read_json(
         BytesIO(lines),
         json.ReadOptions(use_threads=False, block_size=min(len(lines) + 1, 2**30)),

@@ -15,11 +15,12 @@ from fyke.cluster.streaming.letters import GATES, Letter, Outbox
 from fyke.cluster.streaming.overtaken import caught_up, late_event, late_events
 from fyke.cluster.streaming.roster import Seat, roster_of
 from fyke.cluster.streaming.setup import Setup, setting_of
+from fyke.columns.arranging import cut, whole_steps
 from fyke.columns.arrays import Ints
 from fyke.columns.batches import Batch, batch_of
 from fyke.ingress import Reject, holdings, stored
 from fyke.ingress.revisions import unknown
-from fyke.ingress.runs import Run, cut, whole_steps
+from fyke.ingress.runs import Run
 from fyke.ingress.sequencer import Rank, Sequencer
 from fyke.model.changes import Output
 from fyke.model.steps import Step

@@ -18,11 +18,11 @@ from fyke.cluster.sort_keys import sort_keys
 from fyke.cluster.streaming.envelopes import Envelope
 from fyke.cluster.streaming.letters import Letter
 from fyke.cluster.streaming.roster import roster_of
+from fyke.columns.arranging import arranged
 from fyke.columns.arrays import Array, Ints
 from fyke.columns.batches import Batch
 from fyke.ingress import stored
 from fyke.ingress.catalogue import Catalogue
-from fyke.ingress.runs import arranged
 from fyke.runtime.batch.moments import firsts_in
 from fyke.runtime.batch.report import Report
 

@@ -1,7 +1,6 @@
 """Changes as files, tables and text. Importing this package does not import Arrow."""
 
-from fyke.io.writers.layout import output_types
-from fyke.io.writers.sinks import (
+from fyke.io.writers.formats import (
     Changes,
     Writer,
     check_sink,
@@ -9,6 +8,7 @@ from fyke.io.writers.sinks import (
     open_file,
     open_writer,
 )
+from fyke.io.writers.layout import output_types
 
 __all__ = [
     "Changes",

@@ -6,7 +6,6 @@ records within `any` values are visited in Python.
 
 from base64 import b64encode
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +14,7 @@ import pyarrow.compute as pc
 from fyke.columns.arrays import Array, to_values
 from fyke.columns.boxing import type_by_type
 from fyke.columns.buffers import arrow_of, bitmap, mask_of, offsets_of
+from fyke.columns.texts import bytes_of
 from fyke.io.writers.row_text import json_text, quoted
 from fyke.model import types as t
 from fyke.model.types import Scalar, Type
@@ -36,12 +36,6 @@ def concat(*parts: Array | str, between: str = "") -> Array:
     return pc.binary_join_element_wise(
         *(pa.scalar(part, TEXT) if isinstance(part, str) else part for part in (*fewer, between))
     )
-
-
-def utf8_of(text: Array) -> Any:
-    """The bytes of all the rows, end to end, as an Arrow buffer and without a copy."""
-    offsets = offsets_of(text)
-    return (text.buffers()[2] or pa.py_buffer(b""))[offsets[0] : offsets[-1]]
 
 
 def json_column(array: Array, kind: Type) -> Array:
@@ -104,7 +98,7 @@ def _change_where(mask: Array, text: Array, change: Callable[[Array], Array]) ->
 
 
 def _escaped(text: Array) -> Array:
-    data = np.frombuffer(utf8_of(text), np.uint8)
+    data = np.frombuffer(bytes_of(text), np.uint8)
     special = np.unique(data[(data < 0x20) | (data == ord('"')) | (data == ord("\\"))])
     # The backslash has the highest code, and must be escaped before any is added.
     for character in map(chr, special[::-1]):
@@ -158,7 +152,7 @@ def _instants(array: Array) -> Array:
     """Arrow gives each the same width, in the years 1 to 9999, so its bytes are a grid."""
     micros = array.view(pa.int64())
     micros = micros.fill_null(0) if array.null_count else micros
-    given = np.frombuffer(utf8_of(micros.view(pa.timestamp("us")).cast(TEXT)), np.uint8)
+    given = np.frombuffer(bytes_of(micros.view(pa.timestamp("us")).cast(TEXT)), np.uint8)
     grid = np.empty((len(array), _INSTANT + 1), np.uint8)
     grid[:, :_INSTANT] = given.reshape(len(array), _INSTANT)
     grid[:, 10], grid[:, _INSTANT] = ord("T"), ord("Z")
@@ -179,7 +173,7 @@ def _base64(array: Array) -> Array:
     spare = -sizes % 3
     padding = pa.array([b"", b"\0", b"\0\0"], filled.type).take(spare)
     padded = pc.binary_join_element_wise(filled, padding, pa.scalar(b"", filled.type))
-    data = np.frombuffer(bytearray(b64encode(utf8_of(padded))), np.uint8)
+    data = np.frombuffer(bytearray(b64encode(bytes_of(padded))), np.uint8)
     offsets = np.concatenate([[0], np.cumsum((sizes + spare) // 3 * 4)])
     for count in (1, 2):
         data[offsets[1:][spare >= count] - count] = ord("=")

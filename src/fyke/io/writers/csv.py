@@ -8,8 +8,9 @@ import pyarrow.compute as pc
 
 from fyke.columns.arrays import Array
 from fyke.columns.blocks import Block, blocks_of
+from fyke.columns.texts import bytes_of
 from fyke.io.writers.block_columns import columns_of, rendered
-from fyke.io.writers.column_text import TEXT, concat, plain_column, utf8_of
+from fyke.io.writers.column_text import TEXT, concat, plain_column
 from fyke.io.writers.layout import ENVELOPE, field_types
 from fyke.model import types as t
 from fyke.model.changes import ChangeColumns, ChangeRow
@@ -32,7 +33,7 @@ class CsvWriter:
 
     def write(self, changes: list[ChangeRow] | ChangeColumns) -> None:
         for lines in rendered(blocks_of(changes), self._lines, self._ordered):
-            self._file.write(utf8_of(lines))
+            self._file.write(bytes_of(lines))
 
     def finish(self) -> None:
         """The format has no trailer."""

@@ -15,7 +15,7 @@ from fyke.model.types import FactType
 from fyke.model.values import type_of
 
 if TYPE_CHECKING:
-    from fyke.io.writers.sinks import Writer
+    from fyke.io.writers.formats import Writer
 
 
 class DeferredWriter:

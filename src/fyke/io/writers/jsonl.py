@@ -49,10 +49,10 @@ def _texts(changes: list[ChangeRow] | ChangeColumns, ordered: bool) -> Iterable[
     if isinstance(changes, list):
         return ["".join(map(_line, changes)).encode()] if changes else []
     from fyke.columns.blocks import blocks_of
+    from fyke.columns.texts import bytes_of
     from fyke.io.writers.block_columns import rendered
-    from fyke.io.writers.column_text import utf8_of
 
-    return map(utf8_of, rendered(blocks_of(changes), lines_of, ordered))
+    return map(bytes_of, rendered(blocks_of(changes), lines_of, ordered))
 
 
 def _line(row: ChangeRow) -> str:

@@ -9,10 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from fyke.columns.arranging import arranged, cut, whole_steps
 from fyke.columns.batches import Batch, batch_of
 from fyke.ingress import Steps, stored
 from fyke.ingress.catalogue import Catalogue
-from fyke.ingress.runs import arranged, cut, whole_steps
 from fyke.model.changes import Output
 from fyke.model.errors import UsageError
 from fyke.model.rules import Program

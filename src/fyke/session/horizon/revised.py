@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fyke.columns.arranging import arranged
 from fyke.columns.arrays import Array, Ints
 from fyke.columns.batches import Batch, Inserts, Retractions
 from fyke.columns.buffers import arrow_of
-from fyke.ingress.runs import arranged
 
 
 def revised(batch: Batch) -> Batch:

@@ -73,8 +73,8 @@ def merged(flows: Sequence[Flow], types: Mapping[str, FactType]) -> Flow:
         steps = [step for each in listed if isinstance(each, Sequence) for step in each]
         order = np.lexsort(keys)
         return Flow([steps[at] for at in order.tolist()], keys.take(order))
+    from fyke.columns.arranging import arranged
     from fyke.columns.batches import batch_of
-    from fyke.ingress.runs import arranged
 
     batches = [batch_of(each, types) if isinstance(each, Sequence) else each for each in listed]
     keys = Keys.joined([f.keys.take(b.step_numbers()) for f, b in zip(flows, batches, strict=True)])

@@ -1,4 +1,6 @@
-"""A block's lines as an Arrow array that shares its bytes. Each keeps its line feed."""
+"""Arrow arrays of large strings, made and read through their buffers. No text is copied."""
+
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -8,19 +10,17 @@ from fyke.columns.buffers import Array, Mask, bitmap, mask_of, offsets_of
 
 
 def lines_of(data: bytes) -> Array:
+    """Each keeps its line feed."""
     ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
     offsets = np.concatenate([[0], ends + 1])
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
     return pa.Array.from_buffers(pa.large_string(), len(ends), buffers)
 
 
-def bytes_of(texts: Array) -> Array:
-    """The buffer that holds these large strings end to end."""
-    _, offsets, data = texts.buffers()
-    if data is None or not len(texts):
-        return pa.py_buffer(b"")
-    edges = np.frombuffer(offsets, np.int64, len(texts) + 1, 8 * texts.offset)
-    return data.slice(int(edges[0]), int(edges[-1] - edges[0]))
+def bytes_of(texts: Array) -> Any:
+    """The Arrow buffer that holds these texts end to end."""
+    offsets = offsets_of(texts)
+    return (texts.buffers()[2] or pa.py_buffer(b""))[offsets[0] : offsets[-1]]
 
 
 def matching(texts: Array, pattern: str) -> Mask:
@@ -35,8 +35,3 @@ def without(texts: Array, rows: Mask | None) -> Array:
     valid = bitmap(mask_of(texts.is_valid()) & ~rows)
     buffers = [valid, pa.py_buffer(offsets_of(texts)), texts.buffers()[2]]
     return pa.Array.from_buffers(pa.large_string(), len(texts), buffers)
-
-
-def single(column: Array) -> Array:
-    """A chunked array as a plain one, copied only if it has several chunks."""
-    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
