@@ -13,7 +13,7 @@ from fyke.network.nodes import TerminalNode
 from fyke.runtime.batch.alpha import AlphaIndex, Group, Hits
 from fyke.runtime.batch.facts import Facts
 from fyke.runtime.batch.family import FilterFamily, shape_of
-from fyke.runtime.batch.inlets import Inlet, Inlets
+from fyke.runtime.batch.inlets import Inlet, Inlets, by_number
 from fyke.runtime.batch.kernels.slabs import expand
 from fyke.runtime.batch.tokens import Tokens
 
@@ -86,8 +86,6 @@ class Selector:
 
 def _by_node(group: Group, hits: Hits, wanted: Mask, facts: Facts) -> Iterator[tuple[int, Facts]]:
     if wanted.any():
-        rows, nodes = hits.rows[wanted], hits.nodes[wanted]
-        order = np.argsort(nodes, kind="stable")
-        found, firsts = np.unique(nodes[order], return_index=True)
-        for node, own in zip(found.tolist(), np.split(rows[order], firsts[1:]), strict=True):
-            yield group.ids[node], facts.take(own)
+        rows = hits.rows[wanted]
+        for node, own in by_number(hits.nodes[wanted]):
+            yield group.ids[node], facts.take(rows[own])
