@@ -28,6 +28,7 @@ def test_results_go_to_standard_output_and_the_summary_to_standard_error():
         "skipped     1 that no rule reads (Other 1)",
         "redelivered 1 record dropped",
         "pending     3 timers not yet due; --drain runs those",
+        "missing     Paid, which rules read; give records as in -i Paid=FILE",
     ]
 
 

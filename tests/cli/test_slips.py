@@ -4,6 +4,8 @@ import csv
 import io
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from fyke.cli import main
@@ -45,10 +47,11 @@ def missing(summary):
     return [line[12:] for line in summary.splitlines() if line.startswith("missing ")]
 
 
-@pytest.mark.parametrize("size", [2, 30_000], ids=["rows", "columns"])
-def test_the_summary_names_the_types_that_never_came(fyke, size):
-    Path("paid.csv").write_text("ts,ref\n" + "".join(f"{n},reference{n}\n" for n in range(size)))
-    status, _, summary = fyke("run shop -i Paid=paid.csv --runtime rete")
+@pytest.mark.parametrize("file", ["paid.csv", "paid.parquet"], ids=["rows", "columns"])
+def test_the_summary_names_the_types_that_never_came(fyke, file):
+    Path("paid.csv").write_text("ts,ref\n1,a\n")
+    pq.write_table(pa.table({"ts": [1], "ref": ["a"]}), "paid.parquet")
+    status, _, summary = fyke(f"run shop -i Paid={file}")
     assert (status, missing(summary)) == (
         0,
         [
