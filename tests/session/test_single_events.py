@@ -302,6 +302,14 @@ def test_threads_that_insert_lose_nothing_to_one_that_does_all_else(straight):
     assert len(straight) > 1000
 
 
+@pytest.mark.parametrize("options", [{}, GENERAL])
+def test_a_limit_that_no_insertion_met_does_not_stop_an_explanation(options):
+    with shop.rules.session(runtime="rete", match_limit=20, **options) as session:
+        ids = [session.insert(Order(20 * n, "a", 500.0)) for n in range(100)]
+        *_, last = (each for each in session.poll() if each.type == "Dear")
+        assert [each.id for each in session.why(last.id).because] == ids[-1:]
+
+
 def test_a_closed_session_takes_none(straight):
     with shop.rules.session() as session:
         for ts in range(300):

@@ -22,6 +22,7 @@ from fyke.model.rules import Emit, Program
 from fyke.model.steps import Fact, Step, positional_id
 from fyke.model.times import DAWN, to_micros
 from fyke.model.types import Value
+from fyke.runtime.protocol import MATCH_LIMIT
 from fyke.session.folding import Fold
 from fyke.session.options import Options
 
@@ -178,6 +179,9 @@ class Past:
         from fyke.analysis.explain.recording import Era
 
         steps = [each.steps() if isinstance(each, _Events) else each for each, _ in era.chunks]
+        if self._options.match_limit < MATCH_LIMIT:
+            # The limit is for a batch, and a chunk can hold many of those that the run took.
+            steps = [part for each in steps for part in _one_by_one(each)]
         base, now = era.base, self._options.now
         since, gap = (era.began if era.gap else None), era.gap
         if era.is_folded:
@@ -262,6 +266,10 @@ class Past:
                 steps.clear()
                 self._spare.append(steps)
             oldest.is_folded, oldest.weight, spare = True, oldest.weight - weight, spare - weight
+
+
+def _one_by_one(steps: Steps) -> Sequence[Steps]:
+    return [[step] for step in steps] if isinstance(steps, list) else [steps]
 
 
 def _in_utc(value: Value) -> Value:
