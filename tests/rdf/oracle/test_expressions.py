@@ -13,7 +13,7 @@ from random import Random
 import pyoxigraph as ox
 import pytest
 
-from fyke.languages.sparql.expressions import condition_of
+from fyke.languages.sparql.syntax.formulas import condition_of
 from fyke.model.terms import XSD, literal_parts
 from tests.languages.sparql.functions.evaluating import lowered, term, value
 from tests.laws.cases import for_all

@@ -1,23 +1,19 @@
-"""Evaluates the text of an expression, with no query around it."""
+"""Evaluates the text of an expression, read as that of a query is."""
 
 import re
 from functools import cache
-from unittest.mock import patch
 
-import rdflib
-from rdflib.plugins.sparql import algebra, parser
-from rdflib.plugins.sparql.sparql import Prologue
-
-from fyke.languages.sparql.expressions import formula_of
+from fyke.languages.sources import source_of
+from fyke.languages.sparql.syntax.formulas import formula_of
+from fyke.languages.sparql.syntax.grammar import Tree
+from fyke.languages.sparql.syntax.names import Names
+from fyke.languages.sparql.syntax.operands import Operands
+from fyke.languages.sparql.syntax.tokens import tokens_of
 from fyke.model.terms import RDF, XSD
 from fyke.model.views import Computed, Variable
 
 BASE = "http://example.org/a/b?q"
 NUMERALS = {"integer": r"-?\d+", "decimal": r"-?\d+\.\d+", "double": r"-?[\d.]+[eE]-?\d+"}
-
-
-class RefusedError(Exception):
-    pass
 
 
 def term(short):
@@ -28,19 +24,13 @@ def term(short):
     return short and re.sub(r"\^\^(\w+)$", rf"^^<{XSD}\1>", short.replace("'", '"'))
 
 
-def _refuse(message, node):
-    raise RefusedError(message)
-
-
 @cache
 def lowered(text, lower=formula_of):
-    prologue = Prologue()
-    prologue.bind("xsd", XSD)
-    prologue.bind("rdf", RDF)
-    with patch.object(rdflib, "NORMALIZE_LITERALS", False):
-        [tree] = parser.Expression.parse_string(re.sub(r"\^\^(?=\w)", "^^xsd:", text), True)
-        tree = algebra.traverse(tree, visitPost=lambda node: algebra.translatePName(node, prologue))
-    return lower(tree, lambda node: Variable(getattr(node, "name", str(node))), BASE, _refuse)
+    text = re.sub(r"\^\^(?=\w)", "^^xsd:", text)
+    query = f"PREFIX xsd: <{XSD}> PREFIX rdf: <{RDF}> SELECT ({text} AS ?result) {{}}"
+    tree = Tree(Names(list(tokens_of(source_of(query, "<expression>"))), None).tokens)
+    [item] = tree.query.projection
+    return Operands(tree, BASE, None)._expression(lower, item.expr, None).formula
 
 
 def value(formula, bindings):

@@ -6,12 +6,15 @@ from itertools import product
 
 import pytest
 
-from fyke.languages.sparql.expressions import condition_of, date_time_of, order_key
 from fyke.languages.sparql.functions import arithmetic, comparisons, logic, nodes, values
 from fyke.languages.sparql.functions.casts import Cast
 from fyke.languages.sparql.functions.catalogue import FUNCTIONS, TESTS
+from fyke.languages.sparql.functions.comparisons import order_key
+from fyke.languages.sparql.functions.values import date_time_of
+from fyke.languages.sparql.syntax.formulas import condition_of
+from fyke.model.errors import RuleError
 from fyke.model.views import Computed, Variable
-from tests.languages.sparql.functions.evaluating import RefusedError, lowered, term, value
+from tests.languages.sparql.functions.evaluating import lowered, term, value
 
 CASES = r"""
 1 + 1 => 2
@@ -193,7 +196,7 @@ def test_constants_are_folded_and_lowerings_compare_equal():
     ],
 )
 def test_refusal(text, words):
-    with pytest.raises(RefusedError, match=words):
+    with pytest.raises(RuleError, match=words):
         lowered(text)
 
 

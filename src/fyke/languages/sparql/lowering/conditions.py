@@ -5,7 +5,7 @@ from dataclasses import replace
 from hashlib import blake2b
 
 from fyke.languages.sparql import algebra as a
-from fyke.languages.sparql.expressions import FALSE, TRUE, date_time_of
+from fyke.languages.sparql.functions.values import FALSE, TRUE, date_time_of
 from fyke.languages.sparql.lowering.bodies import KEY, Body, substituted
 from fyke.languages.sparql.lowering.demands import Hints, Question, question_of
 from fyke.languages.sparql.lowering.equalities import keyed_by_value, resources_in
@@ -36,7 +36,7 @@ class Conditions:
 
     def sift(self, bodies: list[Body], filters: Iterable[a.Filter]) -> list[Body]:
         """What narrows a join goes first, so that less is asked of patterns."""
-        for each in sorted(filters, key=_turn):
+        for each in sorted(filters, key=_precedence):
             match each:
                 case a.Among():
                     bodies = [kept for body in bodies for kept in self._among(body, each)]
@@ -145,7 +145,8 @@ def _digest(query: str, *cells: Cell) -> str:
     return blake2b(ascii((query, bound)).encode(), digest_size=16).hexdigest()
 
 
-def _turn(condition: a.Filter) -> int:
+def _precedence(condition: a.Filter) -> int:
+    """Equalities of terms come first, then plain tests, then those that match patterns."""
     if isinstance(condition, a.Expression):
         return 3 if condition.patterns else 1
     return 2 if isinstance(condition, a.Exists) else 0

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from fyke.languages.sparql.expressions import order_key
+from fyke.languages.sparql.functions.comparisons import order_key
 from fyke.languages.sparql.functions.numerals import as_float
 from fyke.languages.sparql.functions.values import DOUBLE, value_of
 from fyke.languages.sparql.lowering.bodies import Body

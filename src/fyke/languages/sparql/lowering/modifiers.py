@@ -7,7 +7,7 @@ from typing import Any
 
 from fyke.languages.errors import RuleErrors
 from fyke.languages.sparql.algebra import Aggregation, Select
-from fyke.languages.sparql.expressions import order_key
+from fyke.languages.sparql.functions.comparisons import order_key
 from fyke.languages.sparql.lowering.bodies import Body, certain_in
 from fyke.languages.sparql.lowering.drafts import Draft
 from fyke.languages.sparql.lowering.scopes import Named, Scope

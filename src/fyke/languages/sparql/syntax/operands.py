@@ -9,7 +9,7 @@ import rdflib
 from rdflib.plugins.sparql.parserutils import CompValue
 
 from fyke.languages.sparql import algebra as a
-from fyke.languages.sparql.expressions import condition_of, formula_of, summary_of
+from fyke.languages.sparql.syntax.formulas import condition_of, formula_of, summary_of
 from fyke.languages.sparql.syntax.grammar import Tree, numeral
 from fyke.languages.sparql.syntax.tokens import Token
 from fyke.model.terms import LANG_STRING, XSD_STRING, is_iri, literal_parts
@@ -22,6 +22,8 @@ _DEEPEST = 100
 
 
 class Operands:
+    """Reads the expressions of one query. `group` reads the pattern of an EXISTS."""
+
     def __init__(self, tree: Tree, base: str | None, group: Callable[[Any], a.Group]) -> None:
         self._tree, self._base, self._group = tree, base, group
         self._numbers = count()

@@ -1,41 +1,21 @@
-"""Lowers rdflib's expressions to formulas. What is constant is worked out here, once."""
+"""Lowers rdflib's expressions to formulas. What is constant is worked out here, once.
+
+`operands` prepares the tree: each node is an operation, and each leaf one of rdflib's variables.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-import rdflib
 from rdflib.plugins.sparql.parserutils import CompValue
 
 from fyke.languages.sparql.functions import aggregates, arithmetic, comparisons, logic, nodes
 from fyke.languages.sparql.functions.casts import Cast
 from fyke.languages.sparql.functions.catalogue import FUNCTIONS, TESTS
-from fyke.languages.sparql.functions.comparisons import order_key
 from fyke.languages.sparql.functions.patterns import compile_pattern
-from fyke.languages.sparql.functions.values import (
-    DATATYPES,
-    DOUBLE,
-    FALSE,
-    IRI,
-    STRING,
-    TAGGED,
-    TRUE,
-    date_time_of,
-    value_of,
-)
-from fyke.model.terms import blank, iri, literal
+from fyke.languages.sparql.functions.values import DATATYPES, DOUBLE, IRI, STRING, TAGGED, value_of
+from fyke.model.terms import iri
 from fyke.model.views import Accumulator, Computed, Formula, Summary, Variable
-
-__all__ = [
-    "FALSE",
-    "TRUE",
-    "condition_of",
-    "date_time_of",
-    "formula_of",
-    "order_key",
-    "summary_of",
-    "term_of",
-]
 
 Resolve = Callable[[object], Formula]
 Refuse = Callable[[str, object], NoReturn]
@@ -67,8 +47,8 @@ _ACCUMULATORS: dict[str, Callable[[], Accumulator]] = {
 def formula_of(expr: Any, resolve: Resolve, base: str | None, refuse: Refuse) -> Formula:
     """Its value is a term or None.
 
-    `resolve` is given each variable, EXISTS, NOT EXISTS and NOW(). It is also given each BNODE,
-    for which it gives the identity of the solution.
+    `resolve` is given each leaf and each NOW(). It is also given each BNODE, for which it gives the
+    identity of the solution.
     """
     return _Lowering(resolve, base, refuse).term(expr)
 
@@ -76,12 +56,6 @@ def formula_of(expr: Any, resolve: Resolve, base: str | None, refuse: Refuse) ->
 def condition_of(expr: Any, resolve: Resolve, base: str | None, refuse: Refuse) -> Formula:
     """Its value is True, False or, for an error, None."""
     return _Lowering(resolve, base, refuse).truth(expr)
-
-
-def term_of(node: Any) -> str:
-    if isinstance(node, rdflib.Literal):
-        return literal(str(node), node.datatype and str(node.datatype), node.language)
-    return blank(str(node)) if isinstance(node, rdflib.BNode) else iri(str(node))
 
 
 def summary_of(aggregate: CompValue, column: int | None) -> Summary:
@@ -104,20 +78,6 @@ def _call(function: Callable[..., Any], *arguments: Formula) -> Formula:
 
 def _kind(formula: Formula) -> int | None:
     return value_of(formula)[0] if isinstance(formula, str) else None
-
-
-def _unwrapped(expr: Any) -> Any:
-    """The parser makes a node for each level of precedence, even with no operator."""
-    while isinstance(expr, CompValue) and expr.name.endswith("Expression") and expr.other is None:
-        expr = expr.expr
-    return expr
-
-
-def _listed(given: Any) -> list[Any]:
-    """The parser gives `()` as rdf:nil, and at times a list of one as its member."""
-    if isinstance(given, CompValue | rdflib.term.Identifier):
-        return [] if given == rdflib.RDF.nil else [given]
-    return list(given or ())
 
 
 def _relation(sign: str, left: Formula, right: Formula) -> Formula:
@@ -147,12 +107,9 @@ class _Lowering:
 
     def _lower(self, expr: Any) -> tuple[Formula, bool]:
         """The formula, and whether it gives a Python truth in place of a term."""
-        expr = _unwrapped(expr)
         if not isinstance(expr, CompValue):
-            return self.resolve(expr) if isinstance(expr, rdflib.Variable) else term_of(expr), False
+            return self.resolve(expr), False
         match expr.name:
-            case "TrueFilter":
-                return True, True
             case "ConditionalAndExpression" | "ConditionalOrExpression":
                 truths = map(self.truth, [expr.expr, *expr.other])
                 return _call(_CONNECTIVES[expr.name], *truths), True
@@ -162,8 +119,6 @@ class _Lowering:
                 return self._membership(expr), True
             case "RelationalExpression":
                 return _relation(expr.op, self.term(expr.expr), self.term(expr.other)), True
-            case "Builtin_EXISTS" | "Builtin_NOTEXISTS":
-                return _call(logic.truth_of, self.resolve(expr)), True
             case "AdditiveExpression" | "MultiplicativeExpression":
                 operations = tuple(_OPERATIONS[each] for each in expr.op)
                 operation = arithmetic.Chain(operations) if operations[1:] else operations[0]
@@ -176,7 +131,7 @@ class _Lowering:
         return self._built_in(name, expr), name in TESTS
 
     def _membership(self, expr: CompValue) -> Formula:
-        term, others = self.term(expr.expr), [self.term(each) for each in _listed(expr.other)]
+        term, others = self.term(expr.expr), [self.term(each) for each in expr.other]
         if others and all(_kind(each) in (IRI, TAGGED) for each in others):
             found = _call(comparisons.AmongTerms(frozenset(map(str, others))), term)
         else:
@@ -184,7 +139,7 @@ class _Lowering:
         return found if expr.op.upper() == "IN" else _call(logic.negation, found)
 
     def _cast(self, expr: CompValue) -> Formula:
-        name, arguments = str(expr.iri), _listed(expr.expr)
+        name, arguments = str(expr.iri), expr.expr or []
         if name not in DATATYPES:
             self.refuse(
                 f"the function <{name}> is not supported; use the functions of SPARQL 1.1, or a "
@@ -209,15 +164,14 @@ class _Lowering:
             case "IF":
                 return _call(logic.choice, self.truth(given[0]), *map(self.term, given[1:]))
             case "CONCAT" | "COALESCE":
-                given = _listed(expr.arg)
+                given = expr.arg or []
             case "RAND" | "UUID" | "STRUUID":
                 self.refuse(
                     f"{name}() is not supported, since an answer must follow from the input; "
                     "hash the values that make a solution distinct, as in MD5(STR(?x))",
                     expr,
                 )
-        if (function := TESTS.get(name) or FUNCTIONS.get(name)) is None:
-            self.refuse("an aggregate may be only in SELECT, HAVING and ORDER BY", expr)
+        function = TESTS.get(name) or FUNCTIONS[name]
         arguments = [self.term(each) for each in given]
         if name in ("REGEX", "REPLACE"):
             self._check_pattern(arguments[1], arguments[-1] if "flags" in expr else '""', expr)
