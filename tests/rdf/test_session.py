@@ -106,6 +106,7 @@ def test_blank_nodes_are_local_to_a_packet():
         ([], {"time": "soon"}),
         ([], {"time": float("nan")}),
         ([], {"id": 1}),
+        ([], {"id": "\ud800"}),
     ],
 )
 def test_a_bad_packet_raises_and_is_never_seen(bad, options):
@@ -256,9 +257,16 @@ def test_threads():
     assert (len(set(told)), len(query.solutions()), session.rejects) == (1_200, 400, ())
 
 
+def test_a_name_that_no_checkpoint_could_hold_is_refused():
+    with Session(state="state") as session:
+        with pytest.raises(fyke.UsageError, match="half of a surrogate pair"):
+            session.register(ALL, name="\ud800")
+        assert session.register(ALL, name="é").name == "é"
+
+
 def test_nothing_piles_up(monkeypatch):
     monkeypatch.setattr(nodes, "_KEPT", 64)
-    monkeypatch.setattr(ids, "_MOST_KEPT", 64)
+    monkeypatch.setattr(ids._encoded, "_most", 64)
     session = Session(history=20)
     session.register(PREFIX + "SELECT ?s { STREAM :s [COUNT 2] { ?s :p ?o } }")
 

@@ -64,13 +64,24 @@ WINDOWS = ["NOW", "RANGE 20s", "RANGE 9s STEP 4s", "COUNT 7", "TRIPLES 5", "ALL"
 
 
 def varied_story(seed):
-    """Packets of every kind, on a windowed stream and two others, among the other calls."""
+    """Packets of every kind, on a windowed stream and two others, among the other calls.
+
+    The subscriber adds and removes some too.
+    """
     rng, seen, ids, clock = random.Random(seed), [], ["none"], 0
     people = [*(E[f"p{n}"] for n in range(20)), BNode("who")]
     places = [E.r1, E.r2, Literal("hall"), Literal(7), BNode("where")]
     with Session(STARS, history=50) as session:
         text = MEETING.replace("RANGE 20s", rng.choice(WINDOWS))
-        session.register(PREFIX + text).subscribe(lambda change: seen.append(change.id))
+
+        def meddle(change):
+            seen.append(change.id)
+            if (draw := rng.random()) < 0.05:
+                ids.append(session.add([(rng.choice(people), E.at, E.r1)], stream=E.s))
+            elif draw < 0.08:
+                session.remove(rng.choice(ids[-12:]))
+
+        session.register(PREFIX + text).subscribe(meddle)
         for _ in range(300):
             clock += rng.choice([0, 0, 1, 2])
             whos = (E.star if rng.random() < 0.02 else rng.choice(people) for _ in range(3))

@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from hashlib import blake2b
 
+from fyke.model.caches import Recent
 from fyke.model.steps import Fact
 from fyke.model.times import MICROSECOND, to_datetime, to_micros
 from fyke.model.types import Value
@@ -19,7 +20,6 @@ _WORD = struct.Struct("<cq")
 _REAL = struct.Struct("<cd")
 _STAMP = struct.Struct("<qq")
 _NAN = b"d" + struct.pack("<Q", 0x7FF8 << 48)
-_MOST_KEPT, _LONGEST_KEPT = 16_384, 256
 
 
 def _text(value: str) -> bytes:
@@ -113,16 +113,7 @@ def derived_id(tag: bytes, causes: Iterable[Fact | None], values: Iterable[Value
     return blake2b(b"".join(parts), digest_size=16).hexdigest()
 
 
-class _Encoded(dict[str | bool | None, bytes]):
-    def __missing__(self, cell: str | bool | None) -> bytes:
-        if len(data := encode(cell)) <= _LONGEST_KEPT:
-            if len(self) >= _MOST_KEPT:
-                self.clear()
-            self[cell] = data
-        return data
-
-
-_encoded = _Encoded()
+_encoded = Recent(encode, 16_384)
 
 
 def numberer(tag: bytes) -> Callable[[Iterable[str | bool | None], int], str]:

@@ -7,9 +7,8 @@ from decimal import Decimal
 from typing import Any, TypeAlias
 from zoneinfo import ZoneInfo
 
+from fyke.model.times import MICROSECOND
 from fyke.model.types import Value
-
-_MICROSECOND = timedelta(microseconds=1)
 
 
 def _moment(value: datetime) -> str:
@@ -33,7 +32,7 @@ SCALARS: dict[type, Form] = {
     datetime: ("datetime", _moment, _read_moment),
     date: ("date", date.isoformat, date.fromisoformat),
     time: ("time", time.isoformat, time.fromisoformat),
-    timedelta: ("duration", lambda value: value // _MICROSECOND, _MICROSECOND.__mul__),
+    timedelta: ("duration", lambda value: value // MICROSECOND, MICROSECOND.__mul__),
 }
 _READERS = {tag: read for tag, _, read in SCALARS.values()}
 

@@ -5,6 +5,8 @@ the line feed and the carriage return are escaped.
 """
 
 import re
+import sys
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
@@ -12,9 +14,14 @@ RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 OWL = "http://www.w3.org/2002/07/owl#"
 XSD = "http://www.w3.org/2001/XMLSchema#"
 XSD_STRING, LANG_STRING = f"{XSD}string", f"{RDF}langString"
+WELL_KNOWN_PREFIXES = {"rdf": RDF, "rdfs": RDFS, "owl": OWL, "xsd": XSD}
 
 NOT_IN_IRI = re.compile(r'[\x00-\x20<>"{}|^`\\]')
 ABSOLUTE_IRI = re.compile(r'[A-Za-z][A-Za-z0-9+.-]*:[^\x00-\x20<>"{}|^`\\\ud800-\udfff]*')
+
+# Python 3.12 alone would never free an interned string.
+interned = str if sys.version_info[:2] == (3, 12) else sys.intern
+"""Gives the one copy of a term, so that rows compare by address."""
 
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r"})
 _ESCAPED = re.compile(r"\\(.)")
@@ -62,3 +69,9 @@ def literal_parts(term: str) -> LiteralParts:
     if rest.startswith("@"):
         return LiteralParts(text, LANG_STRING, rest[1:])
     return LiteralParts(text, rest[3:-1] or XSD_STRING)
+
+
+def in_threes(terms: Iterable[str]) -> Iterator[tuple[str, str, str]]:
+    """The triples of a packet or a graph, which are kept as one flat list of terms."""
+    each = iter(terms)
+    return zip(each, each, each, strict=True)

@@ -1,38 +1,23 @@
 """rdflib's terms to and from text. Both ways keep a literal's spelling."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from hashlib import blake2b
 from typing import Any
 
 from rdflib import BNode, Literal, URIRef
 
 from fyke.ingress.rejects import shown
+from fyke.model.caches import LONGEST_KEY, Recent
 from fyke.model.errors import UsageError
-from fyke.model.terms import NOT_IN_IRI, XSD_STRING, blank, iri, literal, literal_parts
+from fyke.model.terms import NOT_IN_IRI, XSD_STRING, blank, interned, iri, literal, literal_parts
 from fyke.model.views import Cell
-from fyke.runtime.rete.views.packets import shared
 
-_KEPT, _LONGEST = 65_536, 256
-"""How many terms each cache has at most, and how many characters each of those."""
+_KEPT = 65_536
+"""How many terms a cache has at most."""
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _plain = str.__str__
 _LABEL = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]*")
-
-
-class _Recent(dict[Any, Any]):
-    """A cache whose hits run no Python."""
-
-    def __init__(self, make: Callable[[Any], Any]) -> None:
-        self._make = make
-
-    def __missing__(self, key: Any) -> Any:
-        value = self._make(key)
-        if isinstance(key, str) and len(key) <= _LONGEST:
-            if len(self) >= _KEPT:
-                self.clear()
-            self[key] = value
-        return value
 
 
 class Terms:
@@ -66,7 +51,7 @@ class Terms:
     def _object(self, node: Any) -> str:
         if entry := self._literals.get(id(node)):
             return entry[0]
-        if (term := self._learn(node, '<_"'))[0] == '"' and len(node) <= _LONGEST:
+        if (term := self._learn(node, '<_"'))[0] == '"' and len(node) <= LONGEST_KEY:
             if len(self._literals) >= _KEPT // 4:
                 self._literals.clear()
             self._literals[id(node)] = term, node
@@ -74,9 +59,9 @@ class Terms:
 
     def _learn(self, node: Any, marks: str) -> str:
         """`marks` are the characters that a term may begin with at its place in the triple."""
-        if (term := shared(text_of(node)))[0] not in marks:
+        if (term := interned(text_of(node)))[0] not in marks:
             raise ValueError
-        if type(node) is URIRef and len(node) <= _LONGEST:
+        if type(node) is URIRef and len(node) <= LONGEST_KEY:
             if len(self.iris) >= _KEPT:
                 self.iris.clear()
             self.iris[node] = term
@@ -92,12 +77,18 @@ def _refusal(triple: object, error: Exception) -> UsageError:
     return UsageError(f"{shown(triple)} is not a triple; {fix}")
 
 
+def check_unicode(text: str) -> None:
+    """What UTF-8 cannot hold would fail only later, in an id or a checkpoint."""
+    if _SURROGATE.search(text):
+        raise UsageError(f"{shown(text)} has half of a surrogate pair; decode it as it was encoded")
+
+
 def text_of(node: object) -> str:
     if not isinstance(node, URIRef | Literal | BNode):
         raise UsageError(f"{shown(node)} is not an RDF term; give a URIRef, a Literal or a BNode")
     text = _plain(node)
-    if not text.isascii() and _SURROGATE.search(text):
-        raise UsageError(f"{shown(text)} has half of a surrogate pair; decode it as it was encoded")
+    if not text.isascii():
+        check_unicode(text)
     if isinstance(node, Literal):
         datatype = node.datatype and text_of(URIRef(node.datatype))[1:-1]
         return literal(text, datatype, node.language)
@@ -122,5 +113,5 @@ def _node_of(term: Cell) -> Any:
     return Literal(text, datatype=None if datatype == XSD_STRING else datatype, normalize=False)
 
 
-NODES: Mapping[Cell, Any] = _Recent(_node_of)
+NODES: Mapping[Cell, Any] = Recent(_node_of, _KEPT)
 """Has the node of any term."""

@@ -20,7 +20,7 @@ from fyke.languages.sparql import ParsedQuery, parse_query
 from fyke.model.errors import UsageError
 from fyke.model.rejects import Reject
 from fyke.rdf.facts import sources_of
-from fyke.rdf.nodes import Terms
+from fyke.rdf.nodes import Terms, check_unicode
 from fyke.rdf.solutions import converter_for, solution_of
 from fyke.session import Change, RuleSet, Stats
 from fyke.session.loading import Regime, check_regime, load
@@ -95,7 +95,7 @@ class Session:
         background = loaded(sources_of(facts))
         plan_for = partial(plan_of, revise_within=options.revise_within, facts=background)
         self._stream: tuple[object, str | None] = None, None
-        """The last one, with its term."""
+        """The stream of the last packet, as it was given and as a term."""
         self._terms = Terms()
         self._session = QuerySession(
             with_sparql(rules, own),
@@ -130,6 +130,7 @@ class Session:
         else:
             file = os.path.abspath(query)
             text, name = text_in(file), name or Path(file).stem
+        check_unicode(name or "")
 
         def parsed(taken: Container[str]) -> ParsedQuery:
             free = (each for n in count(1) if (each := f"query{n}") not in taken)
@@ -238,4 +239,6 @@ def _is_path(given: str) -> bool:
 def _id_of(given: object) -> str:
     if not (isinstance(given, str) and given):
         raise UsageError(f"the id of a packet is a text, not {given!r}")
+    if not given.isascii():
+        check_unicode(given)
     return str.__str__(given)

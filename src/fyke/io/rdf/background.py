@@ -9,6 +9,7 @@ from fyke.io.rdf.parsing import (
     BadRdf,
     base_of,
     ending_of,
+    graph_name_of,
     localised,
     quads_in,
     terms_in,
@@ -20,6 +21,7 @@ from fyke.io.streams import Stream, check_native, peeked
 from fyke.model.errors import UsageError
 from fyke.model.garbage import CollectorPause
 from fyke.model.steps import Fact
+from fyke.model.terms import in_threes
 from fyke.model.views import GRAPH, Row
 
 Graphs: TypeAlias = dict[str | None, list[str]]
@@ -79,17 +81,11 @@ def parsed_graphs(path: str, chunks: Iterator[bytes]) -> Graphs:
     graphs: Graphs = {}
     try:
         for quad in quads_in(text, syntax, base):
-            name = name_of(quad)
+            name = graph_name_of(quad)
             graphs.setdefault(name, []).extend(terms_of(quad, name is not None))
     except SyntaxError as error:
         raise BadRdf.of(error, syntax) from None
     return graphs
-
-
-def name_of(quad: object) -> str | None:
-    """Of its graph."""
-    name = str(quad.graph_name)  # type: ignore[attr-defined]
-    return name if name[0] in "<_" else None
 
 
 def facts_of(graphs: Graphs, number: int) -> list[Fact]:
@@ -112,7 +108,7 @@ def loaded(facts: Sequence[Source]) -> list[Source]:
 def default_triples(facts: Sequence[Source]) -> Iterator[Row]:
     for each in loaded(facts):
         if isinstance(each.data, Background):
-            yield from zip(*[iter(each.data.graphs.get(None, ()))] * 3, strict=True)
+            yield from in_threes(each.data.graphs.get(None, ()))
 
 
 def _shared(terms: list[str]) -> list[str]:

@@ -22,7 +22,7 @@ from fyke.io.rdf.statements import Stretch, in_nquads, in_trig
 from fyke.io.records import Piece, Reader, Row, Unreadable, Wanted, too_long
 from fyke.io.streams import Stream
 from fyke.model.garbage import CollectorPause
-from fyke.model.terms import is_iri, is_literal, literal_parts
+from fyke.model.terms import in_threes, is_iri, is_literal, literal_parts
 from fyke.model.views import PACKET
 
 _KEYS = {
@@ -62,17 +62,19 @@ class PacketReader(Reader):
             elif syntax == "N-Quads":
                 found = _records(in_nquads(whole_text(self._chunks)), self._longest, by_lines=True)
             else:
-                try:
-                    return [
-                        (1, _packet({}, parsed_graphs(path, self._chunks)[None], self._longest))
-                    ]
-                except BadRdf as error:
-                    return [(error.line or 1, Unreadable(str(error), None))]
+                return [self._whole_file()]
         rows: list[Row] = []
         for line, record in sorted(found, key=lambda row: row[0]):
             # One line can have several graphs, and a position makes an id.
             rows.append((max(line, rows[-1][0] + 1 if rows else 1), record))
         return rows
+
+    def _whole_file(self) -> Row:
+        try:
+            terms = parsed_graphs(self._stream.path, self._chunks)[None]
+        except BadRdf as error:
+            return error.line or 1, Unreadable(str(error), None)
+        return 1, _packet({}, terms, self._longest)
 
 
 @dataclass(slots=True)
@@ -118,7 +120,7 @@ def _records(parts: Iterable[Stretch], longest: int | None, by_lines: bool = Fal
 def _note(terms: list[str], graphs: dict[str, _Graph]) -> list[str]:
     """Gives those of these triples that are not a graph's time or stream."""
     stray: list[str] = []
-    for subject, predicate, term in zip(*[iter(terms)] * 3, strict=True):
+    for subject, predicate, term in in_threes(terms):
         if subject not in graphs or predicate not in _KEYS:
             stray += subject, predicate, term
             continue

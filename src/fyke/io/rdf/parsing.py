@@ -10,7 +10,7 @@ from typing import Any
 from fyke.io.sources import STDIN
 from fyke.io.text import in_utf8
 from fyke.model.errors import UsageError
-from fyke.model.terms import literal
+from fyke.model.terms import in_threes, literal
 
 SYNTAXES = {
     ".ttl": "Turtle",
@@ -105,6 +105,12 @@ def terms_of(quad: Any, is_named: bool = False) -> list[str]:
     return terms
 
 
+def graph_name_of(quad: Any) -> str | None:
+    """None for the default graph."""
+    name = str(quad.graph_name)
+    return name if name[0] in "<_" else None
+
+
 def localised(
     terms: list[str], prefix: str, order: Callable[[Iterable[str]], Iterable[str]] = iter
 ) -> list[str]:
@@ -116,7 +122,7 @@ def localised(
 
 def as_text(terms: list[str]) -> str:
     """In N-Triples."""
-    return "".join(f"{s} {p} {o} .\n" for s, p, o in zip(*[iter(terms)] * 3, strict=True))
+    return "".join(f"{s} {p} {o} .\n" for s, p, o in in_threes(terms))
 
 
 @cache

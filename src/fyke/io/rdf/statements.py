@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from fyke.io.rdf.background import name_of
-from fyke.io.rdf.parsing import BadRdf, quads_in, terms_of
+from fyke.io.rdf.parsing import BadRdf, graph_name_of, quads_in, terms_of
 
 _TO_BRACE = re.compile(
     rb"""(?>[^{}<"'\#\\]+|<[^\s<>"{}]*>|\#[^\r\n]*|\\.
@@ -42,7 +41,7 @@ def in_nquads(text: bytes) -> Iterator[Stretch]:
         stretch = Stretch(line, own, opens=line)
         try:
             for quad in quads_in(own, "N-Quads"):
-                stretch.name = name = name_of(quad)
+                stretch.name = name = graph_name_of(quad)
                 (stretch.terms if name else stretch.loose).extend(terms_of(quad, name is not None))
         except SyntaxError as error:
             bad = BadRdf.of(error, "N-Quads")
@@ -67,7 +66,7 @@ def in_trig(text: bytes, base: str | None) -> Iterator[Stretch]:
         while True:
             try:
                 for quad in parser:
-                    name = name_of(quad)
+                    name = graph_name_of(quad)
                     terms = terms_of(quad, name is not None)
                     if terms[0] == _MARK and not is_inside:
                         stretch.name, is_inside = name, True

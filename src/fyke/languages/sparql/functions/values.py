@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, Final, TypeAlias
 
 from fyke.languages.sparql.functions import calendar, numerals
+from fyke.model.caches import Recent
 from fyke.model.terms import XSD, XSD_STRING, literal, literal_parts
 from fyke.model.views import Cell
 
@@ -67,19 +68,7 @@ def _read(cell: Cell) -> Value:
     return UNKNOWN, datatype
 
 
-class _Recent(dict[Cell, Value]):
-    """Bounded in bytes as well as in entries, and a hit runs no Python code."""
-
-    def __missing__(self, cell: Cell) -> Value:
-        value = _read(cell)
-        if not isinstance(cell, str) or len(cell) <= 256:
-            if len(self) >= 32_768:
-                self.clear()
-            self[cell] = value
-        return value
-
-
-value_of: Callable[[Cell], Value] = _Recent().__getitem__
+value_of: Callable[[Cell], Value] = Recent(_read, 32_768).__getitem__
 
 
 def spelling(kind: int, value: Any) -> str | None:

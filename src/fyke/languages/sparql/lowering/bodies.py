@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from fyke.languages.sparql.functions.logic import is_bound
 from fyke.model.views import Atom, Cell, Computed, Formula, Let, Part, Term, Test, Variable
 
 KEY = "#="
@@ -15,6 +16,8 @@ _MOST_CASES = 4
 
 @dataclass(frozen=True, slots=True)
 class Body:
+    """The solutions of one conjunction of `parts`. Each method gives new bodies."""
+
     parts: tuple[Part, ...] = ()
     cells: Mapping[str, Term] = field(default_factory=dict)
     """What each of the query's variables is. One that is None, or is not here, is unbound."""
@@ -134,10 +137,6 @@ def rewritten(part: Part, changes: Mapping[Variable, Term]) -> Part:
     if isinstance(target := changes.get(part.variable, part.variable), Variable):
         return Let(target, formula, part.span)
     return Test(Computed(operator.eq, (formula, target)), part.span)
-
-
-def is_bound(cell: Cell) -> bool:
-    return cell is not None
 
 
 def are_compatible(one: Cell, other: Cell) -> bool:

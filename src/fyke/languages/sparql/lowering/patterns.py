@@ -18,7 +18,7 @@ from fyke.model.views import Variable
 
 
 class Patterns:
-    """Of one query."""
+    """Lowers the patterns of one query."""
 
     def __init__(self, query: a.ParsedQuery, graphs: Graphs, draft: Draft) -> None:
         self._query, self._graphs, self._draft = query, graphs, draft

@@ -62,6 +62,8 @@ class _Default(NamedTuple):
 
 
 class Graphs:
+    """Makes the views of each graph that a query asks for, once for all queries."""
+
     def __init__(
         self,
         rule_files: Sequence[RuleFile],

@@ -40,7 +40,7 @@ def lowered(written: Written) -> list[TripleRule]:
         if clause.name and clause.name not in _IGNORED:
             message = f"{clause.name} belongs in the rule's body; a head has only triples"
             raise RuleError(message, clause.span, written.name)
-    body = Body(written, [atom_of(each) for each in written.body if not each.name])
+    body = RuleBody(written, [atom_of(each) for each in written.body if not each.name])
     heads = [each for each in written.heads if not each.name]
     for each in heads:
         body.require(each, range(3))
@@ -75,7 +75,9 @@ def atom_of(clause: Clause) -> Atom:
     return Atom(clause.name or TRIPLES, clause.terms, span=clause.span)
 
 
-class Body:
+class RuleBody:
+    """The `parts` of a rule, and as `demands` the rules that ask for the lists which it reads."""
+
     def __init__(self, written: Written, atoms: list[Atom]) -> None:
         self._rule, self._count = written, 0
         self.parts: list[Part] = [*atoms]

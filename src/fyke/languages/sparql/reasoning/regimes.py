@@ -11,7 +11,7 @@ from pathlib import Path
 
 from fyke.languages.sources import source_of
 from fyke.languages.sparql.reasoning.builtins import BUILTINS
-from fyke.languages.sparql.reasoning.lowering import Body, atom_of
+from fyke.languages.sparql.reasoning.lowering import RuleBody, atom_of
 from fyke.languages.sparql.reasoning.rules import FALSE, SAME_AS, TRIPLES, TripleRule
 from fyke.languages.sparql.reasoning.syntax import Parser, Written
 from fyke.model.terms import literal
@@ -40,7 +40,7 @@ def library(name: str) -> tuple[TripleRule, ...]:
 def _lowered(written: Written) -> Iterator[TripleRule]:
     atoms = [atom_of(e) for e in written.body if e.name not in BUILTINS and e.name not in _TESTS]
     tests = [Test(Computed(_TESTS[e.name], e.terms)) for e in written.body if e.name in _TESTS]
-    body = (*Body(written, atoms).parts, *tests)
+    body = (*RuleBody(written, atoms).parts, *tests)
     for head in map(atom_of, written.heads):
         if head.view == FALSE:
             about = (*head.terms, *[None] * ABOUT)[:ABOUT]

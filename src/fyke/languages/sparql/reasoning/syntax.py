@@ -7,10 +7,9 @@ from typing import NamedTuple
 from fyke.languages.sources import Source
 from fyke.languages.sparql.reasoning.tokens import Token, tokens_of, unquoted
 from fyke.model.errors import RuleError, Span
-from fyke.model.terms import ABSOLUTE_IRI, OWL, RDF, RDFS, XSD, iri, literal
+from fyke.model.terms import ABSOLUTE_IRI, WELL_KNOWN_PREFIXES, XSD, iri, literal
 from fyke.model.views import Term, Variable
 
-_PREDECLARED = {"rdf": RDF, "rdfs": RDFS, "owl": OWL, "xsd": XSD}
 _SCHEMES = ("http", "https", "urn", "file", "ftp", "mailto")
 """An IRI in one of these needs no angle brackets."""
 _FROM_TURTLE = {"a": "rdf:type"} | {e: f"'{e}'^^xsd:boolean" for e in ("true", "false")}
@@ -29,6 +28,8 @@ class Clause(NamedTuple):
 
 
 class Written(NamedTuple):
+    """A rule as its file has it, before anything is checked."""
+
     name: str
     heads: list[Clause]
     body: list[Clause]
@@ -44,7 +45,7 @@ class Parser:
     def __init__(self, source: Source) -> None:
         self._tokens = tokens_of(source)
         self._next = next(self._tokens)
-        self._prefixes = dict(_PREDECLARED)
+        self._prefixes = dict(WELL_KNOWN_PREFIXES)
         self._rule: str | None = None
 
     def statements(self) -> Iterator[Written | Include]:

@@ -52,6 +52,8 @@ class _Watched(str):
 
 
 class Tree:
+    """`query` is rdflib's parse tree. The methods lead from its nodes back to tokens and terms."""
+
     def __init__(self, tokens: list[Token]) -> None:
         self.tokens = tokens
         self._inverses: set[int] = set()

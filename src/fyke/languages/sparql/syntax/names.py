@@ -7,7 +7,6 @@ from fyke.languages.sparql.syntax.tokens import Cursor, Token, unescaped
 from fyke.model import terms
 from fyke.model.errors import suggestion
 
-_WELL_KNOWN = {"rdf": terms.RDF, "rdfs": terms.RDFS, "owl": terms.OWL, "xsd": terms.XSD}
 _BEFORE_STREAMS = {"REGISTER", "QUERY", "STREAM", "ISTREAM", "DSTREAM", "RSTREAM", "WINDOW", "ON"}
 _FORMS = {"SELECT", "CONSTRUCT", "ASK", "{"}
 
@@ -66,8 +65,8 @@ class Names:
             return self._absolute(token)
         prefix, _, local = token.text.partition(":")
         if prefix not in self._prefixes:
-            fix = f"add PREFIX {prefix}: <{_WELL_KNOWN.get(prefix, '...')}>"
-            if self._prefixes and prefix not in _WELL_KNOWN:
+            fix = f"add PREFIX {prefix}: <{terms.WELL_KNOWN_PREFIXES.get(prefix, '...')}>"
+            if self._prefixes and prefix not in terms.WELL_KNOWN_PREFIXES:
                 fix += f" ({suggestion(f'{prefix}:', (f'{each}:' for each in self._prefixes))})"
             token.refuse(f"the prefix {prefix}: is not declared; {fix}")
         return self._prefixes[prefix] + re.sub(r"\\(.)", r"\1", local)

@@ -17,7 +17,7 @@ _LARGEST = 18
 
 
 class Selection:
-    """Of one query or subquery."""
+    """Reads all that surrounds the WHERE of one query or subquery."""
 
     def __init__(self, tree: Tree, operands: Operands, query: CompValue, where: a.Group) -> None:
         self._tree, self._operands, self._query, self._where = tree, operands, query, where

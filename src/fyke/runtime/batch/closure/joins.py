@@ -55,6 +55,7 @@ class Join:
         return self._table.size > before
 
     def fan_out(self, atom: Atom, columns: tuple[int, ...]) -> float:
+        """With this it is the `Statistics` by which its own atoms are ordered."""
         return 1 + (len(self._spans[atom]) - 1) * self._selections[atom].share(columns)
 
     def _derive(self, magnitudes: tuple[int, ...], before: int) -> None:

@@ -38,6 +38,8 @@ def keys_in(columns: Sequence[Ints], size: int) -> Keys:
 
 
 class Table:
+    """A set of rows, each of which keeps the number that it got when it was added."""
+
     def __init__(self, width: int, dictionary: Dictionary) -> None:
         self.size, self.dictionary = 0, dictionary
         self.columns = [np.zeros(0, np.int64) for _ in range(width)]

@@ -15,6 +15,8 @@ comes with its number among its equals, from 1."""
 
 
 class Answer(Node):
+    """The node of an outlet. On its turn it reports how the answer has changed."""
+
     def __init__(
         self,
         wake: Callable[[], None],

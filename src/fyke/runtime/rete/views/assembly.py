@@ -9,7 +9,7 @@ from fyke.model.steps import Fact
 from fyke.planner.views import Stratum, isolate_negations, precompute, stratify
 from fyke.runtime.rete.timers import Timers
 from fyke.runtime.rete.views.answers import Answer, Difference
-from fyke.runtime.rete.views.background import Background, Intrusions, given_rows
+from fyke.runtime.rete.views.background import BackgroundStatistics, Intrusions, given_rows
 from fyke.runtime.rete.views.circuit import Circuit, Stock
 from fyke.runtime.rete.views.groups import Groups
 from fyke.runtime.rete.views.joins import Target
@@ -28,6 +28,8 @@ BULK = 50_000
 
 
 class Setting(NamedTuple):
+    """All that a circuit is made from, but for its views."""
+
     background: Sequence[Fact]
     packets: Packets
     timers: Timers
@@ -49,7 +51,7 @@ def assemble(views: v.Views, setting: Setting, stock: Stock | None) -> Circuit:
             assembler.add(stratum)
     ready: list[v.Derived] = []
     if setting.optimises and setting.background:
-        known = Background(views, circuit.relations, setting.live, circuit.intrusions)
+        known = BackgroundStatistics(views, circuit.relations, setting.live, circuit.intrusions)
         views, ready = precompute(views, known)
     for stratum in stratify(views) if ready else strata:
         if isinstance(outlet := stratum.members[0], v.Outlet):

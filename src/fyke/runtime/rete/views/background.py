@@ -48,7 +48,7 @@ class Intrusions:
         self.are_many = False
 
 
-class Background:
+class BackgroundStatistics:
     """The `Statistics` of the rows that views are fixed with, or have from their bases.
 
     It knows nothing of a pattern that packets match.

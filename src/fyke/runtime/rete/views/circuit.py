@@ -24,6 +24,8 @@ class Stock(NamedTuple):
 
 
 class Circuit:
+    """A node's number is its place in `nodes`. `due` is a heap of those that want a turn."""
+
     def __init__(self, background: tuple[str, ...], intrusions: Intrusions) -> None:
         self._background, self.intrusions = background, intrusions
         self.nodes: list[Node] = []

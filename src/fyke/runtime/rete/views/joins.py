@@ -51,6 +51,8 @@ def write_joins(
 
 
 class _Writer:
+    """Writes a loop for each atom that binds a variable, and a guard for any other part."""
+
     def __init__(
         self,
         derivation: Derivation,

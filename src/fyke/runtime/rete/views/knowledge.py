@@ -26,6 +26,8 @@ _NO_VIEWS = Views((), ())
 
 
 class Observer(Protocol):
+    """Follows the views step by step, for an explanation."""
+
     def arrives(self, packet: Fact) -> None: ...
 
     def removes(self, id: str) -> None:
@@ -36,6 +38,8 @@ class Observer(Protocol):
 
 
 class Knowledge:
+    """Owns the circuit and the packets. It builds both anew if the background or plan changes."""
+
     TYPES = (GRAPH.name,)
     """Those whose plain facts it exports and restores."""
 
@@ -84,7 +88,7 @@ class Knowledge:
             self.observer.arrives(packet)
 
     def sleep_through(self, run: PacketRun) -> bool:
-        """None has a waker. False, with nothing done, if one is a redelivery."""
+        """Takes packets that have no waker. False, with nothing done, if one is a redelivery."""
         assert self.circuit
         inlets, heap = self.circuit.inlets.values(), self._timers.heap
         for inlet in inlets:

@@ -13,6 +13,8 @@ class Limits(NamedTuple):
 
 
 class Node:
+    """`pending` has, for each row, how many copies have come since its last turn, or gone."""
+
     def __init__(self, wake: Callable[[], None]) -> None:
         self.wake = wake
         """Asks for a turn."""
@@ -37,7 +39,7 @@ class Node:
 
 
 class Keeper(Node):
-    """Of one view's rows."""
+    """A node that keeps the rows of one view up to date."""
 
     def __init__(self, wake: Callable[[], None], relation: Relation) -> None:
         super().__init__(wake)
@@ -45,6 +47,8 @@ class Keeper(Node):
 
 
 class Bag(Keeper):
+    """Its table holds how many copies there are of each row."""
+
     def __init__(self, wake: Callable[[], None], relation: Relation) -> None:
         super().__init__(wake, relation)
         self.followers: list[Node] = []

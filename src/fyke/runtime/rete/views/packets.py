@@ -3,13 +3,13 @@
 So nothing is done when a packet passes. Ids are indexed only when one is asked for.
 """
 
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, count, repeat
 from typing import Protocol, TypeAlias
 
 from fyke.model.packets import PacketRun
+from fyke.model.terms import in_threes, interned
 from fyke.model.views import Row
 from fyke.runtime.rete.views.queues import (
     ID,
@@ -27,24 +27,23 @@ from fyke.runtime.snapshots.knowledge import HeldPacket
 Tallies: TypeAlias = dict[str | None, tuple[int, int]]
 """For each stream, the `number` and the `size` of the newest packet that it has had."""
 
-# Python 3.12 alone would never free an interned string.
-shared = str if sys.version_info[:2] == (3, 12) else sys.intern
-"""Gives the one copy of a text, so that rows compare by address."""
 _SLACK = 16
+"""How many packets the index of ids may gain, beyond doubling, before it is made anew."""
 
 
 def triples_of(terms: Iterable[str]) -> Iterable[Row]:
-    cells = map(shared, terms)
-    return zip(cells, cells, cells, strict=True)
+    return in_threes(map(interned, terms))
 
 
 def distinct_triples(terms: Sequence[str]) -> Sequence[Row]:
     if len(terms) == 3:
-        return ((shared(terms[0]), shared(terms[1]), shared(terms[2])),)
+        return ((interned(terms[0]), interned(terms[1]), interned(terms[2])),)
     return tuple(dict.fromkeys(triples_of(terms)))
 
 
 class Holder(Protocol):
+    """A view that has the triples of packets: a window, or a default graph."""
+
     def admit(self, packets: Sequence[Raw]) -> None:
         """Takes packets of one stream that have just come."""
 
@@ -56,6 +55,8 @@ class Holder(Protocol):
 
 
 class Queued(Holder, Protocol):
+    """A window. It keeps its packets as well as their triples."""
+
     queues: Sequence[Queue]
     """Between them they have all the stream's packets from some point on."""
 
@@ -101,7 +102,9 @@ class Packets:
         self._by_id: dict[str, list[Raw]] = {}
         """Oldest first. It has packets that have passed, and lacks those after `_indexed`."""
         self._indexed, self._room = 0, _SLACK
+        """The serial of the last packet that was indexed, and how many more the index may take."""
         self._unindexed: dict[str | None, _Stream] = {}
+        """The streams that have had a packet since `_indexed`."""
 
     def admit(self, id: str | None, time: int, name: str | None, triples: Sequence[Row]) -> None:
         stream = self._streams.get(name) or self._open(name)
@@ -192,8 +195,7 @@ class Packets:
         triples: Iterable[Sequence[Row]]
         sizes: Iterator[int]
         if (lengths := run.lengths[first:]).count(3) == len(lengths):
-            cells = iter(run.terms[-3 * len(lengths) :])
-            triples, sizes = zip(zip(cells, cells, cells, strict=True)), count(stream.size + 1)
+            triples, sizes = zip(in_threes(run.terms[-3 * len(lengths) :])), count(stream.size + 1)
         else:
             triples = list(map(distinct_triples, run.terms_of_each(first)))
             next(sizes := accumulate(map(len, triples), initial=stream.size))
@@ -243,5 +245,6 @@ class Packets:
 
 
 def _merged(streams: Iterable[_Stream], after: int) -> list[Raw]:
+    """The live packets that came after this serial, each once, oldest first."""
     found = {e[SERIAL]: e for each in streams for queue in each.queues for e in queue.after(after)}
     return [found[serial] for serial in sorted(found)]

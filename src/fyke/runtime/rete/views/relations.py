@@ -107,6 +107,8 @@ class Alpha:
 
 
 class Relation:
+    """Changes a table, keeps its alpha nodes in step with it, and tells their readers."""
+
     def __init__(self, table: Table) -> None:
         self.table = table
         self.alphas: dict[Constants, Alpha] = {}
@@ -172,7 +174,7 @@ class Relation:
         held = self.table.rows.get(row, 0) + weight
         (self.gain if weight > 0 else self.lose)(row, weight, held)
 
-    def exchange(self, rows: Sequence[Row], are_gained: bool) -> None:
+    def change_unheard(self, rows: Sequence[Row], are_gained: bool) -> None:
         """For a set whose table has gained or lost these. No reader hears of it."""
         self._as_it_is, change = None, Alpha.gain_all if are_gained else Alpha.lose_all
         for alpha in self._unconditional:
@@ -183,6 +185,7 @@ class Relation:
                     change(by_cells[cells], own)
 
     def _passed(self, row: Row) -> Sequence[Alpha]:
+        """The alpha nodes whose constants it has. The table is about to change."""
         self._as_it_is, alphas = None, self._unconditional
         for key, by_cells in self._shapes.values():
             if alpha := by_cells.get(key(row)):

@@ -23,6 +23,8 @@ _PREDICATE = 1
 
 
 class Sleep:
+    """Whether the circuit sleeps, and if not, in how many steps it tries to."""
+
     def __init__(self) -> None:
         self.wakers: set[Cell] | None = None
         """None while the circuit is awake."""
@@ -73,6 +75,8 @@ class _Watched:
 
 
 class _Search:
+    """Looks for wakers: for each derivation that reads packets, terms that it cannot do without."""
+
     def __init__(self, circuit: Circuit) -> None:
         self.circuit, self.looks = circuit, 0
         views, inlets = circuit.views.values(), circuit.inlets

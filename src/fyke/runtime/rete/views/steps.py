@@ -8,13 +8,13 @@ from heapq import heappop
 
 from fyke.model.packets import PacketRun
 from fyke.model.steps import Fact, Step
+from fyke.model.terms import interned
 from fyke.model.times import DAWN
 from fyke.model.views import PACKET
 from fyke.runtime.protocol import FiringLimitError
 from fyke.runtime.rete.steps import Stepper
 from fyke.runtime.rete.trace import TIMER_STEP
 from fyke.runtime.rete.views.knowledge import Knowledge
-from fyke.runtime.rete.views.packets import shared
 from fyke.runtime.rete.views.sleep import Sleep
 from fyke.runtime.rete.wiring import Wiring
 
@@ -49,7 +49,7 @@ class ViewStepper(Stepper):
                     and wakers.isdisjoint(fact.values[1])
                 ):
                     idle += fact.id, step[0], fact.values[0], len(fact.values[1])
-                    terms += map(shared, fact.values[1])
+                    terms += map(interned, fact.values[1])
                     continue
                 if idle:
                     self._take_idle(PacketRun(idle, terms))
@@ -65,6 +65,7 @@ class ViewStepper(Stepper):
             self._take_idle(PacketRun(idle, terms))
 
     def sleep_through(self, run: PacketRun) -> bool:
+        """False, with nothing done, unless the run is known to have none of the present wakers."""
         if self.trace is not None or run.lacks is None or run.lacks is not self.sleep.wakers:
             return False
         self._take_idle(run)

@@ -70,6 +70,8 @@ class Fixed:
 
 
 class Table:
+    """A view's rows are those of its `base`, which never change, and its own."""
+
     def __init__(self, is_set: bool, base: Fixed | None = None) -> None:
         self.is_set = is_set
         self.base = base if base and base.rows else None

@@ -33,7 +33,7 @@ class Inlet(CountedSet):
         return 0
 
     def count_unheard(self, packets: Sequence[Raw], weight: int) -> int:
-        """Gives how many rows came or went."""
+        """Changes the table at once, in sleep. Gives how many rows came or went, for profiles."""
         table = self.relation.table
         rows, moved = table.rows, []
         triples: Iterable[Row] = chain.from_iterable(map(_triples, packets))
@@ -52,7 +52,7 @@ class Inlet(CountedSet):
                     rows[row] = left
                 else:
                     moved.append(row)
-        self.relation.exchange(moved, weight > 0)
+        self.relation.change_unheard(moved, weight > 0)
         return len(moved)
 
     def _count(self, packets: Sequence[Raw], weight: int) -> None:
@@ -93,7 +93,7 @@ class Window(Inlet):
                 self._tell()
 
     def resume(self, packets: Sequence[Raw], newest: tuple[int, int], clock: int) -> None:
-        """Takes the packets that came before it was there. `newest` is as in `HeldKnowledge`."""
+        """Takes the packets that came before it was there. `newest` is as in `Tallies`."""
         if own := [*dropwhile(lambda each: self._has_passed(each, newest, clock), packets)]:
             self.admit(own)
 
@@ -115,6 +115,8 @@ class Window(Inlet):
 
 
 class Newest(Window):
+    """A `COUNT` or `TRIPLES` window. A packet passes when newer ones have filled it."""
+
     def admit(self, packets: Sequence[Raw]) -> None:
         field = NUMBER if self._extent.kind == "packets" else SIZE
         last = packets[-1][field] - self._size
@@ -139,7 +141,7 @@ class Newest(Window):
 
 
 class Sliding(Window):
-    """It has one timer at a time, which is never later than its oldest packet's expiry."""
+    """A window of time with no step. Its one timer is no later than its oldest packet's expiry."""
 
     def admit(self, packets: Sequence[Raw]) -> None:
         Window.admit(self, packets)
@@ -172,7 +174,10 @@ class Sliding(Window):
 
 
 class Hopping(Window):
-    """It closes in its own turn, so that it has what the outlets before it made in that step."""
+    """A window of time with a step. Its packets wait outside until it next closes.
+
+    It closes in its own turn, so that it has what the outlets before it made in that step.
+    """
 
     def __init__(
         self, wake: Callable[[], None], relation: Relation, extent: Extent, timers: Timers
