@@ -257,10 +257,11 @@ def test_threads():
     assert (len(set(told)), len(query.solutions()), session.rejects) == (1_200, 400, ())
 
 
-def test_a_name_that_no_checkpoint_could_hold_is_refused():
+def test_a_query_that_utf8_cannot_hold_is_refused():
     with Session(state="state") as session:
-        with pytest.raises(fyke.UsageError, match="half of a surrogate pair"):
-            session.register(ALL, name="\ud800")
+        for text, name in [(ALL, "\ud800"), ('SELECT ("\ud800" AS ?x) {}', None)]:
+            with pytest.raises(fyke.UsageError, match="half of a surrogate pair"):
+                session.register(text, name=name)
         assert session.register(ALL, name="é").name == "é"
 
 

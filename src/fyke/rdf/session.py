@@ -131,6 +131,7 @@ class Session:
             file = os.path.abspath(query)
             text, name = text_in(file), name or Path(file).stem
         check_unicode(name or "")
+        check_unicode(text)
 
         def parsed(taken: Container[str]) -> ParsedQuery:
             free = (each for n in count(1) if (each := f"query{n}") not in taken)
