@@ -5,9 +5,12 @@ from contextlib import closing
 
 import pytest
 
+from fyke.ingress import Ingress
 from fyke.io.overlap import Ahead, Behind
 from fyke.io.records import Piece
+from fyke.io.streams import Stream
 from fyke.model.errors import UsageError
+from tests.ingress.harness import TICK, program, saved
 
 
 def pieces(count, made):
@@ -50,3 +53,17 @@ def test_nothing_is_written_after_a_failure_and_every_wait_tells_of_it():
         with pytest.raises(ZeroDivisionError):
             wait()
     assert done == [1]
+
+
+def test_a_run_that_is_given_up_leaves_no_file_open_and_no_thread(tmp_path, monkeypatch):
+    files, opened = [], Stream.opened
+    monkeypatch.setattr(Stream, "opened", lambda self: files.append(opened(self)) or files[-1])
+    rows = "".join(f"{n},{'x' * 200}\n" for n in range(50_000))
+    source = saved(tmp_path, "in.csv", f"ts,ref\n{rows}", "Tick")
+    before = set(threading.enumerate())
+    with closing(Ingress(program(TICK), print, max_delay=0).run([source])) as steps:
+        next(steps), next(steps)
+        assert not all(each.closed for each in files)
+        assert set(threading.enumerate()) - before
+    assert all(each.closed for each in files)
+    assert not set(threading.enumerate()) - before

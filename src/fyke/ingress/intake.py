@@ -52,6 +52,7 @@ class Intake:
         self._backlog: Backlog | None = None
         self._total: int | None = None
         self._ahead = Ahead()
+        self._files: list[Stream] = []
         self.is_stored = False
         """Whether all its sources are known to be there already, so that none is waited for."""
 
@@ -131,6 +132,8 @@ class Intake:
 
     def close(self) -> None:
         self._ahead.close()
+        for each in self._files:
+            each.close()
         if self._backlog is not None:
             self._backlog.close()
         self.subscriptions.close()
@@ -156,6 +159,8 @@ class Intake:
 
     def _add(self, stored: Stored) -> None:
         mark, is_file = stored.bookmark, isinstance(stored.content, Stream)
+        if isinstance(stored.content, Stream):
+            self._files.append(stored.content)
         if mark.released is None:
             mark.arrivals.catch_up(self._sequencer.clock)
         sorts = self._delay is None and (is_file or not is_in_order(self._opener.open(stored)))

@@ -33,6 +33,7 @@ class Stream:
         self.longest: int | None = None
         """The most bytes that a line may have, if each is a record."""
         self._reading = Lock()
+        self._passes: list[IO[bytes]] = []
         self._start = os.lseek(0, 0, os.SEEK_CUR) if path == STDIN and not self.live else 0
 
     @property
@@ -60,9 +61,15 @@ class Stream:
     def opened(self) -> IO[bytes]:
         return open(os.dup(0) if self.path == STDIN else self.path, "rb", buffering=0)
 
+    def close(self) -> None:
+        """Lets go of the file, though some pass over it has not come to its end."""
+        while self._passes:
+            self._passes.pop().close()
+
     def _raw(self, counted: bool) -> Iterator[bytes]:
         offset = self._start
         with self.opened() as file:
+            self._passes.append(file)
             while not self.size or offset < self.size:
                 # Passes over redirected standard input share one offset, so each keeps its own.
                 with self._reading:
