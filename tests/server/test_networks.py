@@ -132,6 +132,13 @@ def test_metrics(server):
     assert samples["fyke_rejects_total", "invalid"] == 1
     assert samples["fyke_results_total", "+", "cases", "Case"] == 1
     assert samples["fyke_rule_firings_total", "big", "screening"] == 2
+    # Dashboards depend on these names, so none may go.
+    assert {name.removeprefix("fyke_") for name, *_ in samples if name.startswith("fyke_")} == {
+        *("records_read_total", "rejects_total", "records_skipped_total", "results_total"),
+        *("part_records_total", "rule_firings_total", "http_replies_total", "rule_state"),
+        *("state", "records_held", "pending", "clock_seconds", "figures_age_seconds"),
+        *("http_waiting_bytes", "http_readers"),
+    }
 
 
 def test_why_follows_a_result_upstream(server):
