@@ -4,7 +4,6 @@ import functools
 import inspect
 import threading
 import time
-import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias, TypeVar, cast
@@ -14,10 +13,11 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, is_jitted
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from fyke.columns.arrays import Ints, Mask
+from fyke.runtime.batch.kernels.stamps import stamp_of
 
 Bytes: TypeAlias = NDArray[np.uint8]
 Floats: TypeAlias = NDArray[np.float64]
@@ -49,11 +49,8 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def _dispatcher(function: Callable[..., Any]) -> Any:
-    # Numba's cache watches only a kernel's own file, so its name must tell of parts from others.
-    parts = (each for each in function.__globals__.values() if is_jitted(each))
-    if files := {inspect.getfile(each.py_func) for each in parts} - {inspect.getfile(function)}:
-        sources = b"".join(Path(each).read_bytes() for each in sorted(files))
-        function.__qualname__ = f"v{zlib.crc32(sources):x}.{function.__name__}"
+    # Numba's cache watches only a kernel's own file, so its name must tell of all the others.
+    function.__qualname__ = f"v{stamp_of(function.__module__):x}.{function.__name__}"
     try:
         return numba.njit(nogil=True, cache=True, error_model="numpy")(function)
     except RuntimeError:  # There is no folder to keep compiled code in.

@@ -13,7 +13,6 @@ for _each in (labels.label, labels.components, labels.number, labels.search):
 for _part in (labels.glance, labels.count_below):  # As `part`s: they make no array.
     register_jitable(forceinline=True, _nrt=False)(_part)
 _glance = part(labels.glance)
-"""A `part` from that file also tells Numba's cache when the file has changed."""
 
 
 @kernel
