@@ -131,7 +131,7 @@ class Binariser:
         )
 
     def note(self, body: Body, parts: Sequence[Expr | str], node: Node) -> None:
-        """The first note on a part counts."""
+        """Notes, for explanations, that these parts come from the node. The first note counts."""
         place = place_of(node)
         body.written += written(parts, place.span if place else self.span, node_text(node))
 

@@ -37,7 +37,7 @@ def term_text(term: Term, depth: int = 0) -> str:
 
 
 def node_text(node: Node, depth: int = 0) -> str:
-    """Less its goals and windows."""
+    """The pattern as it was written, less its goals and windows."""
 
     def part(inner: Node, beside: str = "") -> str:
         text, form = node_text(inner, depth + 1), inner.form
@@ -66,7 +66,7 @@ def node_text(node: Node, depth: int = 0) -> str:
 
 
 def place_of(node: Node) -> Place | None:
-    """That of its last event."""
+    """Where the pattern's last event was written; None if that is an instant."""
     while True:
         match node.form:
             case Struct(place=place):

@@ -14,7 +14,7 @@ from fyke.runtime.batch.facts import TIE, TIME, Facts
 from fyke.runtime.batch.kernels.identity import apply_changes
 from fyke.runtime.batch.keys import KeyTable, keys_of
 from fyke.runtime.batch.memory import Departures
-from fyke.runtime.batch.moments import TIMER, Moments, order_by
+from fyke.runtime.batch.moments import TIMER, Moments, order_by, sorted_rows
 from fyke.runtime.batch.store import Store, with_room
 
 _ID, _KEY = "id", "key"
@@ -103,8 +103,7 @@ class Catalog:
         if columns:
             own = (columns[TIME].values, columns[TIE].values)
             moments = Moments(*map(np.concatenate, zip(own, moments, strict=True)))
-        order = order_by(moments)
-        order = np.arange(len(keys)) if order is None else order
+        order = sorted_rows(moments)
 
         self._by_id = with_room(self._by_id, self._ids.count)
         self._by_key = with_room(self._by_key, self._keys.count)

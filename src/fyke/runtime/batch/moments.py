@@ -63,6 +63,11 @@ def order_by(keys: Sequence[Ints]) -> Ints | None:
     return order if len(order) else None
 
 
+def sorted_rows(keys: Sequence[Ints]) -> Ints:
+    """`order_by`, but all the rows even if they are in order."""
+    return np.arange(len(keys[0])) if (order := order_by(keys)) is None else order
+
+
 def firsts_in(keys: Sequence[Ints]) -> Mask:
     """The first row of each run with equal keys."""
     firsts = np.zeros(len(keys[0]), np.bool_)

@@ -10,7 +10,7 @@ import numpy as np
 from fyke.columns.arrays import Mask
 from fyke.runtime.batch.facts import facts_at
 from fyke.runtime.batch.memory import Memory
-from fyke.runtime.batch.moments import order_by
+from fyke.runtime.batch.moments import sorted_rows
 from fyke.runtime.batch.stages import Stages
 from fyke.runtime.batch.tokens import Tokens, gathered
 
@@ -51,7 +51,6 @@ def standing_changes(
 
 def _distinct(tokens: Tokens) -> Tokens:
     keys = np.array([*tokens.now(), *(each.rows for each in tokens.facts.values())])
-    order = order_by(list(keys))
-    order = np.arange(len(tokens)) if order is None else order
+    order = sorted_rows(list(keys))
     keys = keys[:, order]
     return tokens.take(order[np.concatenate([[True], (keys[:, 1:] != keys[:, :-1]).any(axis=0)])])

@@ -2,6 +2,9 @@
 
 A call is planned as rules over temporary relations (`magic`), which `solver` runs to a fixed point
 on rows or on columns. Both follow one plan, so they agree in their errors too.
+
+A *goal* is a call that a rule makes. Where it only asks whether a transitive closure holds of two
+values (`closures`), a labelled graph answers it instead (`labels`, `reachability`).
 """
 
 from collections.abc import Sequence

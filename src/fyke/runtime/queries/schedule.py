@@ -20,6 +20,7 @@ from fyke.model.queries import GIVEN, Clause, Goal, Query
 from fyke.model.rules import Pattern, Quantifier
 from fyke.network.nodes import SELF
 from fyke.planner.indexes import key_pair
+from fyke.runtime.queries.clauses import equal
 from fyke.runtime.queries.plan import IDENTITY, Filter, Probe
 
 Stage: TypeAlias = Filter | Probe | Goal
@@ -53,7 +54,7 @@ class Scheduler:
         self._values = dict(zip(query.names, map(_by_identity, clause.values), strict=True))
         for name in bound:  # For an input, this only tests that it is not null.
             value = self._values.pop(name)
-            self._tests.append(_equal(value, Attr(GIVEN, name, value.type)))
+            self._tests.append(equal(value, Attr(GIVEN, name, value.type)))
         goals = list(map(self._with_inputs_only, clause.goals))
         self._joins: list[Pattern | Goal] = [*clause.patterns, *(g for g in goals if not g.negated)]
         self._checks: list[Quantifier | Goal] = [*clause.quantifiers]
@@ -82,7 +83,7 @@ class Scheduler:
         if not goal.negated:
             for name in [each for each in given if each not in self._queries[goal.query].inputs]:
                 value = given.pop(name)
-                self._tests.append(_equal(Attr(goal.var, name, value.type), value))
+                self._tests.append(equal(Attr(goal.var, name, value.type), value))
         return self._with_arguments(goal, given)
 
     def _with_arguments(self, goal: Goal, given: Mapping[str, Expr]) -> Goal:
@@ -175,10 +176,6 @@ def _expressions(part: Pattern | Quantifier | Goal) -> list[Expr]:
     if isinstance(part, Goal):
         return [value for _, value in part.arguments]
     return list(part.conditions) if isinstance(part, Quantifier) else []
-
-
-def _equal(a: Expr, b: Expr) -> Expr:
-    return Apply("eq", (a, b), t.BOOL)
 
 
 def _constant_pair(test: Expr, var: str) -> tuple[Expr, Expr] | None:

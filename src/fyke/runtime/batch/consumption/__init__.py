@@ -1,4 +1,10 @@
-"""Selections: which of its matches a rule takes, and which events that spends."""
+"""Selections: which of its matches a rule takes, and which events that spends.
+
+`consumer_for` chooses the way. A rule that joins two events has a `Shape`, and `Pairing` keeps its
+waiting events in `Lists`: the newer event of a match is the *seeker*, and the older the *waiter*.
+`Rounds` judges the conditions that `terms` cannot decide, and `Rollback` takes the place of
+`Pairing` where events can be revised. Any other rule is `General`, which takes a `Walk` if it can.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from typing import Protocol

@@ -15,7 +15,7 @@ from fyke.runtime.batch import memory
 from fyke.runtime.batch.column import raised
 from fyke.runtime.batch.consumption.marks import Marks, keys_at
 from fyke.runtime.batch.consumption.order import arrival_mark, in_firing_order, oldest_first
-from fyke.runtime.batch.consumption.walking import event_codes, walk_for
+from fyke.runtime.batch.consumption.walking import walk_for
 from fyke.runtime.batch.facts import Facts
 from fyke.runtime.batch.index import CHUNK
 from fyke.runtime.batch.kernels.consumption import SPENT, take_in_order
@@ -144,8 +144,8 @@ class General:
         rule = self._cluster.node.rule
         assert rule.selection
         matches = in_firing_order(rule, matches, self._events)
-        events = [event_codes(self.marks, matches.facts[var].moments()) for var in self._events]
-        arrivals = event_codes(self.marks, oldest_first(matches, self._events)[-1])
+        events = [self.marks.event_codes(matches.facts[var].moments()) for var in self._events]
+        arrivals = self.marks.event_codes(oldest_first(matches, self._events)[-1])
         failed = np.zeros(len(matches), bool) if matches.failed is None else raised(matches.failed)
         grid, mark = np.array([*events, *matches.now()]), arrival_mark(rule.selection)
         taken = take_in_order(grid, len(events), arrivals, failed, self.marks.flags, mark)

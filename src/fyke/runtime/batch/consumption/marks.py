@@ -49,10 +49,15 @@ class Marks:
     def unspent(self, events: Facts) -> Facts:
         return events.take(np.flatnonzero(self.flags_of(keys_at(events.moments())) & SPENT == 0))
 
-    def mark(self, events: Moments, flag: int) -> None:
+    def event_codes(self, events: Moments) -> Ints:
+        """`codes` of events, which are then forgotten by their own times."""
         codes = self.codes(keys_at(events))
-        self.flags[codes] |= flag
         self.times[codes] = events.time
+        return codes
+
+    def mark(self, events: Moments, flag: int) -> None:
+        codes = self.event_codes(events)  # It may replace `flags`.
+        self.flags[codes] |= flag
 
     def current(self, time: int) -> Ints:
         """The codes of those with a flag, and with this time or a later one."""

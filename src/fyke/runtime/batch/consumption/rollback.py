@@ -29,7 +29,7 @@ from fyke.runtime.batch.kernels.consumption_chains import follow_chains
 from fyke.runtime.batch.kernels.consumption_nodes import by_age, locate
 from fyke.runtime.batch.kernels.jit import Grid
 from fyke.runtime.batch.kernels.ordering import count_earlier
-from fyke.runtime.batch.moments import Moments, order_by
+from fyke.runtime.batch.moments import Moments, firsts_in, sorted_rows
 from fyke.runtime.batch.store import with_room
 from fyke.runtime.batch.tokens import Tokens
 
@@ -217,13 +217,10 @@ def _rows(turn: int, pairs: Grid, sign: int) -> Grid:
 
 
 def _sorted(columns: Grid) -> tuple[Grid, Ints]:
-    order = order_by(list(columns))
-    order = np.arange(columns.shape[1]) if order is None else order
+    order = sorted_rows(list(columns))
     return columns.take(order, axis=1), order
 
 
 def _firsts(columns: Grid) -> Ints:
     """The first of each run of equal columns."""
-    differs = np.ones(columns.shape[1], np.bool_)
-    differs[1:] = (columns[:, 1:] != columns[:, :-1]).any(axis=0)
-    return np.flatnonzero(differs)
+    return np.flatnonzero(firsts_in(list(columns)))

@@ -20,7 +20,7 @@ from fyke.runtime.batch.index import CHUNK
 from fyke.runtime.batch.kernels import consumption
 from fyke.runtime.batch.kernels.consumption_trees import EVENT, NEWER, transplant
 from fyke.runtime.batch.kernels.jit import Grid
-from fyke.runtime.batch.moments import order_by
+from fyke.runtime.batch.moments import sorted_rows
 from fyke.runtime.batch.store import with_room
 from fyke.runtime.batch.tokens import Tokens
 
@@ -91,7 +91,7 @@ class Rounds:
         rows = np.concatenate([matches, [seekers[cut], nexts[cut], np.ones_like(cut)]], axis=1)
         events = nodes[rows[:2], EVENT]
         keys = [events[0], -events[1] if self._shape.near == NEWER else events[1], rows[0]]
-        order = np.arange(rows.shape[1]) if (found := order_by(keys)) is None else found
+        order = sorted_rows(keys)
         events[1, known:] = events[0, known:]
         grid, mark = np.array([*events, rows[0]]), arrival_mark(self._shape.selection)
         grid, self._marks = grid.take(order, axis=1), with_room(self._marks, len(nodes))

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from fyke.model.expressions import Apply, Attr, Before, Distinct, Expr, Gap, rename, variables, walk
+from fyke.model.expressions import Attr, Before, Distinct, Expr, Gap, rename, variables, walk
 from fyke.model.functions import can_fail
 from fyke.model.rules import Rule, Selection
 from fyke.network.dress import BetaDCluster, DState, TerminalDCluster
 from fyke.network.nodes import SELF, FilterNode, GoalNode, Lifetime, Lookup, QuantifierNode, slot
 from fyke.network.pairs import joins_two
 from fyke.runtime.batch.consumption.reach import Reach
-from fyke.runtime.batch.consumption.terms import Split, Term, split_absence, split_test
+from fyke.runtime.batch.consumption.terms import Split, Term, split_absence, split_test, untolerated
 from fyke.runtime.batch.kernels.consumption_trees import NEWER, OLDER
 
 
@@ -113,9 +113,7 @@ def _conditions(lookup: Lookup, checks: list[Expr]) -> list[Expr]:
     tests += (Before(var, other) for other in lookup.before)
     tests += (Before(var, other, or_same=True) for other in lookup.through)
     tests += (Before(other, var) for other in lookup.after)
-    for test in lookup.tests:
-        tolerated = isinstance(test, Apply) and test.function == "tolerate"
-        tests += test.arguments if isinstance(test, Apply) and tolerated else [test]
+    tests += map(untolerated, lookup.tests)
     return list(dict.fromkeys(tests))
 
 

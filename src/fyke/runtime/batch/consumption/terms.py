@@ -78,6 +78,11 @@ def _floats(column: Column) -> tuple[Column, Mask]:
     return Column(floats), unsure
 
 
+def untolerated(test: Expr) -> Expr:
+    """A lookup's test as it was written, before the planner let its errors pass."""
+    return test.arguments[0] if isinstance(test, Apply) and test.function == "tolerate" else test
+
+
 def split_test(test: Expr, pair: frozenset[str]) -> Split | None:
     """None unless it compares a number or a time of one of the `pair` with one of the other."""
     if variables(test) != pair:

@@ -9,14 +9,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fyke.columns.arrays import Ints
-from fyke.model.expressions import Apply, Expr, rename, variables
+from fyke.model.expressions import Expr, rename, variables
 from fyke.model.functions import can_fail
 from fyke.model.rules import Selection
 from fyke.network.dress import BetaDCluster, TerminalDCluster
 from fyke.network.nodes import SELF, FilterNode, Lookup, slot
-from fyke.runtime.batch.consumption.marks import Marks, keys_at
+from fyke.runtime.batch.consumption.marks import Marks
 from fyke.runtime.batch.consumption.order import arrival_mark
-from fyke.runtime.batch.consumption.terms import UNSURE, Term, split_test
+from fyke.runtime.batch.consumption.terms import UNSURE, Term, split_test, untolerated
 from fyke.runtime.batch.evaluation import evaluate
 from fyke.runtime.batch.facts import Facts
 from fyke.runtime.batch.gate import chain_to
@@ -24,7 +24,6 @@ from fyke.runtime.batch.kernels import walking
 from fyke.runtime.batch.kernels.consumption import SPENT
 from fyke.runtime.batch.kernels.slabs import expand
 from fyke.runtime.batch.memory import Memory
-from fyke.runtime.batch.moments import Moments
 from fyke.runtime.batch.search import Search
 from fyke.runtime.batch.tokens import Tokens, tokens_of
 
@@ -94,14 +93,8 @@ class Walk:
                         return None
             time, tie = moments = each.moments()
             own[:, walking.TIME], own[:, walking.TIE] = sign * time, sign * tie
-            own[:, walking.CODE] = event_codes(marks, moments)
+            own[:, walking.CODE] = marks.event_codes(moments)
         return events
-
-
-def event_codes(marks: Marks, events: Moments) -> Ints:
-    codes = marks.codes(keys_at(events))
-    marks.times[codes] = events.time
-    return codes
 
 
 def walk_for(cluster: TerminalDCluster, joins: Mapping[int, BetaDCluster]) -> Walk | None:
@@ -121,7 +114,7 @@ def walk_for(cluster: TerminalDCluster, joins: Mapping[int, BetaDCluster]) -> Wa
     conditions = [rename(test, slots) for each in filters for test in each.tests]
     for lookup in lookups:
         conditions += (gap for gap in lookup.gaps() if _ARRIVAL not in variables(gap))
-        conditions += map(_untolerated, lookup.tests)
+        conditions += map(untolerated, lookup.tests)
     tests, guards = [], []
     for test in dict.fromkeys(conditions):
         if len(read := variables(test)) == 1:
@@ -131,10 +124,6 @@ def walk_for(cluster: TerminalDCluster, joins: Mapping[int, BetaDCluster]) -> Wa
         else:
             return None
     return Walk(selection, path.start, path.variables, of_arrival, tests, guards)
-
-
-def _untolerated(test: Expr) -> Expr:
-    return test.arguments[0] if isinstance(test, Apply) and test.function == "tolerate" else test
 
 
 def _is_in_turn(lookups: Sequence[Lookup], selection: Selection) -> bool:

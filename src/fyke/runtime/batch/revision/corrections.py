@@ -19,7 +19,7 @@ from fyke.model.ids import encode
 from fyke.model.types import INT, STRING
 from fyke.runtime.batch.column import Column, arrow_of, column_of, mask_of
 from fyke.runtime.batch.encoding import body_of
-from fyke.runtime.batch.moments import Moments, order_by
+from fyke.runtime.batch.moments import Moments, sorted_rows
 from fyke.runtime.batch.report import Keyed, Report
 from fyke.runtime.batch.revision.epochs import Epochs, is_old
 from fyke.runtime.rete.trace import CORRECTION
@@ -59,8 +59,7 @@ class Corrections:
             )
         ends, ranks = column_of(block.end, INT).values, self._origins[block.origins][block.origin]
         keys = [*steps, CORRECTION + ~block.withdrawn, ends, ranks, *_id_words(block)]
-        order = order_by(keys)
-        rows = np.arange(len(block)) if order is None else order
+        rows = sorted_rows(keys)
         if len(rows := rows[~_cancelled(keys, block)[rows]]):
             yield Keyed([key.take(rows) for key in keys], 0, block.take(rows))
 
@@ -107,8 +106,7 @@ def _cancelled(keys: Sequence[Ints], block: Block) -> Mask:
     if block.withdrawn.all() or not block.withdrawn.any():
         return cancelled
     identity = [*keys[:2], *keys[3:]]
-    order = order_by(identity)
-    order = np.arange(len(cancelled)) if order is None else order
+    order = sorted_rows(identity)
     first, second = order[:-1], order[1:]
     for key in reversed(identity):
         twins = np.flatnonzero(key[first] == key[second])

@@ -16,7 +16,7 @@ from fyke.columns.arrays import Ints
 from fyke.model.expressions import Expr, rename, variables
 from fyke.model.functions import can_fail
 from fyke.model.times import LATEST
-from fyke.network.dress import BetaDCluster, DStream, TerminalDCluster
+from fyke.network.dress import BetaDCluster, TerminalDCluster
 from fyke.network.nodes import SELF, Lookup, Path, QuantifierNode, WindowNode, slot
 from fyke.runtime.batch.evaluation import evaluate_key
 from fyke.runtime.batch.index import CHUNK, Ranges
@@ -125,12 +125,6 @@ class Route:
             self.triggers.count_before(time, tie=tie) for time, tie in (steps, steps.steps(1))
         )
         return Sweep(self, Ranges(None, *bounds), epochs)
-
-
-def joins_to(stream: DStream, joins: Mapping[int, BetaDCluster]) -> list[BetaDCluster]:
-    """From the start of the path to its end."""
-    last = joins.get(stream.id)
-    return [*joins_to(last.left, joins), last] if last else []
 
 
 def in_parts(sweeps: Sequence[Sweep], batch: Epochs) -> Iterator[Sequence[Sweep]]:

@@ -1,4 +1,4 @@
-"""Speaks to a selection's `Rollback`, which knows revisions by their steps, in flows and epochs."""
+"""Adapts a selection's `Rollback`, which knows a revision by its step, to flows and epochs."""
 
 from collections.abc import Mapping
 from dataclasses import replace

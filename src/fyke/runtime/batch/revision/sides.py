@@ -8,7 +8,7 @@ from fyke.columns.arrays import Ints
 from fyke.model.rules import Rule
 from fyke.runtime.batch.column import raised
 from fyke.runtime.batch.facts import Facts
-from fyke.runtime.batch.moments import Moments, firsts_in, order_by
+from fyke.runtime.batch.moments import Moments, firsts_in, sorted_rows
 from fyke.runtime.batch.revision.epochs import BORN, is_old
 from fyke.runtime.batch.tokens import EPOCH, Tokens
 
@@ -40,6 +40,5 @@ def steps_of(arrivals: Facts) -> tuple[Moments, Ints]:
 
 def distinct_rows(keys: Sequence[Ints]) -> Ints:
     """The first row with each value of the keys, sorted by them."""
-    order = order_by(keys)
-    order = np.arange(len(keys[0])) if order is None else order
+    order = sorted_rows(keys)
     return order[firsts_in([key[order] for key in keys])]

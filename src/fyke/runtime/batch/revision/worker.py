@@ -17,15 +17,16 @@ from fyke.network.nodes import slot
 from fyke.runtime.batch.column import raised
 from fyke.runtime.batch.compiled import CompiledComponent
 from fyke.runtime.batch.consumption.rollback import Rollback
-from fyke.runtime.batch.facts import TIME, Facts, chained
+from fyke.runtime.batch.facts import TIME, Facts, chained, in_order
 from fyke.runtime.batch.firing import Made, fire
+from fyke.runtime.batch.gate import chain_to
 from fyke.runtime.batch.memory import ARRIVAL
-from fyke.runtime.batch.moments import STEP, TIMER, Moments, earliest, order_by
+from fyke.runtime.batch.moments import STEP, TIMER, Moments, earliest
 from fyke.runtime.batch.report import Report
 from fyke.runtime.batch.revision.derivation import Derivation
 from fyke.runtime.batch.revision.epochs import Flow, Revisions, as_of, is_old, overlaid
 from fyke.runtime.batch.revision.history import History
-from fyke.runtime.batch.revision.reach import Route, Sweep, in_parts, joins_to
+from fyke.runtime.batch.revision.reach import Route, Sweep, in_parts
 from fyke.runtime.batch.revision.selecting import select
 from fyke.runtime.batch.revision.sides import differing, steps_of
 from fyke.runtime.batch.root import Arrivals
@@ -142,7 +143,7 @@ class RevisingWorker(Worker):
 
     def _routes_of(self, cluster: TerminalDCluster, held: Mapping[int, History]) -> Iterator[Route]:
         for path, last in zip(cluster.node.paths, cluster.inputs, strict=True):
-            joins = joins_to(last, self._component.joins)
+            joins = chain_to(last, self._component.joins)
             start = joins[0].left if joins else last
             if not self._histories[start.id]:
                 self._logs.append(History(*self._revisions.kept(start)))
@@ -264,8 +265,5 @@ def _waiting(wait: WaitDCluster, events: Facts | None) -> Facts | None:
 
 
 def _merged(flows: Sequence[Flow]) -> Flow:
-    sides = ([facts for facts in side if facts] for side in zip(*flows, strict=True))
-    come, late, gone = (chained(parts) if parts else None for parts in sides)
-    if come and (order := order_by(come.moments())) is not None:
-        come = come.take(order)
-    return Flow(come, late, gone)
+    come, *others = ([facts for facts in side if facts] for side in zip(*flows, strict=True))
+    return Flow(in_order(come) if come else None, *(chained(e) if e else None for e in others))

@@ -16,7 +16,7 @@ from fyke.model.types import INT, STRING
 from fyke.runtime.batch.column import NO_INTS, Column, arrow_of, column_of
 from fyke.runtime.batch.kernels.merging import merged_ranks
 from fyke.runtime.batch.keys import KeyTable, keys_of
-from fyke.runtime.batch.moments import DERIVED, STEP, Moments, firsts_in, order_by
+from fyke.runtime.batch.moments import DERIVED, STEP, Moments, firsts_in, sorted_rows
 from fyke.runtime.batch.state.tables import array_in, column_in, moments_in
 from fyke.runtime.snapshots import contents as c
 
@@ -103,7 +103,7 @@ def _numbered(keys: Sequence[Ints]) -> tuple[Ints, int]:
     """For each row, how many distinct rows sort before it; and how many there are."""
     if not len(keys[0]):
         return NO_INTS, 0
-    order = np.arange(len(keys[0])) if (found := order_by(keys)) is None else found
+    order = sorted_rows(keys)
     numbers = np.empty_like(order)
     numbers[order] = np.cumsum(firsts_in([key[order] for key in keys])) - 1
     return numbers, int(numbers[order[-1]]) + 1

@@ -28,7 +28,7 @@ class Part:
     """What the lanes of one component have in common."""
 
     terminals: list[Terminal] = field(default_factory=list)
-    """Those of its occurrences."""
+    """Those of its rules that match events."""
     has_goals: bool = False
 
 
