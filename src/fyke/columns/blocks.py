@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from fyke.columns.arrays import Array, Ints, Mask, to_array, to_values
-from fyke.columns.buffers import arrow_of
+from fyke.columns.buffers import arrow_of, even_offsets
 from fyke.model.changes import ChangeColumns, ChangeRow
 from fyke.model.types import INT, STRING, FactType, Field, ListOf
 
@@ -70,7 +70,11 @@ class Block:
 
     def rule_names(self) -> Array:
         rules = self.origins.rules
-        return pa.repeat(rules[0], len(self)) if len(rules) == 1 else rules.take(self.origin)
+        if len(rules) > 1:
+            return rules.take(self.origin)
+        name = self.origins.pairs[0][0].encode()  # `pa.repeat` is several times slower.
+        buffers = map(pa.py_buffer, (even_offsets(len(self), len(name)), name * len(self)))
+        return pa.Array.from_buffers(rules.type, len(self), [None, *buffers])
 
     def type_numbers(self) -> Ints:
         """For each row, an index into `origins.type_names`."""
@@ -98,22 +102,15 @@ class Block:
         )
 
 
-def joined(blocks: Sequence[Block], order: Ints | None = None, spread: Spread = map) -> Block:
-    """Blocks whose origins have equal pairs, end to end or in that order, with no positions."""
-
-    def column(parts: Sequence[Array]) -> Array:
-        whole = pa.concat_arrays(parts)
-        return whole if order is None else whole.take(arrow_of(order))
-
+def joined(blocks: Sequence[Block]) -> Block:
+    """Blocks whose origins have equal pairs, end to end, with no positions."""
     first = blocks[0]
-    if len(blocks) == 1 and order is None:
+    if len(blocks) == 1:
         return first
     own = ((each.id, each.start, each.end, each.causes, *each.columns.values()) for each in blocks)
-    id, start, end, causes, *values = spread(column, zip(*own, strict=True))
+    id, start, end, causes, *values = map(pa.concat_arrays, zip(*own, strict=True))
     withdrawn = np.concatenate([each.withdrawn for each in blocks])
     origin = np.concatenate([each.origin for each in blocks])
-    if order is not None:
-        withdrawn, origin = withdrawn.take(order), origin.take(order)
     columns = dict(zip(first.columns, values, strict=True))
     return Block(origin[:0], withdrawn, first.origins, origin, id, start, end, causes, columns)
 

@@ -15,7 +15,7 @@ Array: TypeAlias = Any
 Ints: TypeAlias = NDArray[np.int64]
 Mask: TypeAlias = NDArray[np.bool_]
 
-_MOST_SHARED = 1 << 18
+_MOST_SHARED = 1 << 19
 _SCALARS = {
     t.BOOL: pa.bool_(),
     t.INT: pa.int64(),
@@ -84,13 +84,13 @@ def address_of(array: NDArray[Any] | None, dtype: type[np.generic], size: int = 
 
 def even_offsets(count: int, width: int) -> Ints:
     """Those of so many strings of one width. They may be shared, so they cannot be changed."""
-    if count >= _MOST_SHARED:
+    if count > _MOST_SHARED:
         return np.arange(count + 1) * width
-    return _multiples(width, max(count.bit_length(), 10))[: count + 1]
+    return _multiples(width, max((count - 1).bit_length(), 10))[: count + 1]
 
 
 @lru_cache(maxsize=16)
 def _multiples(width: int, bits: int) -> Ints:
-    offsets = np.arange(1 << bits) * width
+    offsets = np.arange((1 << bits) + 1) * width
     offsets.flags.writeable = False
     return offsets

@@ -87,7 +87,9 @@ class Distinct:
 
     def _see(self, instant: "_Instant") -> None:
         for block in instant.unseen:
-            columns = self._compared(block, np.full(len(block), instant.time))
+            columns = self._compared(
+                block, np.full(len(block), instant.time), np.arange(len(block))
+            )
             instant.seen.codes(_keys(columns, block.fields), add=True)
         instant.unseen = []
 
@@ -97,7 +99,7 @@ class Distinct:
         """In firing order, which of those rows are the first of their kind."""
         order = np.empty_like(positions)
         order[positions] = np.arange(len(order))
-        own = [[c.take(rows) for c in self._compared(p.rows, p.keys[0])] for p, rows in suspects]
+        own = [self._compared(part.rows, part.keys[0], rows) for part, rows in suspects]
         columns = [concatenated(each).take(order) for each in zip(*own, strict=True)]
         if not (known := instant.seen.count):
             instant.seen = KeyTable(len(order))
@@ -105,14 +107,15 @@ class Distinct:
         new: Mask = codes > np.maximum.accumulate(np.concatenate([[known - 1], codes[:-1]]))
         return new
 
-    def _compared(self, block: Block, ends: Ints) -> list[Column]:
-        """The end, the type, the start and the fields."""
+    def _compared(self, block: Block, ends: Ints, rows: Ints) -> list[Column]:
+        """Of those rows: the end, the type, the start and the fields."""
         origins = block.origins
         if origins not in self._types:
             self._types[origins] = np.array([self._codes[kind.name] for _, kind in origins.pairs])
-        types = Column(self._types[origins].take(block.origin))
+        types = Column(self._types[origins].take(block.origin[rows]))
         values = (column_of(block.columns[each.name], each.type) for each in block.fields)
-        return [Column(ends), types, column_of(block.start, INT), *values]
+        others = (each.take(rows) for each in (column_of(block.start, INT), *values))
+        return [Column(ends[rows]), types, *others]
 
 
 def _keys(columns: Sequence[Column], fields: Sequence[Field]) -> Keys:

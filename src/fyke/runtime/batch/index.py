@@ -81,6 +81,8 @@ class Index:
         self._used = self._filed = 0
         """How much of the pool is taken, and by how many rows. The others wait to be asked for."""
         self._codes = np.zeros(0, np.int64)
+        self.is_unique = not self.table.count
+        """Whether each row has had a key of its own, so that its code is its number."""
 
     @property
     def codes(self) -> Ints:
@@ -93,6 +95,7 @@ class Index:
         if raised is not None:
             self.unknown = np.concatenate([self.unknown, np.flatnonzero(raised) + self.size])
         self._add(codes)
+        self.is_unique &= self.table.count == self.size
         return codes
 
     def _add(self, codes: Ints) -> None:
@@ -119,6 +122,7 @@ class Index:
         if self.table.count >= self.size or len(self.unknown):
             return Index(KeyTable(min(self.table.count, self.size)))
         index = Index(self.table)
+        index.is_unique = False
         index._add(self.codes[rows[: np.searchsorted(rows, self.size)]])
         return index
 
@@ -132,6 +136,7 @@ class Index:
         codes, self._filed = self.codes[size : self._filed], min(size, self._filed)
         np.subtract.at(self._slabs[:, 1], codes[codes >= 0], 1)
         self.unknown, self.size = self.unknown[self.unknown < size], size
+        self.is_unique = False
 
     def ranges(self, codes: Ints, lows: Ints | int = 0, highs: Ints | int | None = None) -> Ranges:
         """The rows of each code, from `lows` to just before `highs`."""
@@ -142,10 +147,20 @@ class Index:
         self._file()
         return Ranges(self._pool, *slabs.find_ranges(self._slabs, self._pool, codes, lows, highs))
 
+    def sole(
+        self, codes: Ints, rows: Moments, lows: Sequence[Border], highs: Sequence[Border]
+    ) -> Ranges:
+        """If it `is_unique`: each code's row, where that lies between the borders."""
+        firsts, stops = (
+            [slabs.pass_sole(*rows, codes, *each) for each in borders] for borders in (lows, highs)
+        )
+        first = reduce(np.maximum, firsts) if firsts else np.maximum(codes, 0)
+        return Ranges(None, first, np.maximum(first, reduce(np.minimum, stops)))
+
     def swept(
         self, codes: Ints, rows: Moments, lows: Sequence[Border], highs: Sequence[Border]
     ) -> Ranges | None:
-        """The same, between borders, by passes over all `rows`. None unless each is in order."""
+        """`ranges` between borders, by passes over all `rows`. None unless each is in order."""
         self._file()
         held, sides = (self._slabs[: self.table.count], self.codes, *rows, codes), []
         lows = lows or [Border(np.full(len(codes), MIN_INT))]

@@ -1,6 +1,5 @@
 """Keys of any type and number of parts as byte strings, and a table that numbers them."""
 
-import secrets
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import reduce
@@ -24,15 +23,14 @@ from fyke.runtime.batch.encoding import (
     part_of,
     part_of_boxed,
 )
-from fyke.runtime.batch.kernels import hashing, sifting, strings
+from fyke.runtime.batch.kernels import direct, sifting, strings
 from fyke.runtime.batch.kernels.jit import Bytes, Floats
 from fyke.runtime.batch.kernels.slabs import differences
-from fyke.runtime.batch.store import extended
+from fyke.runtime.batch.key_layouts import NO_SLOTS, Hashed, Slots
 
 _LIST, _RECORD, _SMALL_INT = b"lrj"
-_SPARSEST = 4
-_SEED = secrets.randbits(63)
-"""So that nobody can choose keys that collide. Codes do not depend on it."""
+_SPARSEST, _FEW_SLOTS = 4, 256
+"""Integers lie close together if they span at most so many values for each, and a few more."""
 
 
 class Keys(NamedTuple):
@@ -127,35 +125,45 @@ def _plainest(value: Value) -> Value:
 
 
 class KeyTable:
-    """Gives keys the codes 0, 1, 2, ... in the order in which they are first added."""
+    """Gives keys the codes 0, 1, 2, ... in the order in which they are first added.
+
+    Whenever it must grow it chooses anew: a slot for each possible key, if all are words that lie
+    close together, and else hashing. The choice never shows in the codes.
+    """
 
     def __init__(self, room: int = 0) -> None:
-        self.count = self._used = 0
-        self._entries, self._heap = np.empty((0, 2), np.int64), np.empty(0, np.uint8)
-        self._make_room(1 << max(3, room.bit_length()))
+        """It is expected to grow to `room` keys."""
+        self.count, self._room = 0, room
+        self._layout: Slots | Hashed = NO_SLOTS
 
     def codes(self, keys: Keys, add: bool = False) -> Ints:
         """-1 for a key that is not valid, or not in the table."""
         (offsets, data), valid = keys.packed, NO_MASK if keys.valid is None else keys.valid
         codes, row = np.empty(len(offsets) - 1, np.int64), 0
         while True:
-            table = self._tags, self._held, self._entries, self._heap, self.count, self._used, _SEED
             rest = offsets[row:], data, valid[row:], add, codes[row:]
-            done, self.count, self._used = hashing.find_codes(*table, *rest)
+            done, self.count = self._layout.find(self.count, *rest)
             if (row := row + done) == len(codes):
                 return codes
-            if self.count == len(self._entries):
-                self._make_room(4 * self.count)
-            else:
-                size = self._used + 8 + int(offsets[row + 1] - offsets[row])
-                self._heap = extended(self._heap[: self._used], max(2 * size, 1024))
+            self._grow(offsets[row:], data, valid[row:])
 
-    def _make_room(self, count: int) -> None:
-        """With so many keys, half of the slots are taken."""
-        self._entries = extended(self._entries[: self.count], count)
-        self._tags, self._held = np.zeros(count // 4, np.int64), np.empty(2 * count, np.uint32)
-        if self.count:
-            hashing.rehash(self._tags, self._held, self._entries[: self.count], _SEED)
+    def _grow(self, offsets: Ints, data: Bytes, valid: Mask) -> None:
+        """These keys are still to be added, and the first does not fit."""
+        old, count = self._layout, self.count
+        if isinstance(old, Hashed) and count < len(old.entries):
+            old.lengthen_heap(int(offsets[1] - offsets[0]))
+            return
+        words = old.words(count)
+        if words is not None:
+            most = _SPARSEST * (count + len(offsets)) + _FEW_SLOTS
+            least, shift, size = direct.extent(words, offsets, data, valid, most)
+            if size:
+                self._layout = Slots.around(words, least, shift, size)
+                return
+        room = max(1 << max(3, self._room.bit_length()), 2 << count.bit_length())
+        if not isinstance(old, Hashed):
+            self._layout = old = Hashed(old.words(count))
+        old.make_room(count, room)
 
 
 class _Differences(KeyTable):

@@ -8,11 +8,12 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from fyke.columns.arrays import Ints
-from fyke.columns.blocks import Block, Blocks, Spread, joined
+from fyke.columns.blocks import Block, Blocks, Spread
 from fyke.columns.counting import counting
 from fyke.model.changes import Fault, Output, PendingCall
 from fyke.runtime.batch.kernels.sorting import in_mixed_runs
-from fyke.runtime.batch.moments import order_by
+from fyke.runtime.batch.moments import sorted_rows
+from fyke.runtime.batch.weaving import MOST_PARTS, Weave
 
 MANY = 4096
 """So many rows are put in order sooner while they are still in the cache."""
@@ -68,12 +69,9 @@ def merged(
     """If not `ordered`, additions may stay grouped by rule, where there is no withdrawal."""
     blocks = [each for report in reports for each in report.blocks]
     withdraws = any(each.rows.withdrawn.any() for each in blocks)
-    if ordered and not withdraws and _are_branches(blocks):
-        whole = joined([each.rows for each in blocks], _order(blocks, rule_count), spread)
-        placed = [replace(whole, position=counting(0, len(whole)))]
-    else:
-        positions = _positions(blocks, rule_count if ordered or withdraws else None)
-        placed = [replace(b.rows, position=p) for b, p in zip(blocks, positions, strict=True)]
+    blocks = interleaved(blocks, rule_count, spread) if ordered else blocks
+    positions = _positions(blocks, rule_count if ordered or withdraws else None)
+    placed = [replace(b.rows, position=p) for b, p in zip(blocks, positions, strict=True)]
     return Output(
         Blocks(placed),
         _in_order([each for report in reports for each in report.faults], rule_count),
@@ -81,13 +79,23 @@ def merged(
     )
 
 
+def interleaved(blocks: list[Keyed[Block]], rule_count: int, spread: Spread) -> list[Keyed[Block]]:
+    """All of a batch's blocks, as one if they are branches. That has only its steps for keys."""
+    if not _are_branches(blocks):
+        return blocks
+    weave = Weave([len(each.rows) for each in blocks], _order(blocks, rule_count))
+    steps = [weave.ints([each.keys[n] for each in blocks]) for n in range(2)]
+    return [Keyed(steps, 0, weave.block([each.rows for each in blocks], spread))]
+
+
 def _are_branches(blocks: Sequence[Keyed[Block]]) -> bool:
-    """Whether they are one rule's many results, which a table would have to interleave later."""
-    if len(blocks) < 2 or sum(len(each.rows) for each in blocks) < MANY:
+    """Whether they are one rule's many additions, which a table would have to interleave later."""
+    if not 1 < len(blocks) <= MOST_PARTS or sum(len(each.rows) for each in blocks) < MANY:
         return False
     times, pairs = [each.keys[0] for each in blocks if len(each.rows)], blocks[0].rows.origins.pairs
     overlap = any(later[0] < earlier[-1] for earlier, later in pairwise(times))
-    return overlap and all(each.rows.origins.pairs == pairs for each in blocks)
+    own = (each.rows for each in blocks)
+    return overlap and all(e.origins.pairs == pairs and not e.withdrawn.any() for e in own)
 
 
 def _in_order(parts: Sequence[Keyed[list[_Row]]], rule_count: int) -> list[_Row]:
@@ -115,8 +123,7 @@ def _order(parts: Sequence[Keyed[_Rows]], rule_count: int) -> Ints:
     """Most steps have rows of one part alone, and those need no other keys."""
     ends = _ends(parts)
     time, tie = (np.concatenate([part.keys[n] for part in parts]) for n in range(2))
-    order = order_by([time, tie])
-    order = np.arange(len(time)) if order is None else order
+    order = sorted_rows([time, tie])
     if not len(mixed := in_mixed_runs(time, tie, order, np.array(ends))):
         return order
     rows = order[mixed]
@@ -130,6 +137,5 @@ def _order(parts: Sequence[Keyed[_Rows]], rule_count: int) -> Ints:
                 whole[start:stop] = key[own]
             keys[2, start:stop] -= rule_count * part.withdrawn
             keys[-1, start:stop] = part.consequence
-    within = order_by(list(keys))
-    order[mixed] = chosen if within is None else chosen[within]
+    order[mixed] = chosen[sorted_rows(list(keys))]
     return order

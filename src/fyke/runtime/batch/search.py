@@ -12,7 +12,7 @@ from fyke.model.functions import can_fail
 from fyke.model.types import BOOL
 from fyke.network.nodes import SELF, Lookup
 from fyke.runtime.batch.boxes import candidates
-from fyke.runtime.batch.column import Messages, raised
+from fyke.runtime.batch.column import Messages, raised, rows_where
 from fyke.runtime.batch.evaluation import evaluate_key, instants, sift
 from fyke.runtime.batch.facts import TIME
 from fyke.runtime.batch.index import Index, Ranges
@@ -72,16 +72,21 @@ class Search:
         if not self.lookup.index_key:
             yield self._in_time(tokens)
             return
-        sweeps = self._sweeps(tokens)
-        everything = None if sweeps else self._in_time(tokens)
+        # Only `bounds` knows what a subclass asks; here it is the borders.
+        by_borders = type(self) is Search
+        is_many = by_borders and len(tokens) >= _SWEEP_FROM
+        everything = None if is_many else self._in_time(tokens)
         if any_pool and (few := self._if_few(tokens, everything)) and not self._can_fail():
             yield self._compared(tokens, few)
             return
         index = self.memory.index(self.lookup.index_key)
         codes, unknown = self._codes(index, tokens)
         ranges = None
-        if sweeps and unknown is None and not len(index.unknown):
-            ranges = index.swept(codes, self.memory.arrivals(), *self._borders(tokens))
+        if by_borders and unknown is None and not len(index.unknown):
+            if any_pool and index.is_unique:
+                ranges = self._sole(index, codes, tokens)
+            elif is_many and len(self.memory) <= _SWEPT * len(tokens):
+                ranges = index.swept(codes, self.memory.arrivals(), *self._borders(tokens))
         if ranges is None:
             everything = everything or self._in_time(tokens)
             ranges = index.ranges(codes, everything.firsts, everything.stops)
@@ -96,10 +101,15 @@ class Search:
         lows, highs = self.bounds(tokens)
         return Ranges(None, lows, np.maximum(lows, highs))
 
-    def _sweeps(self, tokens: Tokens) -> bool:
-        """Whether to pass over the whole memory. That knows nothing of a subclass's `bounds`."""
-        size = len(tokens)
-        return size >= _SWEEP_FROM and len(self.memory) <= _SWEPT * size and type(self) is Search
+    def _sole(self, index: Index, codes: Ints, tokens: Tokens) -> Ranges:
+        """In a unique index. Where most tokens' keys are not there, their times are never read."""
+        there = codes >= 0
+        if len(tokens) < _SWEEP_FROM or 2 * np.count_nonzero(there) > len(tokens):
+            return index.sole(codes, self.memory.arrivals(), *self._borders(tokens))
+        some, (firsts, stops) = rows_where(there), np.zeros((2, len(tokens)), np.int64)
+        borders = self._borders(tokens.take(some))
+        _, firsts[some], stops[some] = index.sole(codes[some], self.memory.arrivals(), *borders)
+        return Ranges(None, firsts, stops)
 
     def _if_few(self, tokens: Tokens, in_time: Ranges | None) -> Ranges | None:
         """The rows within the time bounds, if they are few. Mostly a sample shows otherwise."""

@@ -21,6 +21,7 @@ from fyke.runtime.batch.evaluation import evaluate, evaluate_key
 from fyke.runtime.batch.facts import Facts, facts_at
 from fyke.runtime.batch.kernels import consumption_trees as n
 from fyke.runtime.batch.kernels.consumption import pair_off
+from fyke.runtime.batch.kernels.consumption_couples import couple
 from fyke.runtime.batch.kernels.consumption_nodes import (
     DOUBT,
     END,
@@ -36,6 +37,11 @@ from fyke.runtime.batch.moments import Moments, order_by
 from fyke.runtime.batch.store import with_room
 from fyke.runtime.batch.tokens import Tokens, tokens_of
 
+_MANY_KEYS = 64
+"""With fewer new keys, it does not pay to look for couples first."""
+_TIME = n.TIME - n.ROLE
+"""In a grid of pairs, the row of the seekers' times. Their ties are next."""
+
 
 class Lists:
     def __init__(self, shape: Shape, revisable: bool = False) -> None:
@@ -46,6 +52,8 @@ class Lists:
         self._size = self._kept = 1
         self.roots: Grid = np.zeros((2, 7 if revisable else 2), np.int64)
         self._table = KeyTable()
+        self._known = 0
+        """How many keys there were before the last events were admitted."""
         self._stores = [Memory(side.state) for side in shape.sides]
         self._facts = [each.facts() for each in self._stores]
         self._unsure: Ints = np.zeros(0, np.int64)
@@ -61,6 +69,7 @@ class Lists:
         """
         if not self._revisable:
             self._unsure = self._unsure[self.nodes[self._unsure, n.TREE] > 0]
+        self._known = self._table.count
         none = np.zeros((END + 2 + self._tests - self._revisable, 0), np.int64)
         given = [self._described(at, f, memories) if f else none for at, f in enumerate(events)]
         self.roots = with_room(self.roots, 2 * self._table.count + 2)
@@ -80,13 +89,32 @@ class Lists:
 
     def pair_off(self, given: Sequence[Grid]) -> Tokens:
         """Lets admitted events arrive, if keys and terms decide all. Gives their matches."""
+        (roles, seekers, waiters), keys = self._roles(given, seek=True), self._table.count
+        if keys - self._known < max(_MANY_KEYS, seekers // 8):
+            return self._tokens(*self._in_trees(given))
+        # The first columns are kept free for the pairs that the trees give.
+        first = self._size + waiters
+        pairs = np.empty((5, first + min(each.shape[1] for each in given)), np.int64)
+        rule = roles, self._shape.selection.spends_arrival
+        stop, *left = couple(given[0], given[1], self._known, keys, *rule, pairs, first)
+        rest = zip(given, map(rows_where, left), strict=True)
+        others = self._in_trees([events.take(columns, axis=1) for events, columns in rest])
+        if others.size:
+            last = first + int(pairs[_TIME, first:stop].searchsorted(others[_TIME, -1], "right"))
+            mixed = np.concatenate([pairs[:, first:last], others], axis=1)
+            order, first = order_by(list(mixed[_TIME : _TIME + 2])), first - others.shape[1]
+            pairs[:, first:last] = mixed if order is None else mixed.take(order, axis=1)
+        return self._tokens(*pairs[:, first:stop])
+
+    def _in_trees(self, given: Sequence[Grid]) -> Grid:
+        """The pairs as the kernel `pair_off` gives them. Each spends a waiter."""
         shape, (roles, seekers, waiters) = self._shape, self._roles(given, seek=True)
         self._nodes = with_room(self._nodes, self._size + waiters + 2)
         every, spends = not arrival_mark(shape.selection), shape.selection.spends_arrival
         pairs = np.empty((5, self._size + waiters if every else seekers), np.int64)
         lists, rule = (self._nodes, self.roots, self._size), (shape.near, every, spends)
         self._size, count = pair_off(*lists, given[0], given[1], roles, *rule, pairs)
-        return self._tokens(*pairs[:, :count])
+        return pairs[:, :count]
 
     def _roles(self, given: Sequence[Grid], seek: bool) -> tuple[int, int, int]:
         """A bit for each role that nodes have; and how many of these seek, and how many wait."""
@@ -202,6 +230,10 @@ class Lists:
 
         It works out each `ReachTerm` anew. Gives the nodes in stream order.
         """
+        # Where few keys have nodes, it is quicker to clear their roots than to make all anew.
+        clears = 8 * self._size < len(self.roots) < 8 * self._table.count
+        if clears:
+            self.roots[self.nodes[:, n.LIST]] = 0
         numbers = np.zeros(self._size, np.int64)
         numbers[kept] = new = np.arange(1, len(kept) + 1)
         trees, roles, rows, *moments = compact(self._nodes, kept, numbers, self._nodes)
@@ -226,7 +258,8 @@ class Lists:
                     if isinstance(term, ReachTerm):
                         self._nodes[own + 1, test] = term.values(events, {})[rows[own]]
         relabel(self.nodes, rows, codes)
-        self.roots = np.zeros((2 * self._table.count + 2, self.roots.shape[1]), np.int64)
+        if not clears:
+            self.roots = np.zeros((2 * self._table.count + 2, self.roots.shape[1]), np.int64)
         if self._revisable and (order := order_by(moments)) is not None:
             new, trees = new[order], trees[order]
         n.transplant(self.nodes, self.roots, new, trees)

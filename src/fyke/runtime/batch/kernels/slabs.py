@@ -176,3 +176,18 @@ def expand(firsts: Ints, stops: Ints) -> tuple[Ints, Ints]:
             owners[at], numbers[at] = each, number
             at += 1
     return owners, numbers
+
+
+@kernel
+def pass_sole(
+    times: Ints, ties: Ints, codes: Ints, at: Ints, offset: int, at_ties: Ints, later: bool
+) -> Ints:
+    """As `sweep`, where each code is the number of its only row, and the pool counts from 0."""
+    found = np.zeros(len(codes), np.int64)
+    for each in range(len(codes) if len(times) else 0):
+        row, time = np.uint64(max(codes[each], 0)), at[each] + offset
+        passed = times[row] < time
+        if times[row] == time and len(at_ties):
+            passed = ties[row] < at_ties[each] + later
+        found[each] = (codes[each] + passed) * (codes[each] >= 0)
+    return found
