@@ -317,3 +317,28 @@ def test_a_closed_session_takes_none(straight):
     assert straight
     with pytest.raises(fyke.UsageError, match="closed"):
         session.insert(Order(300, "a"))
+
+
+@pytest.mark.parametrize(
+    ("more", "is_straight"),
+    [({"note": [1]}, True), ({"COST": 1}, True), ({"Price": 1}, False), ({"@id": "x"}, False)],
+)
+def test_further_keys_keep_a_record_on_its_shortcut_unless_they_count(more, is_straight, straight):
+    rules = fyke.RuleSet()
+
+    @rules.event(time="ts", columns={"cost": "Price"})
+    @dataclass
+    class Sale:
+        ts: int
+        cost: int
+
+    @rules.rule
+    def sold(r: Rule, sale: Sale):
+        r.emit("Sold", cost=sale.cost)
+
+    records = [{"ts": n, "cost": 5, **more} for n in range(4)]
+    with rules.session(runtime="rete") as session:
+        for record in records:
+            session.insert(Sale, record)
+        assert [e.data for e in session.poll()] == [e.data for e in rules.run({Sale: records})]
+    assert bool(straight) == is_straight

@@ -1,4 +1,4 @@
-"""Compiles the commonest insertion: a record with exactly its type's fields, and no envelope.
+"""Compiles the commonest insertion: a record with all its type's fields, and no envelope.
 
 The code gives what the general path would. Wherever that is in doubt it returns None, having
 taken nothing, and the general path has the last word.
@@ -7,10 +7,12 @@ taken nothing, and the general path has the last word.
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta, timezone
+from functools import lru_cache, partial
 from typing import Any, NamedTuple, TypeAlias
 from zoneinfo import ZoneInfo
 
 from fyke.ingress.bookmarks import SESSION
+from fyke.ingress.catalogue import columns_for
 from fyke.ingress.forms import Form
 from fyke.ingress.instants import read_instant
 from fyke.ingress.lull import Lull
@@ -25,6 +27,7 @@ from fyke.runtime.rete.source import Source, tuple_of
 Shortcut: TypeAlias = Callable[[Any, int], Fact | None]
 """Takes a dict and its position."""
 
+_MOST_SHAPES = 256
 _ZONES = ZoneInfo, timezone
 _NO_OFFSET = timedelta(0)
 _DOUBTS = KeyError, AttributeError, OverflowError, Invalid
@@ -113,6 +116,13 @@ def _is_usual(form: Form) -> bool:
     )
 
 
+def _adds_nothing(kind: t.FactType, keys: tuple[Any, ...]) -> bool:
+    """Whether a record with these keys is read as one with only the type's fields."""
+    return all(type(key) is str and key[:1] != "@" for key in keys) and all(
+        columns_for(kind, each, keys)[:1] == [each.name] for each in kind.fields
+    )
+
+
 def _fact(source: Source, form: Form, values: list[str], end: str) -> str:
     parts = f"{source.bind(form.kind.name)}, id, {tuple_of(values)}, (end := {end}), end"
     return f"{source.bind(Fact)}({parts})"
@@ -126,7 +136,10 @@ def _reading(source: Source, form: Form, of_objects: bool) -> Iterator[list[str]
         if of_objects:
             values = [source.let(source.attribute("record", each.name)) for each in fields]
         else:
-            source.line(f"if len(record) != {len(fields)} or type(record) is not dict: return None")
+            source.line("if type(record) is not dict: return None")
+            adds_nothing = source.bind(lru_cache(_MOST_SHAPES)(partial(_adds_nothing, form.kind)))
+            differs = f"len(record) != {len(fields)} and not {adds_nothing}(tuple(record))"
+            source.line(f"if {differs}: return None")
             values = [source.let(f"record[{source.bind(each.name)}]") for each in fields]
         yield values
     source.line(f"except {source.bind(_DOUBTS)}: return None")
