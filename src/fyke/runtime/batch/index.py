@@ -151,11 +151,13 @@ class Index:
         self, codes: Ints, rows: Moments, lows: Sequence[Border], highs: Sequence[Border]
     ) -> Ranges:
         """If it `is_unique`: each code's row, where that lies between the borders."""
-        firsts, stops = (
-            [slabs.pass_sole(*rows, codes, *each) for each in borders] for borders in (lows, highs)
-        )
-        first = reduce(np.maximum, firsts) if firsts else np.maximum(codes, 0)
-        return Ranges(None, first, np.maximum(first, reduce(np.minimum, stops)))
+
+        def passed(border: Border) -> Ints:
+            time, offset, tie, included = border
+            return slabs.pass_sole(rows.time, rows.tie, codes, time, offset, tie, included)
+
+        first = reduce(np.maximum, map(passed, lows)) if lows else np.maximum(codes, 0)
+        return Ranges(None, first, np.maximum(first, reduce(np.minimum, map(passed, highs))))
 
     def swept(
         self, codes: Ints, rows: Moments, lows: Sequence[Border], highs: Sequence[Border]

@@ -71,8 +71,8 @@ class Weave:
         ]
         columns = np.array(own)
         columns[:, weaving.BOUNDS] -= self._skipped
-        bounds, *strings = weaving.weave_lists(columns, self._which, self._order, *room)
-        buffers, texts = [None, pa.py_buffer(bounds)], Packed(*strings).to_arrow(kind.value_type)
+        bounds, ends, data = weaving.weave_lists(columns, self._which, self._order, *room)
+        buffers, texts = [None, pa.py_buffer(bounds)], Packed(ends, data).to_arrow(kind.value_type)
         return pa.Array.from_buffers(kind, len(self._order), buffers, children=[texts])
 
 
