@@ -37,7 +37,7 @@ from fyke.runtime.batch.moments import Moments, order_by
 from fyke.runtime.batch.store import with_room
 from fyke.runtime.batch.tokens import Tokens, tokens_of
 
-_MANY_KEYS = 64
+_MANY_KEYS = 512
 """With fewer new keys, it does not pay to look for couples first."""
 _TIME = n.TIME - n.ROLE
 """In a grid of pairs, the row of the seekers' times. Their ties are next."""
