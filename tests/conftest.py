@@ -16,6 +16,10 @@ def is_quick(config):
     return not FULL and config.args_source != pytest.Config.ArgsSource.ARGS
 
 
+def pytest_configure():
+    gc.set_threshold(20_000)
+
+
 def pytest_ignore_collect(collection_path, config):
     if is_quick(config) and collection_path in map(Path(__file__).parent.joinpath, OUTSIDE_SUITES):
         return True

@@ -9,10 +9,12 @@ from pathlib import Path
 
 import pytest
 
+from tests.effort import FULL
+
 ROOT = Path(__file__).parents[2]
 FYKE = Path(sys.executable).with_name("fyke")
 
-on_both_runtimes = pytest.mark.parametrize("runtime", ["rete", "batch"])
+on_both_runtimes = pytest.mark.parametrize("runtime", ["rete", "batch"] if FULL else ["rete"])
 
 
 def real_data(name):

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import httpx
 
+from tests.effort import FULL
 from tests.server.conftest import FRAUD, PATIENCE, draft, eventually, payment
 
 BLOCKING = """
@@ -52,7 +53,7 @@ def test_every_acknowledged_event_survives_kill_9(serve, tmp_path):
                 server.post(*(each | {"card": str(each["ts"])} for each in records))
                 acknowledged.extend(str(each["ts"]) for each in records)
 
-    for _ in range(3):
+    for _ in range(3 if FULL else 1):
         server, before = serve(*words, "--max-delay", "20ms"), len(acknowledged)
         assert server.lines()[: len(shown)] == shown
         with ThreadPoolExecutor(1) as pool:

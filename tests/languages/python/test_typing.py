@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -43,9 +44,10 @@ def test_mypy_sees_the_users_classes_and_passes_the_examples(tmp_path):
     shutil.copy(manual.__file__, tmp_path)
     for example in ROOT.glob("examples/*/*.py"):
         (tmp_path / f"{example.parent.name}_{example.name}").write_text(example.read_text())
-    command = [sys.executable, "-m", "mypy", "--follow-imports=silent", "--no-error-summary"]
+    command = [sys.executable, "-m", "mypy", "--no-error-summary"]
+    settings = os.environ | {"MYPYPATH": "src"}  # As in `make lint`, whose cache then serves.
     done = subprocess.run(
-        [*command, *tmp_path.glob("*.py")], cwd=ROOT, capture_output=True, text=True
+        [*command, *tmp_path.glob("*.py")], cwd=ROOT, env=settings, capture_output=True, text=True
     )
     [error] = done.stdout.splitlines()
     assert '"Sale" has no attribute "prize"' in error

@@ -109,17 +109,17 @@ def run(rules, table, **options):
     )
 
 
-def python_calls(rules, table):
+def python_calls(rules, table, **options):
     calls = 0
 
     def count(frame, event, argument):
         nonlocal calls
         calls += event in ("call", "c_call")
 
-    run(rules, table)
+    run(rules, table, **options)
     sys.setprofile(count)
     try:
-        assert len(run(rules, table)) > len(table) // 20
+        assert len(run(rules, table, **options)) > len(table) // 20
     finally:
         sys.setprofile(None)
     return calls
@@ -144,7 +144,8 @@ def test_a_thousand_filters_are_evaluated_as_one():
         return rules
 
     def calls_per_batch(rules):
-        return python_calls(rules, sales(3 * 65_536)) - python_calls(rules, sales(65_536))
+        three, one = (python_calls(rules, sales(n * 65_536), batch_size=65_536) for n in (3, 1))
+        return three - one
 
     assert calls_per_batch(limits(1_000)) < 1.5 * calls_per_batch(limits(20))
 

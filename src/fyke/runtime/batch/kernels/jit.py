@@ -17,6 +17,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from fyke.columns.arrays import Ints, Mask
+from fyke.model.garbage import CollectorPause
 from fyke.runtime.batch.kernels.stamps import stamp_of
 
 Bytes: TypeAlias = NDArray[np.uint8]
@@ -81,7 +82,8 @@ def kernel(function: _Function) -> _Function:
 def _compiled(function: Callable[..., Any]) -> Any:
     parameters = inspect.signature(function).parameters.values()
     start, dispatcher = time.thread_time(), _dispatcher(function)
-    dispatcher.compile(tuple(_TYPES[each.annotation] for each in parameters))
+    with CollectorPause():
+        dispatcher.compile(tuple(_TYPES[each.annotation] for each in parameters))
     dispatcher.disable_compile()
     _SECONDS.append(time.thread_time() - start)
     return dispatcher

@@ -3,8 +3,10 @@
 import math
 import re
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from types import CodeType, FunctionType
 from typing import Any
+from warnings import catch_warnings
 
 from fyke.languages.drl.java.values.exceptions import failure
 
@@ -81,4 +83,7 @@ class Unit:
         return FunctionType(self._shapes[shape], self._namespace, argdefs=tuple(values))
 
     def run(self, source: str) -> None:
-        exec(compile(source, "<rule>", "exec"), self._namespace)
+        with ExitStack() as stack:
+            if "finally:" in source:  # Java may jump out of one, which Python 3.14 warns of.
+                stack.enter_context(catch_warnings(action="ignore", category=SyntaxWarning))
+            exec(compile(source, "<rule>", "exec"), self._namespace)
