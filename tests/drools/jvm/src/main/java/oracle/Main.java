@@ -28,12 +28,16 @@ public final class Main {
         System.setErr(new PrintStream(OutputStream.nullOutputStream()));
         List<Callable<Path>> jobs = new ArrayList<>();
         for (String file : files) {
-            jobs.add(() -> answer(Path.of(file).toAbsolutePath()));
+            jobs.add(() -> answer(Path.of(file).toAbsolutePath(), false));
         }
         var pool = Executors.newFixedThreadPool(Runtime.getRuntime().availableProcessors());
         try {
+            // Drools' compilers share a parser, and now and then two of them spoil each other's
+            // work. So a refusal counts only if it comes again while nothing else runs.
             for (Future<Path> job : pool.invokeAll(jobs)) {
-                job.get();
+                if (job.get() != null) {
+                    answer(job.get(), true);
+                }
             }
         } finally {
             System.setErr(errors);
@@ -41,12 +45,16 @@ public final class Main {
         }
     }
 
-    private static Path answer(Path file) throws Exception {
+    /** Gives the file back if its job is to be tried again, alone. */
+    private static Path answer(Path file, boolean alone) throws Exception {
         JsonNode job = Values.JSON.readTree(file.toFile());
         Object answer;
         try (Rules rules = new Rules(job)) {
             answer = new Replay(rules, job).run();
         } catch (Rules.Refused refusal) {
+            if (!alone) {
+                return file;
+            }
             answer = Map.of("refused", refusal.getMessage());
         } catch (ReflectiveOperationException | RuntimeException | LinkageError mistake) {
             answer = Map.of("broken", Replay.describe(mistake));
@@ -55,6 +63,7 @@ public final class Main {
         Path draft = Files.createTempFile(file.getParent(), null, null);
         Values.JSON.writeValue(draft.toFile(), answer);
         Path target = file.resolveSibling(file.getFileName().toString().replace(".job", ".json"));
-        return Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
+        Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
+        return null;
     }
 }
