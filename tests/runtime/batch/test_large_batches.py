@@ -1,7 +1,9 @@
 """The short cuts that large batches take, against the general ways, at sizes a test can afford."""
 
 from contextlib import ExitStack
+from concurrent.futures import ThreadPoolExecutor
 from random import Random
+from threading import Barrier
 from unittest.mock import patch
 
 import numpy as np
@@ -115,6 +117,21 @@ def test_the_tail_of_a_store_has_its_newest_rows_whether_or_not_they_were_read()
         first = max(len(held) - rng.randrange(8), 0)
         assert Tail(store, first).gather("text", None).values.to_pylist() == held[first:]
     assert store.gather("text", None).values.to_pylist() == held
+
+
+def test_threads_that_read_a_store_at_once_all_see_its_newest_rows():
+    store, held, start = Store(defers=True), [], Barrier(3)
+
+    def read(rows):
+        start.wait()
+        return store.gather("text", rows).values.to_pylist()
+
+    with ThreadPoolExecutor(3) as pool:
+        for turn in range(300):
+            held += (texts := [None, f"t{turn}"])
+            store.append(2, {"text": Column(pa.array(texts, pa.large_string()))})
+            rows = np.array([0, len(held) - 1])
+            assert list(pool.map(read, [rows] * 3)) == [texts] * 3
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -1,6 +1,11 @@
-"""A table that grows at its end, at a cost that depends on the new rows alone."""
+"""A table that grows at its end, at a cost that depends on the new rows alone.
+
+One thread changes it; between changes any number may read it. A read may have work to catch up on,
+which it does under a lock, and marks as done only once it is.
+"""
 
 from collections.abc import Mapping, Sequence
+from threading import Lock
 from typing import Any, TypeVar
 
 import numpy as np
@@ -55,8 +60,9 @@ class _Strings:
 
 class Store:
     def __init__(self, room: int = 0, defers: bool = False) -> None:
-        """It is expected to grow to `room` rows. One that `defers` is for one thread to read."""
+        """It is expected to grow to `room` rows. One that `defers` copies no text until it must."""
         self.size, self._room, self._defers = 0, room, defers
+        self._catching_up = Lock()
         self.labels: Sequence[str] = ()
         self._flat: dict[str, NDArray[Any]] = {}
         self._filled: dict[str, int] = {}
@@ -73,7 +79,7 @@ class Store:
         first, self.size = self.size, self.size + size
         for name, column in columns.items():
             if name in self._owed:
-                self._append(name, *self._owed.pop(name))
+                self._settle(name)
             if column is not None and column.is_flat:
                 self._set_until(first, name, column.values.dtype)[first:] = column.values
                 if column.valid is not None:
@@ -84,6 +90,12 @@ class Store:
                 self._append(name, first, column.values)
             elif name in self._chunks:
                 self._append(name, first, pa.nulls(size, self._chunks[name][0].type))
+
+    def _settle(self, name: str) -> None:
+        with self._catching_up:
+            if name in self._owed:
+                self._append(name, *self._owed[name])
+                del self._owed[name]
 
     def _append(self, name: str, first: int, array: Array) -> None:
         if array.null_count or array.type not in STRINGS:
@@ -107,7 +119,7 @@ class Store:
                 self._flat[name] = array[rows]
             self._filled[name] = first + len(rows)
         for name in list(self._owed):
-            self._append(name, *self._owed.pop(name))
+            self._settle(name)
         self._strings = {}
         for name, chunks in self._chunks.items():
             tail, kept, left = _take(chunks, rows), [], first
@@ -122,7 +134,8 @@ class Store:
         """A NumPy column, which can be written to until the next `append`. It starts as zeros."""
         if self._filled.get(name) == self.size:
             return self._flat[name][: self.size]
-        return self._set_until(self.size, name, dtype)
+        with self._catching_up:
+            return self._set_until(self.size, name, dtype)
 
     def _set_until(self, row: int, name: str, dtype: Any) -> NDArray[Any]:
         """The column. The caller must set its rows from `row` on."""
@@ -141,16 +154,16 @@ class Store:
             nulls = self.gather(name + _NULLS, rows) if name + _NULLS in self._flat else None
             return Column(values, None if nulls is None else ~nulls.values)
         if name in self._owed:
-            self._append(name, *self._owed.pop(name))
+            self._settle(name)
         if (chunks := self._chunks.get(name)) is not None:
             return Column(pa.concat_arrays(chunks) if rows is None else _take(chunks, rows))
         return self.gather(TIME, rows) if name == START and self.only_points else None
 
     def since(self, first: int, name: str) -> Column | None:
         """The rows from `first` on, mostly with no copy."""
-        if name in self._owed and first >= (owed := self._owed[name])[0]:
+        if (owed := self._owed.get(name)) and first >= owed[0]:
             return Column(owed[1].slice(first - owed[0]))
-        if name in self._owed or name in self._chunks:
+        if owed or name in self._chunks:
             return self.gather(name, np.arange(first, self.size))
         if (whole := self.gather(name, None)) is None:
             return None
