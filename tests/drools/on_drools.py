@@ -23,6 +23,8 @@ JVM_OPTIONS = (
     "-Duser.country=US",
     "-Dfile.encoding=UTF-8",
     "-Ddrools.dialect.java.compiler=ECLIPSE",
+    "-Ddrools.parallelRulesBuildThreshold=-1",
+    "-Ddrools.parallelLambdaExternalization=false",
 )
 
 

@@ -22,8 +22,7 @@ final class Recorder extends DefaultAgendaEventListener implements RuleRuntimeEv
     /** {@code single}: the rule is one pattern, so the order of its matches is specified. */
     record Firing(String rule, int salience, boolean single, List<String> printed, List<Object> added) {}
 
-    static final ThreadLocal<ByteArrayOutputStream> PRINTED =
-            ThreadLocal.withInitial(ByteArrayOutputStream::new);
+    static final ByteArrayOutputStream PRINTED = new ByteArrayOutputStream();
 
     final List<Firing> firings = new ArrayList<>();
     final List<Object> withdrawn = new ArrayList<>();
@@ -39,12 +38,12 @@ final class Recorder extends DefaultAgendaEventListener implements RuleRuntimeEv
         current = new Firing(
                 rule.getName(), event.getMatch().getSalience(), single, new ArrayList<>(), new ArrayList<>());
         firings.add(current);
-        PRINTED.get().reset();
+        PRINTED.reset();
     }
 
     @Override
     public void afterMatchFired(AfterMatchFiredEvent event) {
-        PRINTED.get().toString(StandardCharsets.UTF_8).lines().forEach(current.printed()::add);
+        PRINTED.toString(StandardCharsets.UTF_8).lines().forEach(current.printed()::add);
         current = null;
     }
 
