@@ -9,16 +9,8 @@ import pyarrow as pa
 from fyke.columns.arrays import Array, Ints
 from fyke.columns.buffers import bitmap
 from fyke.io.dialect import Dialect
-from fyke.runtime.batch.kernels.jit import (
-    Bytes,
-    Grid,
-    IntsOut,
-    kernel,
-    load_word,
-    lowest_bit,
-    part,
-    store_word,
-)
+from fyke.runtime.batch.kernels.intrinsics import load_word, lowest_bit, store_word
+from fyke.runtime.batch.kernels.jit import Bytes, Grid, IntsOut, kernel, part
 
 _FEED, _RETURN, _TAB, _SPACE, _QUOTE, _GUARD = b"\n\r\t \"'"
 _ONES, _TOPS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)

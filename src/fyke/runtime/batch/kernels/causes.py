@@ -4,7 +4,8 @@ import numpy as np
 
 from fyke.columns.arrays import Ints
 from fyke.runtime.batch.kernels.addresses import byte_at, copy, set_word, start_of, word_at
-from fyke.runtime.batch.kernels.jit import Bytes, Grid, kernel, lowest_bit, part
+from fyke.runtime.batch.kernels.intrinsics import lowest_bit
+from fyke.runtime.batch.kernels.jit import Bytes, Grid, kernel, part
 
 VALID, BOUNDS, TIME, TIE, OFFSETS, DATA = range(6)
 """The addresses of one variable's causes. With no bounds, each firing has one; else a list."""

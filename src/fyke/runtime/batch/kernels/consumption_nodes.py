@@ -19,7 +19,8 @@ from fyke.runtime.batch.kernels.consumption_trees import (
     WAITING,
     WAITS,
 )
-from fyke.runtime.batch.kernels.jit import Grid, kernel, part, prefetch
+from fyke.runtime.batch.kernels.intrinsics import prefetch
+from fyke.runtime.batch.kernels.jit import Grid, kernel, part
 
 KEY, HELD, DOUBT, END = range(4)
 """The code of its key, its row among the facts of its side, whether it is unsure, and its time."""

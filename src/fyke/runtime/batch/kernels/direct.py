@@ -7,15 +7,8 @@ nearly in order, as serial numbers do, then touch memory nearly in order too.
 import numpy as np
 
 from fyke.columns.arrays import Ints, Mask
-from fyke.runtime.batch.kernels.jit import (
-    Bytes,
-    HalvesOut,
-    IntsOut,
-    kernel,
-    load_word,
-    lowest_bit,
-    part,
-)
+from fyke.runtime.batch.kernels.intrinsics import load_word, lowest_bit
+from fyke.runtime.batch.kernels.jit import Bytes, HalvesOut, IntsOut, kernel, part
 
 
 @part

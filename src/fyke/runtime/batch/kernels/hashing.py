@@ -12,20 +12,14 @@ its bytes.
 import numpy as np
 
 from fyke.columns.arrays import Ints, Mask
-from fyke.runtime.batch.kernels.jit import (
-    Bytes,
-    BytesOut,
-    Grid,
-    HalvesOut,
-    IntsOut,
+from fyke.runtime.batch.kernels.intrinsics import (
     copy_bytes,
-    kernel,
     load_word,
     lowest_bit,
-    part,
     prefetch,
     store_word,
 )
+from fyke.runtime.batch.kernels.jit import Bytes, BytesOut, Grid, HalvesOut, IntsOut, kernel, part
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _ONES = np.uint64(0x0101010101010101)

@@ -8,7 +8,8 @@ from numba import types
 from numba.extending import intrinsic
 
 from fyke.columns.arrays import Ints, Mask
-from fyke.runtime.batch.kernels.jit import kernel, lowest_bit
+from fyke.runtime.batch.kernels.intrinsics import lowest_bit
+from fyke.runtime.batch.kernels.jit import kernel
 
 _WORD = 64
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from fyke.columns.arrays import Ints, Mask
-from fyke.runtime.batch.kernels.jit import SPAN, count_below, kernel, part
+from fyke.runtime.batch.kernels.intrinsics import SPAN, count_below
+from fyke.runtime.batch.kernels.jit import kernel, part
 
 _FIRST = -(2**63)
 _TOGETHER = 64

@@ -4,7 +4,8 @@ import numpy as np
 
 from fyke.columns.arrays import Ints
 from fyke.runtime.batch.kernels.hashing import digest, mixed, words_of
-from fyke.runtime.batch.kernels.jit import Bytes, kernel, load_word, part
+from fyke.runtime.batch.kernels.intrinsics import load_word
+from fyke.runtime.batch.kernels.jit import Bytes, kernel, part
 
 _FACTORS = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
 

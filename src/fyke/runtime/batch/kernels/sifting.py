@@ -3,7 +3,8 @@
 import numpy as np
 
 from fyke.columns.arrays import Ints, Mask
-from fyke.runtime.batch.kernels.jit import IntsOut, kernel, prefetch
+from fyke.runtime.batch.kernels.intrinsics import prefetch
+from fyke.runtime.batch.kernels.jit import IntsOut, kernel
 
 LESS, EQUAL, GREATER = 1, 2, 4
 _AHEAD = 48

@@ -7,7 +7,8 @@ full slab moves to the end of the pool.
 import numpy as np
 
 from fyke.columns.arrays import Ints
-from fyke.runtime.batch.kernels.jit import SPAN, Grid, IntsOut, count_below, kernel, part, prefetch
+from fyke.runtime.batch.kernels.intrinsics import SPAN, count_below, prefetch
+from fyke.runtime.batch.kernels.jit import Grid, IntsOut, kernel, part
 
 _AHEAD = 16
 _LOW = (1 << 32) - 1

@@ -3,12 +3,8 @@
 import numpy as np
 
 from fyke.columns.arrays import Ints, Mask
-from fyke.runtime.batch.kernels.jit import (
-    Bytes,
-    copy_bytes,
-    kernel,
-    load_word,
-)
+from fyke.runtime.batch.kernels.intrinsics import copy_bytes, load_word
+from fyke.runtime.batch.kernels.jit import Bytes, kernel
 
 ANYWHERE, AT_START, AT_END = range(3)
 
