@@ -40,7 +40,9 @@ def assert_same(results, wanted):
         wanted.stats(), runtime="", seconds=0
     )
     rejects = [tuple(row[:4]) for row in results.rejects.collect()] if wanted.rejects else []
-    assert sorted(rejects) == sorted(each[:4] for each in wanted.rejects)
+    assert sorted(rejects) == sorted(
+        (e.reason, e.message, e.source, e.position) for e in wanted.rejects
+    )
 
 
 def test_records_ids_order_and_rejects_are_those_of_one_machine(spark, tmp_path, caplog):

@@ -1,6 +1,7 @@
 """The command on a cluster's storage, here `file://`, and the benchmarks that run on Spark."""
 
 import json
+from dataclasses import asdict
 
 import pytest
 
@@ -46,7 +47,7 @@ def test_executors_read_and_write(spark, tmp_path, capfd):
     alone = fyke.load(FRAUD).run({"Payment": rows})
     [change], [reject], [line] = alone, alone.rejects, lines_in(out)
     assert (line["@id"], line["card"]) == (change.id, 'c "7"')
-    assert lines_in(rejects) == [reject._asdict()]
+    assert lines_in(rejects) == [asdict(reject)]
 
     assert run(*words) == 2
     assert "does not exist yet" in capfd.readouterr().err

@@ -85,7 +85,7 @@ class Scripted:
         self._play.sleep(0 if messages else timeout)
         idle = not is_away and stop == len(self.logs[partition])
         positions = [self.step * at for at in range(first, stop)]
-        return Delivery(messages, positions, idle, idle and self.ended)
+        return Delivery(messages, positions, idle=idle, ended=idle and self.ended)
 
     def acknowledge(self, positions):
         self.acknowledged = positions

@@ -1,6 +1,7 @@
 import json
 import os
 import random
+from dataclasses import astuple, replace
 from threading import Thread
 from unittest.mock import patch
 
@@ -90,7 +91,7 @@ def test_a_session_s_records_need_tokens_too(tokens):
 )
 def test_what_is_named_a_token_is_in_no_reject(tmp_path, line):
     [reject] = both(RULES, lines(tmp_path, [{"ts": 0}, line])).rejects
-    assert "hush" not in repr(reject[:2] + reject[3:])
+    assert "hush" not in repr(replace(reject, source=""))
 
 
 def test_a_valid_token_is_hidden_wherever_it_strays(tmp_path, tokens):
@@ -176,7 +177,7 @@ def test_rules_can_read_rejects_as_events(tmp_path, options):
     outcome = both(program(TICK, REJECT), lines(tmp_path, records), **options)
     order = [(fact.type, fact.end // SECOND) for fact in outcome.facts]
     assert order == [("Reject", 5), ("Tick", 5), ("Tick", 9), ("Reject", 9), ("Tick", 20)]
-    assert outcome.facts[0].values == (*outcome.rejects[0][:4], '{"ts": "soon"}')
+    assert outcome.facts[0].values == (*astuple(outcome.rejects[0])[:4], '{"ts": "soon"}')
     assert outcome.facts[3].values[4] == "{broken"
 
 

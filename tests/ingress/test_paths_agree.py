@@ -255,7 +255,9 @@ def test_arrow_tables_read_as_their_rows_do(data, size, options):
     rows = run(RULES, Source(table.to_pylist(), "Full"), **options)
     arrow = both(RULES, Source(table, "Full"), **options)
     assert arrow.essence()[::2] == rows.essence()[::2]
-    assert [each[::3] for each in arrow.rejects] == [each[::3] for each in rows.rejects]
+    assert [(e.reason, e.position) for e in arrow.rejects] == [
+        (e.reason, e.position) for e in rows.rejects
+    ]
 
 
 @pytest.mark.parametrize("odd", ["lots", "1.2.3", "-", "1e3", "1,500", "2026-02-30 10:00:00"])

@@ -1,6 +1,6 @@
 """Sessions that are stopped and resumed."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import pytest
 
@@ -45,7 +45,7 @@ def test_what_was_not_polled_is_polled_once_after_a_restart(tmp_path, runtime):
         got = session.poll()
     assert list(got) == list(wanted)
     assert got.table("Low") == wanted.table("Low")
-    assert [each[:4] for each in got.rejects] == [each[:4] for each in wanted.rejects]
+    assert [astuple(e)[:4] for e in got.rejects] == [astuple(e)[:4] for e in wanted.rejects]
     assert got.rejects[0].record == {"ts": "soon", "ref": "{1, 2}"}
     with rules.session(state=tmp_path) as session:
         assert not session.poll()

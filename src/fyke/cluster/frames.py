@@ -15,7 +15,7 @@ from fyke.io.writers.layout import ENVELOPE, common_type
 from fyke.io.writers.loose_json import loose_json
 from fyke.io.writers.shown import recast
 from fyke.model import types as t
-from fyke.model.rejects import Reject
+from fyke.model.rejects import REJECT, Reject, as_mapping
 from fyke.model.types import Type
 
 CHANGES_SCHEMA = (
@@ -67,12 +67,12 @@ def change_rows(block: Block) -> Any:
 
 def reject_rows(rejects: Iterable[Reject]) -> Any:
     """A batch in `REJECTS_SCHEMA`."""
-    rows = [each._replace(record=loose_json(each.record)) for each in rejects]
+    rows = [as_mapping(each) | {"record": loose_json(each.record)} for each in rejects]
     columns = {}
-    for number, name in enumerate(Reject._fields):
+    for name in (each.name for each in REJECT.fields):
         if name == "position":
-            columns[name] = pa.array([each.position for each in rows], pa.int64())
+            columns[name] = pa.array([each[name] for each in rows], pa.int64())
         else:
-            texts = [str(each[number]).encode(errors="replace") for each in rows]
+            texts = [str(each[name]).encode(errors="replace") for each in rows]
             columns[name] = pa.array(texts, pa.string())
     return pa.record_batch(columns)

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime
 
 from fyke.ingress.rejects import SHOWN
@@ -36,7 +37,7 @@ class Redaction:
             message = _CUT_SHORT.sub(HIDDEN, message)
         elif message is reject.message:
             return reject
-        return reject._replace(message=message, record=record)
+        return replace(reject, message=message, record=record)
 
     @contextmanager
     def of_errors(self) -> Iterator[None]:

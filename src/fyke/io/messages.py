@@ -115,9 +115,8 @@ class PartitionTap(Tap):
         self.reader = MessageReader(wanted)
 
     def draw(self, limit: int, timeout: float) -> Drawn:
-        messages, positions, idle, ended, passed = self._receiver.receive(
-            self._partition, limit, timeout
-        )
-        if not messages:
-            return Drawn(None, idle, ended, passed)
-        return Drawn(self.reader.parse(messages, positions), idle, ended, int(positions[-1]))
+        got = self._receiver.receive(self._partition, limit, timeout)
+        if not got.messages:
+            return Drawn(None, got.idle, got.ended, got.passed)
+        records = self.reader.parse(got.messages, got.positions)
+        return Drawn(records, got.idle, got.ended, int(got.positions[-1]))

@@ -1,11 +1,13 @@
 """A record that was turned away, and the built-in event type through which rules see one."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from fyke.model.types import INT, STRING, FactType, Field, Timing
 
 
-class Reject(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Reject:
     """A record that was turned away. As the type of a rule's parameter, an event for each one."""
 
     reason: str
@@ -17,6 +19,11 @@ class Reject(NamedTuple):
     record: Any
     """As it arrived, less any token: a mapping, or the text if it could not be parsed. Its values
     can be any Python objects. In a rule, it is JSON text."""
+
+
+def as_mapping(reject: Reject) -> dict[str, Any]:
+    """Its fields by name. Unlike `dataclasses.asdict`, this does not copy the record."""
+    return {name: getattr(reject, name) for name in Reject.__slots__}
 
 
 REJECT = FactType(

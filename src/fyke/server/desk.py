@@ -24,6 +24,7 @@ from fyke.io.sinks.rejects import reject_lines
 from fyke.io.writers import Changes
 from fyke.io.writers.jsonl import JsonLinesWriter
 from fyke.model.errors import RunError
+from fyke.model.rejects import as_mapping
 from fyke.server.journal import Journal
 from fyke.server.problems import Refusal, overloaded
 from fyke.server.schemas import Health
@@ -220,7 +221,7 @@ STOPPING = Health(status="stopping", detail="the server is stopping; try again o
 
 def reject_line(reject: Reject) -> bytes:
     """A huge record is cut short, or one would push all the others out."""
-    return reject_lines([reject._asdict()], _LONGEST_REJECT)[0]
+    return reject_lines([as_mapping(reject)], _LONGEST_REJECT)[0]
 
 
 class _Observer:

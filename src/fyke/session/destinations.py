@@ -16,6 +16,7 @@ from fyke.io.transports import scheme_of, shown
 from fyke.io.transports.urls import WEBHOOKS
 from fyke.io.writers import Changes, check_sink, check_writable
 from fyke.model.errors import UsageError
+from fyke.model.rejects import as_mapping
 from fyke.model.types import FactType
 from fyke.store import open_database
 from fyke.store.checkpoints import Parts, StateDirectory
@@ -76,7 +77,7 @@ class Destinations:
         if not self._has_rejects:
             self._unwritten(reject)
             return
-        self._waiting.append(reject._asdict())
+        self._waiting.append(as_mapping(reject))
         if len(self._waiting) >= _MOST_REJECTS:
             self._write_rejects()
 

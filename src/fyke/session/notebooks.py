@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from fyke.io.writers.terminal import printable
 from fyke.model.prose import counted
-from fyke.model.rejects import Reject
+from fyke.model.rejects import Reject, as_mapping
 
 if TYPE_CHECKING:
     import pyarrow
@@ -22,8 +22,8 @@ def html_of(
     if rest := names[_MOST_TYPES:]:
         parts.append(f"<p>and {counted(len(rest), 'other type')}</p>")
     if rejects:
-        title = counted(len(rejects), "reject")
-        parts.append(_table(title, Reject._fields, rejects[:_MOST_ROWS], len(rejects)))
+        title, rows = counted(len(rejects), "reject"), [*map(as_mapping, rejects[:_MOST_ROWS])]
+        parts.append(_table(title, rows[0], (each.values() for each in rows), len(rejects)))
     return "\n".join(parts if names else ["<p>no results</p>", *parts])
 
 

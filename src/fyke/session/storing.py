@@ -10,7 +10,7 @@ from dataclasses import replace
 from fyke.ingress import Reject, Steps
 from fyke.ingress.catalogue import ANY_TYPE, Catalogue
 from fyke.io.writers import Changes
-from fyke.model.rejects import REJECT
+from fyke.model.rejects import REJECT, as_mapping
 from fyke.model.rules import Program
 from fyke.model.steps import Step
 from fyke.session.destinations import part_of, resumption_of
@@ -53,7 +53,7 @@ class Storing:
         self._sink.write(changes)
 
     def reject(self, reject: Reject) -> None:
-        self._sink.write_rejects([reject._asdict()])
+        self._sink.write_rejects([as_mapping(reject)])
 
     def flush(self) -> None:
         self._sink.flush()

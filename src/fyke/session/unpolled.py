@@ -10,6 +10,7 @@ import pyarrow as pa
 from fyke.columns.blocks import Block, Blocks, Origins
 from fyke.ingress import Reject
 from fyke.io.writers import Changes
+from fyke.model.rejects import as_mapping
 from fyke.runtime.snapshots.stored import from_ipc, to_ipc, type_from, type_json
 from fyke.session.results import in_columns
 from fyke.store.checkpoints import Parts
@@ -32,7 +33,7 @@ def as_parts(changes: Sequence[Changes], rejects: Iterable[Reject]) -> dict[str,
 
     index = {
         "changes": [list(map(stored, each.blocks)) for each in in_columns(changes)],
-        "rejects": [each._replace(record=_as_json(each.record))._asdict() for each in rejects],
+        "rejects": [as_mapping(each) | {"record": _as_json(each.record)} for each in rejects],
     }
     return {_INDEX: json.dumps(index).encode(), **parts}
 

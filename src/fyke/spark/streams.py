@@ -25,6 +25,7 @@ from fyke.ingress.catalogue import Catalogue, check_header
 from fyke.io.sinks.rejects import reject_lines
 from fyke.io.writers.layout import field_types
 from fyke.model.errors import UsageError
+from fyke.model.rejects import as_mapping
 from fyke.model.times import parse_duration
 from fyke.model.types import ANY, STRING
 from fyke.session.options import Options
@@ -169,14 +170,14 @@ def _change_messages(changes: Any) -> Iterator[Any]:
 
 
 def _reject_messages(rejects: list[Reject]) -> Iterator[Any]:
-    lines = reject_lines([each._asdict() for each in rejects])
+    lines = reject_lines([as_mapping(each) for each in rejects])
     yield pa.record_batch([[None] * len(lines), lines, [True] * len(lines)], _MESSAGES)
 
 
 def _unread(rejects: list[Reject]) -> Iterable[Any]:
-    reason, message, source, position, _ = rejects[0]
+    first = rejects[0]
     _log.warning(
         "%d rejected, which `messages` and `rejects` would keep; the first: %s:%d: %s: %s",
-        *(len(rejects), source, position, reason, message),
+        *(len(rejects), first.source, first.position, first.reason, first.message),
     )
     return ()

@@ -87,7 +87,9 @@ def _run(given: Namespace, stdout: BinaryIO, stack: ExitStack) -> int:
         raise UsageError(f"{files[0]} needs a --state on this machine; write to a folder/ instead")
 
     def tell(totals: "Totals") -> None:
-        for each in () if given.rejects else sorted(totals.rejects, key=lambda e: e[2:4]):
+        for each in (
+            () if given.rejects else sorted(totals.rejects, key=lambda e: (e.source, e.position))
+        ):
             notices.reject(each)
 
     delivery = Delivery(setup, sinks, state, lambda: interrupts.have_come, tell)

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from io import BytesIO
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from fyke.ingress import Counts, Reject
 from fyke.io.sinks.rejects import reject_lines
 from fyke.io.writers import Changes
 from fyke.io.writers.jsonl import JsonLinesWriter
+from fyke.model.rejects import as_mapping
 from fyke.session.stats import Tally
 
 GATES = 0
@@ -54,7 +55,7 @@ class Totals:
         for what, numbers in other["counts"].items():
             self.count(what, numbers)
         self.note_timer(other["last_timer"])
-        self.rejects += (Reject(*each) for each in other["rejects"])
+        self.rejects += (Reject(**each) for each in other["rejects"])
 
     def note_timer(self, last: int | None) -> None:
         if last is not None and (self.last_timer is None or last > self.last_timer):
@@ -91,13 +92,13 @@ class Outbox:
             totals.count("rejected", Counter(each.reason for each in self.rejects))
             for what in ("read", "skipped", "skipped_lines", "redelivered"):
                 totals.count(what, getattr(counts, what))
-            totals.rejects = [each._replace(record=None) for each in self.rejects[:SHOWN]]
+            totals.rejects = [replace(each, record=None) for each in self.rejects[:SHOWN]]
             self.letters.append(Letter(TOTALS, self._group, json.dumps(asdict(totals)).encode()))
         return self.letters
 
     def _write_rejects(self, rejects: Sequence[Reject]) -> None:
         if rejects and self._as_lines:
-            lines = reject_lines([each._asdict() for each in rejects])
+            lines = reject_lines([as_mapping(each) for each in rejects])
             self._lines(REJECTS, b"\n".join([*lines, b""]))
         elif rejects:
             self.letters.append(Letter(REJECTS, self._group, self._deployment.pack(list(rejects))))

@@ -17,6 +17,7 @@ from fyke.ingress import Ingress, Reject, Source, stored
 from fyke.ingress.decoder import Setting
 from fyke.io.sinks.rejects import reject_lines
 from fyke.model.errors import UsageError
+from fyke.model.rejects import as_mapping
 from fyke.model.times import format_duration
 from fyke.planner.parts import Part
 from fyke.planner.stream_stages import obstacle_on_streams
@@ -73,7 +74,7 @@ def reference_of(deployment: Deployment, facts: Sequence[Source]) -> bytes:
     ingress = _ingress(deployment, rejects.append)
     steps = ingress.reference(facts)
     batch = steps if isinstance(steps, Batch) else batch_of(steps, deployment.program.types)
-    lines = [each.decode() for each in reject_lines([each._asdict() for each in rejects])]
+    lines = [each.decode() for each in reject_lines([as_mapping(each) for each in rejects])]
     note = {"rejects": lines, "read": ingress.counts.read}
     return Envelope(note, stored.steps_as_parts("steps", batch)).sealed()
 

@@ -96,7 +96,7 @@ class KafkaReceiver:
             own.is_paused = False
         idle = not own.waiting and self._is_at_end(own)
         passed = own.place.offset - 1 if own.place.offset > 0 else None
-        return Delivery(values, offsets, idle, idle and self._stops, passed)
+        return Delivery(values, offsets, idle=idle, ended=idle and self._stops, passed=passed)
 
     def acknowledge(self, positions: Mapping[str, int]) -> None:
         """A group's offsets show how far fyke is, and are where a run with no state starts."""

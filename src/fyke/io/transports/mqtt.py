@@ -142,7 +142,7 @@ class MqttReceiver(_Connection):
                         self._owed.append((self._position, message.mid))
                         self._taken.add(message.mid)
         idle = self._arrived.empty() and self.client.is_connected()
-        return Delivery(bodies, range(first, self._position + 1), idle)
+        return Delivery(bodies, range(first, self._position + 1), idle=idle)
 
     def acknowledge(self, positions: Mapping[str, int]) -> None:
         last = positions.get(self.address.topic, 0)

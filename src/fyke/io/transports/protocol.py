@@ -1,15 +1,18 @@
 """What a transport offers. An installed package can add one: docs/transports.md says how."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
+from dataclasses import KW_ONLY, dataclass
+from typing import Protocol, TypeAlias, runtime_checkable
 
 
-class Delivery(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Delivery:
     """Messages of one partition, in order. Each is one record, in JSON or XML."""
 
     messages: Sequence[bytes] = ()
     positions: Sequence[int] = ()
     """One for each message. They rise, and a message keeps its own if it is delivered again."""
+    _: KW_ONLY
     idle: bool = False
     """Whether it is known that no more are waiting. While a broker is away, it is not."""
     ended: bool = False

@@ -1,6 +1,7 @@
 """Makes one rule set's facts of the values that other parts of a network give it."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from fyke.ingress import Counts, Reject
 from fyke.ingress.catalogue import Catalogue
@@ -67,7 +68,7 @@ class Inlet:
 
     def reject(self, reject: Reject) -> None:
         message = f"on the way to {self._taker}: {reject.message}"
-        self._reject(reject._replace(message=message))
+        self._reject(replace(reject, message=message))
 
     def _note(self, reject: Reject) -> Reject:
         self._problem = reject

@@ -1,6 +1,7 @@
 """Makes the steps of one rule set from the results of others. Each result is a step of its own."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -87,7 +88,7 @@ class Relay:
                 continue
             change = self._change(inlet, fit, row, clock, position)
             if isinstance(change, Reject):
-                inlet.reject(change._replace(record=_record(row)))
+                inlet.reject(replace(change, record=_record(row)))
             elif change is not None:
                 steps.append(Step(clock, (change,)))
                 kept.append(at)
