@@ -95,8 +95,13 @@ class BatchRuntime:
 
     def apply(self, steps: Sequence[Step] | Batch) -> Output:
         batch = steps if isinstance(steps, Batch) else batch_of(steps, self._program.types)
-        if not len(batch):
-            return Output()
+        try:
+            return self._take(batch) if len(batch) else Output()
+        except BaseException:
+            self.close()  # Or jobs would go on beside whatever the caller does next.
+            raise
+
+    def _take(self, batch: Batch) -> Output:
         arrivals, self._longest = self._root.admit(batch), max(self._longest, len(batch))
         if self._meter:
             metering.count_input(self._meter, batch, self._compiled.written_on_rows)
@@ -203,8 +208,10 @@ class BatchRuntime:
             self._rows.runtime.measure(meter, only=self._compiled.written_on_rows)
 
     def close(self) -> None:
-        if self._pool:
-            self._pool.shutdown(cancel_futures=True)
+        """Waits for the jobs that have begun. Any later ones run on their caller's thread."""
+        if pool := self._pool:
+            self._pool = None
+            pool.shutdown(cancel_futures=True)
 
     def _merged(self, reports: Sequence[Report], stop: Stop | None) -> Output:
         spread: Spread = self._pool.map if self._pool else map

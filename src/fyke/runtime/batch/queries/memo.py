@@ -57,7 +57,11 @@ class Memo:
         ]
         codes = self._codes.codes(Keys(joined(parts, len(steps.time))), add=True)
         if len(news := first_of_each(codes, self._calls.size)):
-            self._learn([each.take(news) for each in arguments], steps.take(news), check)
+            try:
+                self._learn([each.take(news) for each in arguments], steps.take(news), check)
+            except BaseException:  # Other threads go on asking, and these codes have no answers.
+                self._restart(version)
+                raise
         firsts, stops = (self._calls.flat(name)[codes] for name in ("first", "stop"))
         check(int((stops - firsts).sum()))
         # Gathered now, as another thread may add to the store before they are read.
