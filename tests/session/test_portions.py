@@ -32,9 +32,10 @@ def jump(r: Rule, low: Reading, high: Reading):
     r.emit("Jump", key=high.key)
 
 
-def run(burst=0, **settings):
+def run(burst=0, lengths=None, **settings):
     """The results, and the length of each batch. All of the last `burst` readings pass a filter."""
-    rng, lengths, apply = np.random.default_rng(0), [], BatchRuntime.apply
+    rng, apply = np.random.default_rng(0), BatchRuntime.apply
+    lengths = [] if lengths is None else lengths
     keys, values = rng.integers([[50], [100]], size=(2, SIZE))
     values[SIZE - burst :] = rng.choice([0, 99], burst)
     table = pa.table({"ts": np.arange(SIZE) // 3, "key": keys, "value": values})
@@ -66,3 +67,9 @@ def test_a_burst_meets_the_limit_on_matches_only_as_it_would_in_the_usual_batche
     assert len(results) > 150_000
     with pytest.raises(fyke.RunError, match="match"):
         run(burst=3 * BATCH_SIZE, match_limit=50_000)
+
+
+def test_a_run_that_fails_in_a_usual_batch_does_not_start_again():
+    with pytest.raises(fyke.RunError, match="match"):
+        run(lengths=(lengths := []), match_limit=10)
+    assert [each for each in lengths if each > 1] == [BATCH_SIZE]

@@ -21,7 +21,7 @@ from fyke.session.bindings import check_bound
 from fyke.session.entrance import ingress_for
 from fyke.session.faults import Faults
 from fyke.session.options import Options
-from fyke.session.portions import portions, widened_batches
+from fyke.session.portions import in_portions, reading_wide
 from fyke.session.records import Records
 from fyke.session.resuming import Header, header_in
 from fyke.session.running import Running
@@ -83,7 +83,7 @@ class Engine(Running):
             if options.store is not None:
                 self._storing = Storing(network.program, options, state)
                 stack.callback(self._storing.close)
-            reading = widened_batches(options) if wide else options
+            reading = reading_wide(options) if wide else options
             self.ingress = ingress_for(
                 self._fed(), self._reject, self.records, reading, state, past=self.past
             )
@@ -263,8 +263,8 @@ class Engine(Running):
 
     def _take(self, steps: Steps) -> Iterator[Changes]:
         size = self._options.batch_size if self._wide else len(steps)
-        for part in portions(steps, size, self.runtime):
-            yield from self._delivered(*self.apply(part))
+        for outcome in in_portions(self.apply, steps, size, self.runtime):
+            yield from self._delivered(*outcome)
 
     def _drain(self) -> Iterator[Steps]:
         self._note_drained()

@@ -2,20 +2,29 @@
 
 A batch has a fixed cost, which on cheap rules is a third of all. But `auto` chooses a runtime by
 timing batches of the usual size, the limit on matches is for each batch, and the RETE runtime makes
-an object of every row. So a wide batch goes to the runtime whole only once that `is_brisk`.
+an object of every row. So a wide batch goes to the runtime whole only once that `is_brisk`. If
+it then meets a limit after all, the run starts again, so that no limit is easier to meet.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from fyke.ingress import Source, Steps
 from fyke.io.sources import estimated_records, is_resident
+from fyke.model.errors import RunError
 from fyke.model.rules import Call
 from fyke.network.nodes import Network
 from fyke.session.options import Options
 from fyke.session.runtimes import ChosenRuntime
 
 WIDE_BATCH = 524_288
+
+_Outcome = TypeVar("_Outcome")
+
+
+class TooWide(Exception):
+    """A batch of more than the usual size failed. Each limit on columns is for one batch."""
 
 
 def may_widen(
@@ -35,11 +44,26 @@ def may_widen(
     )
 
 
-def widened_batches(options: Options) -> Options:
+def reading_wide(options: Options) -> Options:
     return replace(options, batch_size=WIDE_BATCH)
 
 
-def portions(steps: Steps, size: int, runtime: ChosenRuntime) -> Iterator[Steps]:
+def in_portions(
+    apply: Callable[[Steps], _Outcome], steps: Steps, size: int, runtime: ChosenRuntime
+) -> Iterator[_Outcome]:
+    """What `apply` gives for each portion. `size` is the usual one."""
+    for part in _portions(steps, size, runtime):
+        is_wide = len(part) > size and runtime.is_brisk
+        try:
+            outcome = apply(part)
+        except RunError as error:
+            if is_wide:
+                raise TooWide from error
+            raise
+        yield outcome
+
+
+def _portions(steps: Steps, size: int, runtime: ChosenRuntime) -> Iterator[Steps]:
     """At most `size` steps at a time, and all the rest once the runtime is brisk."""
     if len(steps) <= size or runtime.is_brisk:
         yield steps

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 from fyke.ingress import Ingress, Reject, Source
 from fyke.languages.python import Definitions, program_of
-from fyke.model.bounds import DEPTH, MAX_STATES, SAMPLES, Bounds
-from fyke.model.errors import FykeError, RunError, UsageError
+from fyke.model.bounds import DEPTH, MAX_EXPLORED, SAMPLES, Bounds
+from fyke.model.errors import FykeError, UsageError
 from fyke.model.garbage import CollectorPause
 from fyke.model.rules import Program
 from fyke.network.nodes import Network
@@ -22,7 +22,7 @@ from fyke.session.engine import Engine
 from fyke.session.makings import Makings
 from fyke.session.options import HISTORY, RuntimeName, Settings, options_of
 from fyke.session.outputs import OutputCatalogue
-from fyke.session.portions import may_widen
+from fyke.session.portions import TooWide, may_widen
 from fyke.session.records import name_of
 from fyke.session.results import Results
 from fyke.session.session import Session
@@ -101,7 +101,7 @@ class RuleSet(Definitions):
                 return Results(catalogue, parts, rejects, engine.stats(), engine.profile())
 
         if "batch_size" not in settings and may_widen(sources, reference, network, options):
-            with suppress(RunError):  # A limit that is for each batch may hold in narrow ones.
+            with suppress(TooWide):
                 return results(wide=True)
         return results(wide=False)
 
@@ -163,7 +163,7 @@ class RuleSet(Definitions):
         self,
         *,
         depth: int = DEPTH,
-        max_states: int = MAX_STATES,
+        max_explored: int = MAX_EXPLORED,
         samples: int = SAMPLES,
         seed: int = 0,
         revise_within: str | timedelta | None = None,
@@ -174,7 +174,7 @@ class RuleSet(Definitions):
         """
         from fyke.analysis.verify import verify
 
-        bounds = Bounds(depth, max_states, samples, seed)
+        bounds = Bounds(depth, max_explored, samples, seed)
         made = plan_of(self, options_of({"revise_within": revise_within}).revise_within)
         check_bound(made.program)
         return verify(made.network, bounds)
