@@ -1,6 +1,12 @@
-"""`check(case, engine)`: the engine shows exactly what the case's judge does, however it is fed."""
+"""`check(case, engine)`: the engine shows exactly what the case's judge does, however it is fed.
+
+With FYKE_LAWS_THREADS=4, the batch runtime has two to four threads, and Python switches between
+them as often as it can. That is the search for races.
+"""
 
 import difflib
+import os
+import sys
 import traceback
 from collections.abc import Callable
 from contextlib import closing
@@ -13,6 +19,11 @@ from fyke.runtime.reference import ReferenceRuntime
 from tests.laws.outcomes import FIRING_LIMIT, planned, start_rete
 from tests.laws.printing import show_case
 from tests.laws.shrinking import shrink
+
+RACING = tuple(range(2, int(os.environ.get("FYKE_LAWS_THREADS") or 0) + 1))
+"""The numbers of threads, in a search for races."""
+if RACING:
+    sys.setswitchinterval(1e-6)
 
 
 class Feed(NamedTuple):
@@ -44,7 +55,7 @@ def batch(optimise=True):
         network = planned(program, optimise, revise_within)
         return BatchRuntime(network, threads=threads, firing_limit=FIRING_LIMIT, **options)
 
-    return Engine(start, threads=(1, 2, 3))
+    return Engine(start, threads=RACING or (1, 2, 3))
 
 
 def check(case, engine):

@@ -18,6 +18,7 @@ from fyke.runtime.batch import BatchRuntime
 from fyke.runtime.reference import ReferenceRuntime
 from fyke.runtime.rete import ReteRuntime
 from tests.laws.cases import for_all
+from tests.laws.checking import RACING
 from tests.laws.etalis_patterns import BACKGROUND, events_of, rules_of
 from tests.laws.etalis_readings import TooMany, by_table, by_waiting_lists
 
@@ -66,7 +67,8 @@ class Case:
     def rows(self, runtime):
         program = lower([parse(self.text)], Program({}, ()), self.policy)
         steps, size = self.steps(program), self.rng.choice([1, 4, 100])
-        with closing(start(runtime, program, self.horizon)) as running:
+        threads = self.rng.choice(RACING) if RACING else 1
+        with closing(start(runtime, program, self.horizon, threads)) as running:
             parts = [steps[first : first + size] for first in range(0, len(steps), size)]
             parts = [batch_of(each, program.types) for each in parts] if size == 100 else parts
             outputs = [running.apply(each) for each in parts]
@@ -74,11 +76,13 @@ class Case:
         return [row for each in outputs for row in each.rows()]
 
 
-def start(runtime, program, horizon):
+def start(runtime, program, horizon, threads):
     if runtime == "reference":
         return ReferenceRuntime(program, LIMIT, revise_within=horizon)
     network = plan(program, revise_within=horizon)
-    return (ReteRuntime if runtime == "rete" else BatchRuntime)(network, firing_limit=LIMIT)
+    if runtime == "rete":
+        return ReteRuntime(network, firing_limit=LIMIT)
+    return BatchRuntime(network, threads, firing_limit=LIMIT)
 
 
 def net(rows):
