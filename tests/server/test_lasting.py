@@ -122,7 +122,7 @@ def test_with_no_state_a_signal_matches_what_is_held(serve, tmp_path):
 
 def test_overload_gets_429_and_takes_nothing(serve, tmp_path):
     (tmp_path / "rules.py").write_text(BLOCKING)
-    server = serve("rules.py", "--max-delay", "0s", "--max-wait", "2s", "--max-waiting", "100K")
+    server = serve("rules.py", "--max-delay", "0s", "--max-wait", "2s", "--max-queued", "100K")
     with ThreadPoolExecutor(1) as pool:
         blocked = pool.submit(server.post, payment("block", 0))
         eventually((tmp_path / "blocked").exists)
@@ -131,7 +131,7 @@ def test_overload_gets_429_and_takes_nothing(serve, tmp_path):
         assert [server.http.get(e).status_code for e in ("/healthz", "/metrics")] == [200, 200]
         (tmp_path / "go").touch()
         assert blocked.result()["accepted"] == 1
-    for reply, why in ((waited, "too busy"), (no_room, "--max-waiting")):
+    for reply, why in ((waited, "too busy"), (no_room, "--max-queued")):
         assert (reply.status_code, reply.headers["Retry-After"]) == (429, "1")
         assert why in reply.text
     server.post(payment("after", 0))

@@ -137,7 +137,7 @@ def test_metrics(server):
         *("records_read_total", "rejects_total", "records_skipped_total", "results_total"),
         *("part_records_total", "rule_firings_total", "http_replies_total", "rule_state"),
         *("state", "records_held", "pending", "clock_seconds", "figures_age_seconds"),
-        *("http_waiting_bytes", "http_readers"),
+        *("http_queued_bytes", "http_readers"),
     }
 
 
@@ -168,12 +168,12 @@ def test_queries(server):
 
 def test_a_preview_takes_the_store_if_there_is_one(server, folder):
     edit = draft((folder / "fraud.drl").read_text().replace("amount > 1000", "amount > 1500"))
-    for basis, query in (("store", ""), ("past", "?basis=past")):
+    for basis, query in (("store", ""), ("history", "?basis=history")):
         found = server.http.post(f"/rules/diff{query}", json=edit).json()
         assert (found["basis"], found["removed"], found["unchanged"]) == (basis, 1, 1)
 
 
-@pytest.mark.parametrize("basis", ["store", "past"])
+@pytest.mark.parametrize("basis", ["store", "history"])
 def test_a_preview_has_the_limits_of_the_run(server, folder, basis):
     counting = """
     declare Count n : int end

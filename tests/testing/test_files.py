@@ -17,7 +17,7 @@ def report_on(text):
 
 def test_the_examples_pass_and_reach_every_rule_and_condition():
     report = testing.run(EXAMPLES)
-    assert report and report.coverage.is_complete, str(report)
+    assert report and report.coverage.complete, str(report)
     endings = {Path(each["file"]).suffix for each in report.coverage.to_dict()["rules"]}
     assert endings == {".py", ".drl", ".event", ".rq", ".rules"}
 
@@ -112,7 +112,7 @@ def test_a_rule_over_triples_counts_if_it_matched_only_long_ago(starter):
     records = [first, {"@op": "-", "@id": "p"}, *later]
     Path("in.jsonl").write_text("\n".join(map(json.dumps, records)))
     report = report_on('rules = "a.rules"\n[tests.t]\ninput = "in.jsonl"\nexpect = []')
-    assert report and report.coverage.is_complete, str(report)
+    assert report and report.coverage.complete, str(report)
 
 
 def test_tests_share_no_host_object(starter):

@@ -168,7 +168,7 @@ def test_coverage_adds_up_over_scenarios():
         never = [each["text"] for rule in own for each in rule["never_held"]]
         return [each["name"] for each in own if not each["firings"]], never
 
-    assert not coverage.is_complete
+    assert not coverage.complete
     unfired, never = gaps_after((Order, {"ref": "a", "cost": 200}))
     assert unfired == ["dear", "held"]
     assert never == [
@@ -179,7 +179,7 @@ def test_coverage_adds_up_over_scenarios():
     assert "nearest miss: order.cost > 5000.0 is false: order.cost = 200.0" in str(coverage)
     more = (Order, {"ref": "vip", "cost": 6000}), (Paid, {"ref": "vip"}), (Hold("a"),)
     assert gaps_after(*more) == ([], [])
-    assert coverage.is_complete
+    assert coverage.complete
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ def serve(given: Namespace, stdout: BinaryIO) -> int:
         listener = Listener(given.host, given.port, access is not None)
         stack.callback(listener.close)
         state = stack.enter_context(closing(StateDirectory(given.state))) if given.state else None
-        desk = Desk(state, Limits(given.max_body, given.max_waiting, given.keep, patience))
+        desk = Desk(state, Limits(given.max_body, given.max_queued, given.keep, patience))
         stack.callback(desk.close)
         edits = state.restored if state and not given.forget_edits else {}
         book = Rulebook(edits, given.allow_python)

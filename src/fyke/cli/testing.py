@@ -14,7 +14,7 @@ def test(given: Namespace, stdout: BinaryIO) -> int:
     stdout.flush()
     if any(each.error for each in report.tests):
         return 2
-    if report and given.strict and not report.coverage.is_complete:
+    if report and given.strict and not report.coverage.complete:
         say("error: some rule never fired or some condition never held, and --strict was given")
         return 1
     return 0 if report else 1

@@ -25,7 +25,7 @@ def verify(given: Namespace, stdout: BinaryIO) -> int:
     from fyke.cli.networks.loading import wired
     from fyke.cli.networks.settling import settle
 
-    bounds = Bounds(given.depth, given.max_states, given.samples, given.seed)
+    bounds = Bounds(given.depth, given.max_explored, given.samples, given.seed)
     if given.pnml and names_rules(given.pnml):
         raise UsageError(f"--pnml would write over {given.pnml}; give it a name such as nets.pnml")
     topology, horizon = settle(given), options_in(given).revise_within

@@ -4,15 +4,15 @@ from dataclasses import asdict, dataclass
 
 from fyke.model.errors import UsageError
 
-DEPTH, MAX_STATES, SAMPLES = 10, 100_000, 20
+DEPTH, MAX_EXPLORED, SAMPLES = 10, 100_000, 20
 
 
 @dataclass(frozen=True, slots=True)
 class Bounds:
     depth: int = DEPTH
     """The most steps in an input to the nets."""
-    max_states: int = MAX_STATES
-    """For each pair of nets, over all its inputs."""
+    max_explored: int = MAX_EXPLORED
+    """The most states for each pair of nets, over all its inputs."""
     samples: int = SAMPLES
     """How many inputs the runtimes get, if that makes every rule fire."""
     seed: int = 0

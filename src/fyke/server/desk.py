@@ -50,7 +50,7 @@ _LONGEST_REJECT = 1 << 16
 @dataclass(frozen=True, slots=True)
 class Limits:
     body: int
-    waiting: int
+    queued: int
     kept: int
     """These are bytes: of one request, of all that are not yet answered, and of results."""
     patience: float

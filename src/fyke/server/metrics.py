@@ -59,7 +59,7 @@ class _Figures(Collector):
             ("pending", "Matches that wait only for the clock.", total.pending),
             ("clock_seconds", "The event time reached.", None if clock == DAWN else clock / 1e6),
             ("figures_age_seconds", "Since the engine gave these.", service.desk.uptime - uptime),
-            ("http_waiting_bytes", "Of requests not yet answered.", service.uploads.waiting),
+            ("http_queued_bytes", "Of requests not yet answered.", service.uploads.queued),
             ("http_readers", "Replies with results or rejects under way.", service.readers),
         ):
             yield _gauge(name, about, "", [] if value is None else [((), value)])

@@ -108,7 +108,7 @@ class Preview(BaseModel):
 
     model_config = ConfigDict(extra="allow")
     rule_set: str
-    basis: Literal["store", "past"]
+    basis: Literal["store", "history"]
 
 
 class Explanation(BaseModel):

@@ -22,18 +22,18 @@ class Uploads:
 
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
-        self.waiting = 0
+        self.queued = 0
 
     @asynccontextmanager
     async def body(self, request: Request) -> AsyncIterator[bytes]:
-        """Unpacked. It counts as waiting until the block ends."""
+        """Unpacked. It counts as queued until the block ends."""
         own, most = 0, self._limits.body
 
         def reserve(size: int) -> None:
             nonlocal own
-            if self.waiting > own and self.waiting + size > self._limits.waiting:
-                raise overloaded("as many bytes as --max-waiting allows wait for the engine")
-            own, self.waiting = own + size, self.waiting + size
+            if self.queued > own and self.queued + size > self._limits.queued:
+                raise overloaded("as many bytes as --max-queued allows wait for the engine")
+            own, self.queued = own + size, self.queued + size
 
         def note(size: int) -> None:
             if own - _LEAST + size > most:
@@ -53,7 +53,7 @@ class Uploads:
                 reserve(len(data))
             yield data
         finally:
-            self.waiting -= own
+            self.queued -= own
 
 
 async def _received(request: Request, note: Callable[[int], None]) -> bytes:

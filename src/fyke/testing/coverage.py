@@ -54,7 +54,7 @@ class Coverage:
         self._rules: dict[RulePlace, _Rule] = defaultdict(_Rule)
 
     @property
-    def is_complete(self) -> bool:
+    def complete(self) -> bool:
         """Whether there were tests, in which every rule fired and no condition failed to hold."""
         own = self._rules.values()
         return bool(own) and all(e.firings and False not in e.conditions.values() for e in own)
@@ -69,7 +69,10 @@ class Coverage:
                 entry[name] = [dict(zip(("file", "line", "text"), e, strict=True)) for e in own]
             miss = self._nearest_miss(place)
             rules.append(entry | ({"nearest_miss": miss.to_dict()} if miss else {}))
-        return {"complete": self.is_complete, "rules": rules}
+        return {"complete": self.complete, "rules": rules}
+
+    def __repr__(self) -> str:
+        return str(self)
 
     def __str__(self) -> str:
         if not self._rules:

@@ -64,11 +64,11 @@ def test_json_is_the_python_result_and_the_same_each_time():
 
 
 def test_a_state_space_past_the_bound_is_never_called_verified():
-    status, text = run(bank.__file__, *QUICK, "--max-states", 20)
+    status, text = run(bank.__file__, *QUICK, "--max-explored", 20)
     assert status == 3
-    assert "not fully explored" in text and "--max-states" in text
+    assert "not fully explored" in text and "--max-explored" in text
     assert "verified" not in text
-    assert not bank.rules.verify(max_states=1, samples=1)
+    assert not bank.rules.verify(max_explored=1, samples=1)
 
 
 def test_a_difference_exits_1_with_its_trace(monkeypatch):
@@ -118,7 +118,7 @@ def test_pnml_is_not_written_over_rules(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "bounds", [{"depth": 1}, {"samples": 0}, {"max_states": "9"}, {"seed": -1}]
+    "bounds", [{"depth": 1}, {"samples": 0}, {"max_explored": "9"}, {"seed": -1}]
 )
 def test_a_bad_bound_is_named(bounds):
     with pytest.raises(fyke.UsageError, match=f"{next(iter(bounds))}=.*whole number"):

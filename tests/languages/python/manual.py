@@ -176,7 +176,7 @@ def functions(r: Rule, p: Payment, c: Card) -> None:
     r.where(fyke.lower(p.note) != fyke.upper(p.card), fyke.casefold(p.card) == p.tags[0])
     r.where(fyke.length(p.note) > fyke.length(p.tags), fyke.not_(fyke.is_null(p.spot)))
     r.where(fyke.floor(p.tip) < fyke.ceil(p.amount), fyke.sqrt(p.items) > p.extra.get("n", 0))
-    r.where(fyke.minute(p.ts, ZoneInfo("Asia/Tokyo")) > fyke.weekday(c.expires, zone="UTC"))
+    r.where(fyke.minute(p.ts, ZoneInfo("Asia/Tokyo")) > fyke.weekday(c.expires, timezone="UTC"))
     r.where(fyke.coalesce(p.tip, Decimal(0)) > 1, fyke.opaque(risk, p.amount) > 0.5)
     r.where(fyke.coalesce(p.tip, 0) > 1, fyke.when(p.items > 1, p.amount, 0) > 1)
     r.where(fyke.when(p.items > 1, p.items, 0.5) > 1)
@@ -226,13 +226,13 @@ def try_out() -> None:
         s.advance(timedelta(minutes=2))
         s.expect({"@type": "Turnover", "card": "c1"}, types=["Turnover"], ordered=True)
         assert_type(s.why_not("pair", card="c1").firings, int)
-    assert not coverage.is_complete and coverage.to_dict()["rules"]
+    assert not coverage.complete and coverage.to_dict()["rules"]
 
 
 def on_files() -> None:
     """Only mypy reads this."""
     report = fyke.testing.run("rules.test.toml", runtime="rete")
-    print([(each.name, each.status) for each in report.tests], report.coverage.is_complete)
+    print([(each.name, each.status) for each in report.tests], report.coverage.complete)
     with rules.session(facts={Parent: "parents.csv", Card: "cards.csv"}) as s:
         print([row["elder"] for row in s.query("ancestor", elder="Anne")])
         s.query("ancestor", [{"person": "Ada"}])

@@ -20,6 +20,8 @@ PAYMENT = pay(
     extra={"k": {"n": 3}, "list": [5, 6]},
 )
 
+SOON = START + timedelta(days=2, microseconds=3)
+
 AS_IN_PYTHON = [
     lambda p: p.amount + p.units * 2 - 1,
     lambda p: (100 - p.amount) / p.units,
@@ -39,6 +41,9 @@ AS_IN_PYTHON = [
     lambda p: [p.channel == Channel.SHOP, p.channel.value == "web"],
     lambda p: [p.unit_price, p.exceeds(12)],
     lambda p: p.ts + timedelta(hours=1),
+    lambda p: [(d := p.ts - SOON) / 2, d / p.units, d / -0.3, d * 1.5, p.amount * d, d // 2],
+    lambda p: [(d := p.ts - SOON) // timedelta(days=1), d % timedelta(hours=1), d / d, d * 2],
+    lambda p: [p.amount * timedelta(minutes=1), timedelta(microseconds=10) / p.units],
     lambda p: {"who": p.card, "more": [p.units, 1]},
 ]
 
@@ -75,7 +80,7 @@ def test_an_operator_means_what_it_does_on_the_real_object(compute):
         (lambda p: [ops.floor(p.amount), ops.ceil(p.amount), ops.sqrt(p.units)], [12, 13, 2.0]),
         (lambda p: [ops.minute(p.ts), ops.hour(p.ts), ops.weekday(p.ts)], [30, 23, 4]),
         (lambda p: ops.hour(p.ts, "Europe/London"), 0),
-        (lambda p: ops.weekday(p.ts, zone=ZoneInfo("Europe/London")), 5),
+        (lambda p: ops.weekday(p.ts, timezone=ZoneInfo("Europe/London")), 5),
         (lambda p: ops.seconds(p.ts + "90s" - p.ts), 90.0),
         (lambda p: p.ts - date(2026, 7, 3) > "23h", True),
         (lambda p: round(ops.distance(p.place.lat, p.place.lon, 48.86, 2.35)), 342),

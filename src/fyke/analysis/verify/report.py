@@ -72,8 +72,8 @@ class Verification:
     def _unexplored(self) -> Iterator[str]:
         if names := [name for each in self._nets if not each.complete for name in each.rules]:
             yield (
-                f"the nets of {_listed(names)} have more than {self._bounds.max_states:,} states; "
-                "raise --max-states, or lower --depth"
+                f"the nets of {_listed(names)} have more than {self._bounds.max_explored:,} "
+                "states; raise --max-explored, or lower --depth"
             )
         if self._runtimes and not self._runtimes.fired:
             yield "no rule fired on any generated input, so there was nothing to compare"

@@ -40,7 +40,7 @@ def add_serve_options(serve: argparse.ArgumentParser) -> None:
     )
     for name, default, about in (
         ("--max-body", "16M", "the largest body of a request, unpacked"),
-        ("--max-waiting", "64M", "of all bodies that wait for the engine; more get 429"),
+        ("--max-queued", "64M", "of all bodies that wait for the engine; more get 429"),
         ("--keep", "64M", "of the newest results, for readers; a quarter as much of rejects"),
     ):
         add(name, type=_size, default=default, metavar="BYTES", help=f"{about}; default: {default}")

@@ -4,7 +4,7 @@ import argparse
 
 from fyke.cli.parser.groups import add_counts, add_format
 from fyke.cli.parser.values import whole
-from fyke.model.bounds import DEPTH, MAX_STATES, SAMPLES
+from fyke.model.bounds import DEPTH, MAX_EXPLORED, SAMPLES
 
 _STATUS = """
 
@@ -19,7 +19,7 @@ def add_verify_options(verify: argparse.ArgumentParser) -> None:
     add_counts(
         add,
         ("--depth", DEPTH, "the most steps in an input to the Petri nets"),
-        ("--max-states", MAX_STATES, "the most states to explore for each pair of nets"),
+        ("--max-explored", MAX_EXPLORED, "the most states to explore for each pair of nets"),
         ("--samples", SAMPLES, "how many inputs the real runtimes get, at least"),
     )
     add("--seed", type=whole, default=0, metavar="N", help="another number makes other inputs")

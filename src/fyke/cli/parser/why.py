@@ -10,7 +10,7 @@ from fyke.cli.parser.groups import (
     add_limits,
 )
 from fyke.cli.parser.values import names_rules
-from fyke.session.options import BATCH_SIZE, RUNTIMES
+from fyke.session.options import BATCH_SIZE
 
 
 def add_why_options(why: argparse.ArgumentParser) -> None:
@@ -38,7 +38,6 @@ def add_why_options(why: argparse.ArgumentParser) -> None:
     add_input_options(why, ends=True)
     add_guard_options(why)
     add = why.add_argument_group("engine").add_argument
-    add("--runtime", choices=RUNTIMES, default="auto", help="all have the same explanation")
     add_counts(add, ("--batch-size", BATCH_SIZE, "the most records that are read at once"))
     add_limits(add)
 

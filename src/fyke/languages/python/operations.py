@@ -180,19 +180,19 @@ def _local(part: str, instant: object, zone: str | ZoneInfo) -> Any:
     return _call(part, instant, zone if isinstance(zone, StandIn) else str(zone))
 
 
-def minute(instant: datetime | None, /, zone: str | ZoneInfo = "UTC") -> int:
+def minute(instant: datetime | None, /, timezone: str | ZoneInfo = "UTC") -> int:
     """The minute, 0 to 59, on the clocks of a time zone."""
-    return _local("minute", instant, zone)
+    return _local("minute", instant, timezone)
 
 
-def hour(instant: datetime | None, /, zone: str | ZoneInfo = "UTC") -> int:
+def hour(instant: datetime | None, /, timezone: str | ZoneInfo = "UTC") -> int:
     """The hour, 0 to 23, on the clocks of a time zone such as "Europe/London"."""
-    return _local("hour", instant, zone)
+    return _local("hour", instant, timezone)
 
 
-def weekday(instant: date | None, /, zone: str | ZoneInfo = "UTC") -> int:
+def weekday(instant: date | None, /, timezone: str | ZoneInfo = "UTC") -> int:
     """The day of the week in a time zone: 0 for Monday to 6 for Sunday."""
-    return _local("weekday", instant, zone)
+    return _local("weekday", instant, timezone)
 
 
 def seconds(duration: timedelta | None, /) -> float:

@@ -54,7 +54,7 @@ async def diff_rules(
     service: Served,
     request: Request,
     basis: Annotated[
-        Literal["store", "past"] | None,
+        Literal["store", "history"] | None,
         Query(description="The --store, or the --history in memory. Default: any store."),
     ] = None,
 ) -> Response:
@@ -64,10 +64,10 @@ async def diff_rules(
     name, old, new, plan, _ = await _proposed(service, request, await _draft_in(service, request))
     store = service.store_of(name)
     if basis == "store" and not store:
-        raise Refusal(422, "the rule set has no store; ask for basis=past, or give --store")
+        raise Refusal(422, "the rule set has no store; ask for basis=history, or give --store")
     await service.desk.catch_up()
     notes = []
-    if store and basis != "past":
+    if store and basis != "history":
         limits = limits_of(service.run.options)
         compare = partial(comparing.on_store, old.rules, new.rules, store, options=limits)
         try:
@@ -80,7 +80,9 @@ async def diff_rules(
     past = await service.desk.call(service.run.engines[name].recording)
     compare = partial(comparing.on_recording, past, plan.program)
     found = await service.replayer.do(lambda: compare().to_dict(), request)
-    return reply({"rule_set": name, "basis": "past", **found, "notes": [*notes, *found["notes"]]})
+    return reply(
+        {"rule_set": name, "basis": "history", **found, "notes": [*notes, *found["notes"]]}
+    )
 
 
 @_changes.put(

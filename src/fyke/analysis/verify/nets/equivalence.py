@@ -50,7 +50,7 @@ class _Pair:
         self.is_whole = True
 
     def check(self) -> Difference | None:
-        most = self._bounds.max_states
+        most = self._bounds.max_explored
         for given in self._inputs():
             finding, states, matches = self._compare(given, most - self.states)
             self.inputs, self.matches = self.inputs + 1, self.matches + matches
@@ -89,7 +89,7 @@ class _Pair:
     def _rete(self, given: Input) -> tuple[tuple[Activation, ...], int]:
         """Its only choice is whether there is another step, so it has one end."""
         steps = arrivals_of(given.own_steps(), self._palette.program.types)
-        graph = explore(rete_net("", self._piece.rete, steps), self._bounds.max_states)
+        graph = explore(rete_net("", self._piece.rete, steps), self._bounds.max_explored)
         return graph.ends[0].tokens[OUTPUT] if graph.is_whole else (), graph.states
 
     def _compare(self, given: Input, most: int) -> tuple[Finding | None, int, int]:
