@@ -1,13 +1,13 @@
 """Finds the consequences whose changes some condition could read without being told of them.
 
-A join can be put off only past a consequence that makes no such change. Fields are compared as they
-are spelt in their getters, since `eMail` and `getEMail()` read the same one.
+A join can be put off only past a consequence that makes no such change. Fields are compared in all
+their spellings, since `eMail`, `e_mail` and `getEMail()` may read the same one.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from fyke.languages.drl.java.values.names import accessor, capitalised, field_of
+from fyke.languages.drl.java.values.names import accessor, field_of, spellings
 from fyke.languages.drl.syntax.conditions import Annotation, From, Pattern
 from fyke.languages.drl.syntax.declarations import File
 from fyke.languages.drl.syntax.expressions import Assign, Call, Increment, Member, Name
@@ -53,7 +53,7 @@ class Unheard:
 
 
 def _spelt(fields: Iterable[str]) -> set[str]:
-    return set(map(capitalised, fields))
+    return {each for name in set(fields) for each in spellings(name)}
 
 
 def _named_by(node: Node) -> Iterator[str]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from fyke.languages.drl import java
+from fyke.languages.drl.java.values.names import snake_case
 from fyke.languages.drl.operands import Operands
 from fyke.languages.drl.rulebase import RuleBase
 from fyke.languages.drl.syntax.expressions import Expression
@@ -128,7 +129,12 @@ class Rows:
             if not deaf:
                 return None
             names |= self.base.settable(subject.type)
-        return frozenset(names - deaf - {ALL})
+        if deaf and self.java.classes[subject.type].open:
+            in_snake_case = set(map(snake_case, deaf))
+            deaf |= {each for each in names if snake_case(each) in in_snake_case}
+        listens = frozenset(names - deaf - {ALL})
+        self.java.listened |= listens
+        return listens
 
 
 def item_source(source: str, slot: int | None = None) -> str:

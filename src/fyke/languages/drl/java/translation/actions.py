@@ -1,6 +1,7 @@
 """What a consequence does to the working memory, and how much of that its text foretells."""
 
 from fyke.languages.drl.java.library.session import fact
+from fyke.languages.drl.java.namesakes import Namesakes
 from fyke.languages.drl.java.translation.code import ALL_FIELDS, Code
 from fyke.languages.drl.java.translation.context import Context, Traces
 from fyke.languages.drl.java.types import VOID
@@ -45,6 +46,10 @@ def announce(cx: Context, item: Code, changed: set[str], place: Node) -> str:
     covered = fields is None or fields >= cx.traces.changed.get(item.root or "", set())
     if item.root and covered and not cx.branches:
         cx.traces.silent.discard(item.root)
+    if fields and not cx.classes.closed(item.type):
+        first, again = cx.kept(item)
+        names = cx.call(Namesakes(fields, cx.environment.listened).of, again)
+        return f"{cx.actions}.modify({first}, {names})"
     names = cx.unit.constant(fields and cx.unit.once(frozenset, fields))
     return f"{cx.actions}.modify({item.source}, {names})"
 

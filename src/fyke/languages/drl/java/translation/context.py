@@ -61,6 +61,8 @@ class Environment:
         """The class of each method or constant that is imported by name."""
         self.static_classes: list[str] = []
         """Those whose every method and constant is imported."""
+        self.listened: set[str] = set()
+        """The fields that any pattern listens to, as it spells them."""
 
     def refuse(self, place: Node | Span, message: str) -> None:
         span = place if isinstance(place, Span) else place.span

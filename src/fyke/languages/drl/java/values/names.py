@@ -6,6 +6,7 @@ from functools import lru_cache
 
 _ACCESSOR = re.compile(r"(get|is|set)([^a-z].*|[a-z][A-Z].*)")
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+_UNDERSCORE = re.compile(r"(?<=[a-z0-9])_([a-z])")
 
 
 def capitalised(name: str) -> str:
@@ -35,11 +36,19 @@ def snake_case(name: str) -> str:
 
 @lru_cache(maxsize=4096)
 def spellings(name: str) -> tuple[str, ...]:
-    """The names that data may give a field, likeliest first."""
+    """The names that data may give a field, likeliest first.
+
+    Ingress renames a record's fields to what conditions call them, which may be in camel case.
+    """
     flag = f"is{capitalised(name)}"
     lowered = name[:1].lower() + name[1:]
     found = (name, lowered, snake_case(name), capitalised(name), flag, snake_case(flag))
-    return tuple(dict.fromkeys(found))
+    in_camel_case = _UNDERSCORE.sub(lambda letter: letter[1].upper(), snake_case(name))
+    return tuple(dict.fromkeys((*found, in_camel_case)))
+
+
+def may_be_one_field(one: str, other: str) -> bool:
+    return not set(spellings(one)).isdisjoint(spellings(other))
 
 
 def attribute_name(name: str) -> str:
