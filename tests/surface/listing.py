@@ -2,6 +2,7 @@
 
 import argparse
 import inspect
+import tomllib
 import typing
 from pathlib import Path
 
@@ -11,7 +12,10 @@ import fyke.spark
 import fyke.testing
 from fyke.cli.parser import commands_of, whole_parser
 from fyke.server.app import routes
+from fyke.session.networks.keys import keys_of
 from fyke.session.options import Options, Settings
+from fyke.testing.files import _readers
+from tests.surface.answers import answers, keys_in
 
 PINNED = Path(__file__).with_name("pinned.txt")
 MODULES = (fyke, fyke.rdf, fyke.spark, fyke.testing)
@@ -23,7 +27,7 @@ PROTOCOLS = ("__bool__", "__enter__", "__iter__", "__len__")
 
 
 def surface():
-    return sorted({*python(), *command_line(whole_parser()), *http()})
+    return sorted({*python(), *command_line(whole_parser()), *http(), *files(), *json_keys()})
 
 
 def exports():
@@ -39,6 +43,7 @@ def python():
             continue
         yield f"{name}{parameters(item) if item in MADE_BY_USERS else ''}"
         yield from (f"{name} is a {e.__name__}" for e in item.__mro__[1:] if e in seen)
+        yield from [f"{name} is a tuple"] * issubclass(item, tuple)
         for attribute, member in members(item).items():
             yield f"{name}.{attribute}{parameters(member) if inspect.isfunction(member) else ''}"
             for found in set(classes_in(member)) - seen:
@@ -82,13 +87,21 @@ def command_line(parser):
     for action in parser._actions:
         if isinstance(action, argparse._HelpAction):
             continue
+        if not action.option_strings and not isinstance(action, argparse._SubParsersAction):
+            yield f"{parser.prog} {action.metavar}{action.nargs or ''}"
         for flag in action.option_strings:
-            yield f"{parser.prog} {flag}"
+            yield f"{parser.prog} {flag}{arity(action)}"
             yield from (f"{parser.prog} {flag} {choice}" for choice in action.choices or ())
-            if action.default not in (None, False, []):
+            if action.default is not False and action.default not in (None, []):
                 yield f"{parser.prog} {flag} is {action.default} by default"
     for command in commands_of(parser).values():
         yield from command_line(command)
+
+
+def arity(action):
+    values = {0: "", None: " VALUE", "+": " VALUE..."}[action.nargs]
+    is_repeated = isinstance(action, argparse._AppendAction)
+    return values + ", repeated" * is_repeated + ", required" * action.required
 
 
 def http():
@@ -97,9 +110,30 @@ def http():
         for method, route in methods.items():
             yield f"{method.upper()} {path}"
             for each in route.get("parameters", ()):
-                yield f"{method.upper()} {path} {each['in']} {each['name']}"
+                yield f"{method.upper()} {path} {each['in']} {each['name']}{terms(each)}"
     for name, schema in described["components"]["schemas"].items():
         yield from (f"json {name}.{key}" for key in schema.get("properties", ()))
+
+
+def terms(parameter):
+    schema = parameter["schema"]
+    choices = [e for own in (schema, *schema.get("anyOf", ())) for e in own.get("enum", ())]
+    default = f" is {schema['default']!r} by default" if "default" in schema else ""
+    return f" ({'|'.join(choices)})" * bool(choices) + default
+
+
+def files():
+    for section, keys in keys_of("").items():
+        yield from (f"network file {section}.{key}" for key in keys)
+    yield from (f"test file {key}" for key in _readers(""))
+    project = tomllib.loads(PINNED.parents[2].joinpath("pyproject.toml").read_text())["project"]
+    yield from (f"extra {name}" for name in project["optional-dependencies"])
+
+
+def json_keys():
+    for command, answer in answers().items():
+        keys = keys_in(answer.to_dict()) if hasattr(answer, "to_dict") else ()
+        yield from (f"json of {command}: {key}" for key in keys)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import BinaryIO, TypeAlias, cast
 
+from fyke.cli.idle import warn_of_idle_flags
 from fyke.cli.parser import parse
 from fyke.cli.parser.values import is_network
 from fyke.cli.streams import reserved_stdout, say
@@ -24,6 +25,8 @@ _PLACES = {
 def execute(arguments: Sequence[str] | None) -> int:
     """Gives the exit status."""
     given = parse(arguments)
+    if not any(map(is_network, getattr(given, "rules", ()))):
+        warn_of_idle_flags(given)
     try:
         with reserved_stdout() as stdout:
             return _command(given)(given, stdout)

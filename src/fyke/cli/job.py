@@ -88,7 +88,7 @@ class Job:
             self.bar.hide()
         # What seems to be missing may be among the rejects, which have their own messages.
         missing = unfed.remarks(bool(stats.added)) if unfed and not stats.rejected else ()
-        self.notices.tell(report(stats, missing))
+        self.notices.tell(report(stats, missing, drained=self._given.drain))
         return 3 if stats.rejected else 0
 
     def _settings(self, state: StateDirectory | None) -> dict[str, Any]:

@@ -9,9 +9,10 @@ from fyke.session import Stats
 _NAMES_SHOWN = 12
 
 
-def report(stats: Stats, missing: Iterable[str] = ()) -> str:
+def report(stats: Stats, missing: Iterable[str] = (), *, drained: bool = False) -> str:
     """`missing` are remarks on what the run was not given."""
     work = f"in {stats.seconds:,.2f} s on the {stats.runtime} runtime"
+    advice = "set during --drain, or past the year 9999" if drained else "--drain runs those"
     lines = [
         ("read", f"{counted(stats.read, 'record')} {work}"),
         ("results", _by_name(stats.added) or "0"),
@@ -21,7 +22,7 @@ def report(stats: Stats, missing: Iterable[str] = ()) -> str:
         ("skipped", _some(stats.skipped_lines, "line", "with no record")),
         ("redelivered", _some(stats.redelivered, "record", "dropped")),
         ("held", _some(stats.held, "record", "within --max-delay, not yet matched")),
-        ("pending", _some(stats.pending, "timer", "not yet due; --drain runs those")),
+        ("pending", _some(stats.pending, "timer", f"not yet due; {advice}")),
         *(("missing", each) for each in missing),
     ]
     return "\n".join(f"{label:<12}{text}" for label, text in lines if text)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from fyke.cli.idle import warn_of_absent_languages
 from fyke.session import RuleSet, load
 from fyke.session.loading import names_in
 from fyke.session.options import Options, Settings, options_of
@@ -13,7 +14,9 @@ from fyke.session.options import Options, Settings, options_of
 def rules_of(given: Namespace, paths: Sequence[str] | None = None) -> RuleSet:
     """`paths` take the place of the command's own rule files."""
     bound = names_in(given.bind)
-    return load(*paths or given.rules, bind=bound, policy=given.policy, entail=given.entail)
+    rules = load(*paths or given.rules, bind=bound, policy=given.policy, entail=given.entail)
+    warn_of_absent_languages(given, rules)
+    return rules
 
 
 def options_in(given: Namespace) -> Options:

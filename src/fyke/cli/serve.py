@@ -1,7 +1,6 @@
 """`fyke serve`: a run on this thread, and HTTP on another."""
 
 from argparse import Namespace
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
@@ -22,9 +21,8 @@ from fyke.server.listening import Listener
 from fyke.server.rulebook import Rulebook
 from fyke.server.schemas import Health
 from fyke.server.service import Service
-from fyke.session.engine import Engine
 from fyke.session.networks.consumers import last_rule_sets
-from fyke.session.networks.topology import HTTP, MAIN, Topology
+from fyke.session.networks.topology import HTTP, Topology
 from fyke.session.ruleset import Planned, RuleSet
 from fyke.store.checkpoints import StateDirectory
 
@@ -119,31 +117,6 @@ class _ServedRun(Run):
         except (RuleError, UsageError):
             self._book.put(name, old)
             raise
-
-    def flows(self) -> dict[str, dict[str, int]]:
-        """By part of the topology, how many records it has `received` and `sent`."""
-        refused = Counter[str]()
-        for (part, reason), count in self._desk.rejected.items():
-            refused[part] += count * (reason != "unknown_id")  # That is found out further on.
-        producers = [each.name for each in self.topology.producers]
-        if isinstance(engine := self.engine, Engine):
-            stats, read = engine.stats(complete=False), engine.ingress.read_by_producer()
-            made = sum(stats.added.values()) + sum(stats.withdrawn.values())
-            found = {
-                n: {"received": read[n], "sent": max(read[n] - refused[n], 0)} for n in producers
-            }
-            found[MAIN] = {
-                "received": stats.read - sum(refused[n] for n in producers),
-                "sent": made,
-            }
-        else:
-            found = engine.flows()
-            for name in producers:
-                found[name]["received"] += refused[name]
-        for each in self.topology.consumers:
-            count = sum(found[name]["sent"] for name in each.inputs)
-            found.setdefault(each.name, {"received": count, "sent": count})
-        return found
 
     def rest(self) -> None:
         """With a state, `Run.rest` makes the last checkpoint."""

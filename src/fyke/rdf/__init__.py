@@ -8,3 +8,7 @@ if find_spec("rdflib") is None:
 from fyke.rdf.session import Query, Session
 
 __all__ = ["Query", "Session"]
+
+
+def __dir__() -> list[str]:
+    return [*__all__]

@@ -12,6 +12,7 @@ from fyke.model.views import PACKET
 from fyke.network.nodes import Network
 from fyke.runtime.sizes import Sizes
 from fyke.server import schemas
+from fyke.server.flows import flows_of
 from fyke.server.links import is_shown, links_of
 from fyke.server.problems import Refusal
 from fyke.server.rulebook import Edition, Running, version_of
@@ -54,7 +55,8 @@ def figures_of(service: Service) -> Figures:
     }
     total, clock = run.engine.stats(), run.engine.ingress.clock
     desk, running = service.desk, service.book.running
-    return Figures(desk.uptime, clock, total, run.flows(), own, running, dict(desk.rejected))
+    rejected = dict(desk.rejected)
+    return Figures(desk.uptime, clock, total, flows_of(run, rejected), own, running, rejected)
 
 
 async def newest_figures(service: Service) -> Figures:

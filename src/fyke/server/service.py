@@ -37,8 +37,6 @@ class Run(Protocol):
 
     def replace(self, name: str, rules: RuleSet, plan: Planned) -> None: ...
 
-    def flows(self) -> dict[str, dict[str, int]]: ...
-
 
 class Service:
     def __init__(self, run: Run, desk: Desk, book: Rulebook, access: Access | None) -> None:

@@ -1,6 +1,7 @@
 """The settings of a run or a session, checked before any input is read."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -21,6 +22,7 @@ HISTORY = 10_000
 """How many records a session keeps for explanations, unless the user says otherwise."""
 MOST = 10**18
 _DURATIONS = ("batch_interval", "max_delay", "revise_within", "max_age", "max_future", "retention")
+_UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
 
 
 class Settings(TypedDict, total=False):
@@ -38,7 +40,7 @@ class Settings(TypedDict, total=False):
     max_future: timedelta | str | None
     future: Literal["reject", "hold"]
     tokens: str | os.PathLike[str] | None
-    max_record_size: int
+    max_record_size: int | str
     max_depth: int
     max_held: int
     year: int | None
@@ -112,7 +114,20 @@ def options_of(settings: Mapping[str, Any]) -> Options:
     for name in settings.keys() - known.keys():
         raise TypeError(f"there is no option {name!r}; {suggestion(name, known)}")
     spans = {name: _span(name, settings.get(name)) for name in _DURATIONS}
-    return Options(**{**settings, **spans, "now": instant_of("now", settings.get("now"))})
+    read = {**settings, **spans, "now": instant_of("now", settings.get("now"))}
+    if isinstance(size := settings.get("max_record_size"), str):
+        try:
+            read["max_record_size"] = parse_size(size)
+        except ValueError as error:
+            raise UsageError(f"max_record_size: {error}") from None
+    return Options(**read)
+
+
+def parse_size(text: str) -> int:
+    """In bytes. Raises ValueError with the fix."""
+    if not (found := re.fullmatch(r"([1-9][0-9]{0,14})([kmg]?)(?:i?b)?", text.lower())):
+        raise ValueError(f"{text!r} is not a size; write 65536, 512K or 16M")
+    return int(found[1]) * _UNITS[found[2]]
 
 
 def limits_of(options: Options) -> Options:

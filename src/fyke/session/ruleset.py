@@ -19,6 +19,7 @@ from fyke.network.nodes import Network
 from fyke.planner import plan
 from fyke.session.bindings import check_bound
 from fyke.session.engine import Engine
+from fyke.session.idle import OF_LIVE_INPUT, may_be_live, warn_of_idle
 from fyke.session.makings import Makings
 from fyke.session.options import HISTORY, RuntimeName, Settings, options_of
 from fyke.session.outputs import OutputCatalogue
@@ -88,6 +89,8 @@ class RuleSet(Definitions):
             raise UsageError("a run keeps no history; to ask why, feed a session")
         options = replace(options_of(settings), profile=profile)
         sources, reference = sources_for(self, inputs), sources_for(self, facts)
+        is_live = options.follow or may_be_live(sources)
+        warn_of_idle(options, "on files and tables", *() if is_live else OF_LIVE_INPUT)
         _, network, catalogue = plan_of(self, options.revise_within, reference)
         expected = Ingress.estimate([*reference, *sources])
 
@@ -121,6 +124,7 @@ class RuleSet(Definitions):
         if settings.get("follow"):
             raise UsageError("a session reads only what it is given; follow= is for `run`")
         options, reference = options_of({"history": HISTORY, **settings}), sources_for(self, facts)
+        warn_of_idle(options, "in a session", *OF_LIVE_INPUT)
         plan_for = partial(plan_of, revise_within=options.revise_within, facts=reference)
         return Session(self, plan_for, options, reference, state)
 

@@ -8,3 +8,7 @@ from fyke.spark.results import Results  # noqa: E402
 from fyke.spark.running import run  # noqa: E402
 
 __all__ = ["Results", "run"]
+
+
+def __dir__() -> list[str]:
+    return [*__all__]

@@ -6,3 +6,7 @@ from fyke.testing.running import run
 from fyke.testing.scenario import Scenario
 
 __all__ = ["Coverage", "Report", "Scenario", "run"]
+
+
+def __dir__() -> list[str]:
+    return [*__all__]

@@ -19,6 +19,7 @@ from fyke.model.rejects import Reject
 from fyke.model.times import DAWN, format_instant, parse_duration, to_datetime, to_micros
 from fyke.runtime.protocol import FiringLimitError
 from fyke.session import RuleSet, Session, load
+from fyke.session.idle import OF_LIVE_INPUT, warn_of_idle
 from fyke.session.options import MOST, Settings, options_of
 from fyke.session.ruleset import plan_of, sources_for
 from fyke.session.sources import Inputs
@@ -44,6 +45,7 @@ class Scenario(Session):
         if not isinstance(rules, RuleSet):
             raise UsageError(f"a {type(rules).__name__} is not rules; give a RuleSet, or a path")
         options, reference = options_of({**settings, "history": MOST}), sources_for(rules, facts)
+        warn_of_idle(options, "in a scenario", "follow", *OF_LIVE_INPUT)
         plan_for = partial(plan_of, revise_within=options.revise_within, facts=reference)
         self._output: list[Record] = []
         self._rejects: list[Reject] = []

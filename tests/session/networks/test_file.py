@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from fyke.cli.networks.settling import settle
+from fyke.cli.parser import parse
 from fyke.model.errors import RuleError, UsageError
 from fyke.session.networks.reading import read_network
 from tests.session.networks import plant
@@ -109,6 +111,16 @@ def test_flags_take_the_place_of_options_and_sources():
     fyke_run("net.toml", "-i", "plant=in.jsonl", "--rejects", "rejects.jsonl", status=3)
     assert [each["reason"] for each in read("rejects.jsonl")] == ["late"]
     fyke_run("net.toml", "-i", "plant=in.jsonl", "--max-delay", "5s")
+
+
+def test_a_flag_wins_even_with_its_default_value():
+    write_chain(('"in.jsonl"', '"in.jsonl"\n[options]\nthreads = 4\nmax_record_size = "1K"'))
+    for flags, wanted in (
+        ([], (4, 1024)),
+        (["--threads=1", "--max-record-size", "64M"], (1, 2**26)),
+    ):
+        settle(given := parse(["run", "net.toml", *flags]))
+        assert (given.threads, given.max_record_size) == wanted
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from fyke.cli.parser import parse
+from fyke.cli.idle import warn_of_idle_flags
 from fyke.cli.parser.values import is_network
 from fyke.ingress import Source
 from fyke.model.errors import UsageError, suggestion
@@ -28,18 +28,19 @@ def settle(given: Namespace) -> "Topology | None":
         raise UsageError(f"{files[0]} names its own rule files; give it alone")
     from fyke.session.networks.reading import read_network
 
-    topology, defaults = read_network(files[0]), vars(parse(["run", files[0]]))
+    topology = read_network(files[0])
     for name in _OF_RULE_SETS:
-        if getattr(given, name, defaults[name]) != defaults[name]:
+        if name in given.named:
             raise UsageError(
                 f"--{name} is for one rule set; write {name} = ... under its [rule_sets.NAME]"
             )
     if getattr(given, "runtime", None) == "spark":
         raise UsageError("a network runs in one process; on Spark, run each rule set on its own")
     for name, value in topology.options.items():
-        if name in given and getattr(given, name) == defaults[name]:
+        if name in given and name not in given.named:
             setattr(given, name, value)
     given.topology = topology = _with_inputs(topology, getattr(given, "inputs", ()))
+    warn_of_idle_flags(given)
     return topology
 
 

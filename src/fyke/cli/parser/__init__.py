@@ -15,6 +15,7 @@ __all__ = ["commands_of", "parse", "whole_parser"]
 
 
 def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    """Its `named` has the options that were written, even with their default value."""
     parser = whole_parser()
     given, unknown = parser.parse_known_args(arguments)
     if given.command is None and not unknown:
@@ -23,6 +24,10 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     chosen = commands_of(parser).get(given.command, parser)
     if given.command == "spark":
         chosen = commands_of(chosen)["generate"]
+    elif given.command == "bench":
+        chosen = commands_of(chosen)["sona"]
+    words = {word.partition("=")[0] for word in (sys.argv[1:] if arguments is None else arguments)}
+    given.named = {each.dest for each in chosen._actions if words.intersection(each.option_strings)}
     if options := [word for word in unknown if word.startswith("-")]:
         known = [flag for action in chosen._actions for flag in action.option_strings]
         near = get_close_matches(options[0].partition("=")[0], known, n=1, cutoff=0.75)

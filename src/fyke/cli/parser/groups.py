@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from fyke.cli.parser.values import count, duration, instant, sink
+from fyke.cli.parser.values import count, duration, instant, sink, size
 from fyke.ingress import MAX_DEPTH, MAX_HELD, MAX_RECORD_SIZE
 from fyke.runtime.protocol import FIRING_LIMIT, MATCH_LIMIT
 from fyke.session.options import BATCH_SIZE, BUCKETS, LATE, RUNTIMES
@@ -64,9 +64,11 @@ def add_guard_options(command: argparse.ArgumentParser, has_roles: bool = False)
         default="reject",
         help="what to do with those; default: reject",
     )
+    longest = f"{MAX_RECORD_SIZE >> 20}M"
+    about = f"the largest record; default: {longest}"
+    add("--max-record-size", type=size, default=longest, metavar="BYTES", help=about)
     add_counts(
         add,
-        ("--max-record-size", MAX_RECORD_SIZE, "the most bytes in one record"),
         ("--max-depth", MAX_DEPTH, "how deeply values may nest"),
         ("--max-held", MAX_HELD, "how many records may wait to be put in order"),
     )

@@ -1,7 +1,6 @@
 """The options of `fyke serve`."""
 
 import argparse
-import re
 
 from fyke.cli.parser.groups import (
     add_engine_options,
@@ -10,10 +9,8 @@ from fyke.cli.parser.groups import (
     add_lasting_options,
     add_output_options,
 )
-from fyke.cli.parser.values import duration, whole
+from fyke.cli.parser.values import duration, size, whole
 from fyke.session.options import HISTORY, RUNTIMES
-
-_UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
 
 
 def add_serve_options(serve: argparse.ArgumentParser) -> None:
@@ -43,7 +40,7 @@ def add_serve_options(serve: argparse.ArgumentParser) -> None:
         ("--max-queued", "64M", "of all bodies that wait for the engine; more get 429"),
         ("--keep", "64M", "of the newest results, for readers; a quarter as much of rejects"),
     ):
-        add(name, type=_size, default=default, metavar="BYTES", help=f"{about}; default: {default}")
+        add(name, type=size, default=default, metavar="BYTES", help=f"{about}; default: {default}")
     add(
         "--max-wait",
         type=duration,
@@ -62,9 +59,3 @@ def _port(text: str) -> int:
     if not text.isdecimal() or int(text) > 65_535:
         raise argparse.ArgumentTypeError(f"{text!r} is not a port; write a number up to 65535")
     return int(text)
-
-
-def _size(text: str) -> int:
-    if not (found := re.fullmatch(r"([1-9][0-9]{0,14})([kmg]?)(?:i?b)?", text.lower())):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a size; write 65536, 512K or 16M")
-    return int(found[1]) * _UNITS[found[2]]

@@ -48,7 +48,9 @@ def whole_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="fyke",
         description="A rule engine for event streams.",
-        epilog=examples("fyke check rules.py", "fyke run rules.py -i Payment=payments.csv"),
+        epilog=examples(
+            "fyke init", "fyke check rules.py", "fyke run rules.py -i Payment=payments.csv"
+        ),
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", title="commands", metavar="COMMAND")
@@ -97,6 +99,7 @@ def whole_parser() -> argparse.ArgumentParser:
         command(
             "run",
             "run rules over files or standard input",
+            "fyke run rules.py -i Payment=payments.csv",
             "fyke run rules.py -i Payment=payments.csv --facts Trusted=cards.csv -o alerts.parquet",
             "tail -f events.jsonl | fyke run rules.py -i - --max-delay 5s",
         )
@@ -105,6 +108,7 @@ def whole_parser() -> argparse.ArgumentParser:
         command(
             "serve",
             "run rules behind an HTTP API, with a console in the browser",
+            "fyke serve rules.py",
             "fyke serve rules.drl --state state/",
             "fyke serve network.toml --host 0.0.0.0 --tokens tokens.txt",
         )
@@ -128,6 +132,7 @@ def whole_parser() -> argparse.ArgumentParser:
         command(
             "plan",
             "show or draw the network: where each rule runs, and how long each memory lasts",
+            "fyke plan rules.py",
             "fyke plan rules.py --format svg > plan.svg",
             "fyke plan near.rq --facts building.ttl",
         )
@@ -144,8 +149,8 @@ def whole_parser() -> argparse.ArgumentParser:
         command(
             "why",
             "explain a result, or why a rule did not fire",
+            "fyke why --not card_testing --where card=c3 rules.py -i Payment=payments.csv",
             "fyke why 9f2c rules.py -i Payment=payments.csv",
-            "fyke why --not card_testing --where card=c7 rules.py -i Payment=payments.csv",
         )
     )
     add_diff_options(

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from fyke.model.times import EARLIEST, LATEST, parse_duration, to_micros
 from fyke.session.loading import NETWORK_FILE, RULE_FILES
+from fyke.session.options import parse_size
 
 
 def is_network(word: str) -> bool:
@@ -36,6 +37,13 @@ def whole(text: str) -> int:
     if not text.isdecimal():
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 up")
     return int(text)
+
+
+def size(text: str) -> int:
+    try:
+        return parse_size(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def speed(text: str) -> float:

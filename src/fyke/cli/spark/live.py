@@ -110,7 +110,8 @@ def _run(given: Namespace, stdout: BinaryIO, stack: ExitStack) -> int:
     except Stopped:
         notices.tell(f"interrupted\n{report(_stats(delivery.totals, 0, started))}")
         return interrupts.status
-    notices.tell(report(_stats(delivery.totals, delivery.latest.total("pending"), started)))
+    stats = _stats(delivery.totals, delivery.latest.total("pending"), started)
+    notices.tell(report(stats, drained=given.drain))
     return 3 if delivery.totals.total("rejected") else 0
 
 

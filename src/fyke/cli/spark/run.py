@@ -101,5 +101,5 @@ def _run(given: Namespace, stdout: BinaryIO, job: Job, stack: ExitStack) -> int:
         sinks.close()
     run.totals.add(Totals(ingress.counts))
     stats = run.totals.stats(perf_counter() - started)
-    job.notices.tell(report(stats))
+    job.notices.tell(report(stats, drained=given.drain))
     return 3 if stats.rejected else 0

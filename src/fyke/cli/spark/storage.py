@@ -70,7 +70,7 @@ def run_on_storage(given: Namespace, stdout: BinaryIO) -> int:
             if results.stats().rejected and not given.rejects:
                 for row in results.rejects.take(REJECTS_SHOWN + 1):
                     notices.reject(Reject(*row))
-    notices.tell(report(results.stats()))
+    notices.tell(report(results.stats(), drained=given.drain))
     return 3 if results.stats().rejected else 0
 
 

@@ -11,6 +11,7 @@ from fyke.session.comparing.inputs import on_sources, shared_sources
 from fyke.session.comparing.recordings import on_recording
 from fyke.session.comparing.sides import EXAMPLES
 from fyke.session.comparing.stores import on_store
+from fyke.session.idle import OF_LIVE_INPUT, OF_READING, warn_of_idle
 from fyke.session.loading import load
 from fyke.session.options import Settings, instant_of, options_of
 from fyke.session.ruleset import RuleSet
@@ -45,7 +46,9 @@ def diff(
     options, rules = options_of(settings), (_loaded(old), _loaded(new))
     if (options.store is None) == (inputs is None and facts is None):
         raise UsageError("give the data to compare on: inputs or facts, or else store=, not both")
+    warn_of_idle(options, "in a diff", "threads", "history", "retention")
     if options.store is not None:
+        warn_of_idle(options, "on stored input", *OF_READING, *OF_LIVE_INPUT)
         url, span = os.fspath(options.store), (instant_of("from_", from_), instant_of("to", to))
         return on_store(
             *rules, url, None if run is None else str(run), examples, options, drain, span

@@ -14,7 +14,7 @@ from fyke.model.terms import ABSOLUTE_IRI
 from fyke.model.times import parse_duration
 from fyke.session.loading import POLICIES, REGIMES
 from fyke.session.networks.topology import HTTP
-from fyke.session.options import LATE, RUNTIMES
+from fyke.session.options import LATE, RUNTIMES, parse_size
 
 Read: TypeAlias = Callable[[Any], Any]
 
@@ -56,7 +56,8 @@ def keys_of(folder: str) -> Mapping[str, Mapping[str, Read]]:
         "consumers": {**inputs, "sink": path, **about},
         "options": {
             **dict.fromkeys((*durations, "batch_interval", "checkpoint_interval"), _duration),
-            **dict.fromkeys((*counts, "max_record_size", "max_depth", "max_held"), _count),
+            **dict.fromkeys((*counts, "max_depth", "max_held"), _count),
+            "max_record_size": _size,
             **dict.fromkeys(("follow", "drain", "watch"), _flag),
             **dict.fromkeys(("state", "tokens", "schema"), path),
             **dict.fromkeys(("timezone", "record", "sheet"), _name),
@@ -145,6 +146,10 @@ def _count(given: object) -> int:
     if type(given) is not int or given < 1:
         raise ValueError(f"{_shown(given)} is not a whole number from 1 up, without quotes")
     return given
+
+
+def _size(given: object) -> int:
+    return parse_size(given) if isinstance(given, str) else _count(given)
 
 
 def _flag(given: object) -> bool:
