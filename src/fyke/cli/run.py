@@ -153,8 +153,7 @@ class Run:
         self.engine = Engine(rules, network, options, sinks.reject, expected, self._state, lasting)
         self.engines = {_MAIN: self.engine}
         if not (lasting or (self._state and self._state.restored)):  # It sees all that they get.
-            self._unfed = Unfed(program)
-            self.engine.on_input = self._unfed.note
+            self.engine.observer = self._unfed = Unfed(program)
 
     def _open_network(self, topology: "Topology") -> None:
         from fyke.session.networks.consumers import last_rule_sets

@@ -10,11 +10,12 @@ from fyke.model.rejects import REJECT
 from fyke.model.rules import Emit, Insert, Program
 from fyke.model.steps import Fact
 from fyke.model.views import GRAPH, PACKET
+from fyke.session.running import Observer
 
 _NAMES_SHOWN = 6
 
 
-class Unfed:
+class Unfed(Observer):
     """Where in doubt, as when a consequence could insert anything, a type counts as fed."""
 
     def __init__(self, program: Program) -> None:
@@ -40,7 +41,7 @@ class Unfed:
         self._awaited = {name: flows.family([name]) for name in sorted(read)}
         self._strike(made)
 
-    def note(self, steps: Steps) -> None:
+    def read(self, steps: Steps) -> None:
         if not self._awaited:
             return
         if isinstance(steps, Sequence):

@@ -31,6 +31,7 @@ from fyke.server.schemas import Health
 from fyke.session.engine import Engine
 from fyke.session.networks.topology import Topology
 from fyke.session.pipeline import Pipeline
+from fyke.session.running import Observer
 from fyke.store.checkpoints import Parts, StateDirectory
 
 if TYPE_CHECKING:
@@ -224,7 +225,7 @@ def reject_line(reject: Reject) -> bytes:
     return reject_lines([as_mapping(reject)], _LONGEST_REJECT)[0]
 
 
-class _Observer:
+class _Observer(Observer):
     def __init__(self, rule_set: str, desk: Desk, producer_of: Callable[[str], str | None]) -> None:
         self._rule_set, self._desk, self._producer_of = rule_set, desk, producer_of
 

@@ -23,7 +23,7 @@ from fyke.session.faults import Faults
 from fyke.session.options import Options
 from fyke.session.portions import in_portions, reading_wide
 from fyke.session.records import Records
-from fyke.session.resuming import Header, header_in
+from fyke.session.resuming import Header, Owed, header_in
 from fyke.session.running import Running
 from fyke.session.runtimes import ChosenRuntime
 from fyke.session.stats import Stats, Tally
@@ -37,8 +37,6 @@ if TYPE_CHECKING:
     from fyke.runtime.sizes import Sizes
     from fyke.runtime.snapshots.contents import Snapshot
     from fyke.session.past import Past
-
-_OWN_PARTS = ("run.json", "input/", "memory/")
 
 
 class Engine(Running):
@@ -62,14 +60,11 @@ class Engine(Running):
         self._started, self._options, self._on_reject = perf_counter(), options, on_reject
         self._learn(network.program)
         self.records = Records(definitions, network.program)
-        self.on_input: Callable[[Steps], object] | None = None
-        """Is shown the steps that `apply` gives to the runtime."""
         self._tally = Tally()
         self._turns = 0
         self._lasting_parts: dict[str, bytes] = {}
         self._has_begun = False
-        self._owed: tuple[Output, Parts] | None = None
-        """The output of a resume with other rules, and until it is taken the checkpoint before."""
+        self._owed: Owed | None = None
         self._wide = wide
         lasting = replaceable or state is not None
         self.past: Past | None = None
@@ -97,7 +92,7 @@ class Engine(Running):
         After a resume those are there already, and it is the change of rules, if there is one.
         """
         if self._owed:
-            (output, _), self._owed = self._owed, None
+            output, self._owed = self._owed.output, None
             yield self.noted(output), None
         if not self._has_begun:
             if self._program.facts:
@@ -111,8 +106,8 @@ class Engine(Running):
             steps = self._storing.record(steps)
         if self.past:
             self.past.append(steps)
-        if self.on_input:
-            self.on_input(steps)
+        if self.observer:
+            self.observer.read(steps)
         try:
             return self.noted(self.runtime.apply(steps)), None
         except FiringLimitError as error:
@@ -138,7 +133,7 @@ class Engine(Running):
     def for_events(self) -> "ReteRuntime | None":
         """The runtime, if single events may go to it and the past directly, and their output be
         `noted`. That holds until the rules change. There may be none, or none yet."""
-        return None if self._storing else self.runtime.for_events()
+        return None if self._storing or self.observer else self.runtime.for_events()
 
     def checkpoint(self) -> Parts:
         """All that has been released must have been matched, and its calls made."""
@@ -146,7 +141,7 @@ class Engine(Running):
 
         parts = dict(self._storing.prepare() if self._storing else {})
         if self._owed:
-            return {**self._owed[1], **parts}
+            return {**self._owed.parts, **parts}
         if self._has_begun:
             horizon = self._options.revise_within
             header = Header(self._signature(), horizon, self.records.count, self._is_drained())
@@ -196,8 +191,7 @@ class Engine(Running):
         if self._storing:
             self._storing.change_program(program)
         if self._owed:
-            earlier, parts = self._owed
-            self._owed = _followed(earlier, output), parts
+            self._owed.add(output)
             return Output()
         return self.noted(output)
 
@@ -291,8 +285,7 @@ class Engine(Running):
         if self.past:
             self.past.resume(snapshot, self.ingress.clock, old != new)
         if old != new:
-            own = {name: part for name, part in parts.items() if name.startswith(_OWN_PARTS)}
-            self._owed = output, own
+            self._owed = Owed(output, parts)
         elif header.drained:
             self._note_drained()
         return snapshot
@@ -312,8 +305,3 @@ class Engine(Running):
         if self.observer:
             self.observer.reject(reject)
         self._on_reject(reject)
-
-
-def _followed(first: Output, second: Output) -> Output:
-    rows = [*first.rows(), *second.rows()]
-    return Output(rows, first.faults + second.faults, first.calls + second.calls)

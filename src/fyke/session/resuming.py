@@ -1,14 +1,19 @@
-"""The parts of a checkpoint that say which rules made it, and with which options."""
+"""The parts of a checkpoint that say which rules made it, and with which options.
+
+A resume with other rules has output of its own, which is `Owed` until the run takes it.
+"""
 
 import json
 from typing import NamedTuple
 
+from fyke.model.changes import Output
 from fyke.model.errors import UsageError
 from fyke.runtime.snapshots.signature import Signature
 from fyke.session.options import Options
 from fyke.store.checkpoints import Parts, StateDirectory
 
 _PART = "run.json"
+_ENGINE_PARTS = (_PART, "input/", "memory/")
 SPARK_PART = "spark.json"
 """The one part that a stream on Spark keeps. The rest is in Spark's own checkpoint."""
 NETWORK_PART = "network.json"
@@ -25,6 +30,19 @@ class Header(NamedTuple):
     def parts(self) -> Parts:
         stored = self._asdict() | {"signature": self.signature._asdict()}
         return {_PART: json.dumps(stored, indent=1).encode()}
+
+
+class Owed:
+    """Until the `output` is taken, a checkpoint repeats the `parts` that were restored."""
+
+    def __init__(self, output: Output, restored: Parts) -> None:
+        self.output = output
+        self.parts = {n: part for n, part in restored.items() if n.startswith(_ENGINE_PARTS)}
+
+    def add(self, later: Output) -> None:
+        first = self.output
+        rows = [*first.rows(), *later.rows()]
+        self.output = Output(rows, first.faults + later.faults, first.calls + later.calls)
 
 
 def header_in(state: StateDirectory, options: Options) -> Header | None:

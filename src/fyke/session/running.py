@@ -5,15 +5,17 @@ It rests only where all that ingress has released is matched, and its calls are 
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import Protocol
 
 from fyke.ingress import Ingress, Progress, Reject, Source, Steps
 from fyke.io.writers import Changes
 from fyke.model.times import LATEST, to_datetime
 
 
-class Observer(Protocol):
-    """Is shown all of an engine's output, wherever else that goes."""
+class Observer:
+    """Is shown all of an engine's input and output, and by default does nothing with them."""
+
+    def read(self, steps: Steps) -> None:
+        """Before the runtime takes them."""
 
     def write(self, changes: Changes) -> None: ...
 

@@ -1,4 +1,4 @@
-"""The newest steps and rejects of an engine, by reference, for explanations to replay.
+"""Keeps as many of the newest steps and rejects as `history=` asks for, and lets go of the rest.
 
 Old steps are folded into the plain facts that they left. Where rules change plain facts, only the
 runtime knows those, so there the past starts again from a snapshot every so often.
@@ -8,26 +8,23 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from fyke.ingress import Reject, Steps
-from fyke.ingress.bookmarks import SESSION
 from fyke.ingress.places import IN_COLUMNS, Places
 from fyke.model.dependencies import writes
 from fyke.model.packets import PacketRun
-from fyke.model.rehearsal import Earlier, Originals, originals_of
+from fyke.model.rehearsal import Earlier, originals_of
 from fyke.model.rules import Emit, Program
-from fyke.model.steps import Fact, Step, positional_id
-from fyke.model.times import DAWN, to_micros
-from fyke.model.types import Value
-from fyke.runtime.protocol import MATCH_LIMIT
-from fyke.session.folding import Fold
+from fyke.model.steps import Fact, Step
 from fyke.session.options import Options
+from fyke.session.past.eras import CHANGED, REBASED, RESUMED, KeptEra
+from fyke.session.past.events import Events
+from fyke.session.past.folding import Fold
 
 if TYPE_CHECKING:
-    from fyke.analysis.explain.recording import Era, Recording
+    from fyke.analysis.explain.recording import Recording
     from fyke.runtime.rete.source import Source
     from fyke.runtime.snapshots.contents import Snapshot
 
@@ -35,48 +32,6 @@ _CHUNK = 256
 _MOST_ERAS = 8
 _STEPS_PER_FACT = 8
 """A snapshot is taken once in so many steps for each fact in it, which makes its cost small."""
-
-_DROPPED = (
-    "older input is no longer kept (history=), so what rests on it cannot be explained, and "
-    "matches near that time may differ from the real ones"
-)
-_RESUMED = "the run was resumed there, and of the input before that it has only what rules held"
-_CHANGED = "the rules were changed there; of earlier input only plain facts and live packets count"
-_REBASED = "of older input (history=) there is only what the rules still held"
-
-
-class _Events(list[Any]):
-    """Stands for a step of each of some events, which would take far longer to make and to free.
-
-    They lie end to end: the values of each, its type, its id or position, its time, and its width.
-    """
-
-    def steps(self, only_last: bool = False) -> list[Step]:
-        steps, stop = list[Step](), len(self)
-        while stop and not (only_last and steps):
-            name, id, end, width = self[stop - 4 : stop]
-            id = id if isinstance(id, str) else positional_id(SESSION, id)
-            end = to_micros(end) if isinstance(end, datetime) else end
-            stop -= 4 + width
-            values = tuple(map(_in_utc, self[stop : stop + width]))
-            steps.append(Step(end, (Fact(name, id, values, end, end),)))
-        return steps[::-1]
-
-
-@dataclass(slots=True)
-class _Era:
-    program: Program
-    fold: Fold
-    base: "Snapshot | None" = None
-    continues: bool = False
-    began: int = DAWN
-    gap: str = ""
-    """What lacks if a replay starts here."""
-    chunks: "deque[tuple[Steps | _Events, int]]" = field(default_factory=deque)
-    weight: int = 0
-    is_folded: bool = False
-    rebases: bool = False
-    originals: Originals | None = None
 
 
 class Past:
@@ -89,14 +44,14 @@ class Past:
         self._rejects: deque[tuple[Reject, Fact | None]] = deque(maxlen=self._limit)
         self._late: Fact | None = None
         self._open: list[Step] = []
-        self._events = _Events()
+        self._events = Events()
         """These follow the open steps."""
-        self._spare: list[_Events] = []
+        self._spare: list[Events] = []
         """Emptied lists. Python's collector would search a new one, and all that is in it."""
         self._chunk = self._room = min(_CHUNK, self._limit)
         """`_room` is the size of a chunk, less the open steps and events."""
-        self._eras: deque[_Era] = deque(maxlen=_MOST_ERAS)
-        self._begin(_Era(program, Fold(program, self._limit)))
+        self._eras: deque[KeptEra] = deque(maxlen=_MOST_ERAS)
+        self._begin(KeptEra(program, Fold(program, self._limit)))
 
     def append(self, steps: Steps) -> None:
         """Before the runtime takes them."""
@@ -106,10 +61,10 @@ class Past:
         if self._room <= 0 or not isinstance(steps, list):
             self._make_room()
             if not isinstance(steps, Sequence):
-                self._keep(steps, 1 + len(steps) // IN_COLUMNS)
+                self._eras[-1].keep(steps, 1 + len(steps) // IN_COLUMNS)
                 return
             if type(steps) is PacketRun:
-                self._keep(steps, len(steps))
+                self._eras[-1].keep(steps, len(steps))
                 return
         self._open += map(self._with_copies, steps) if self._mutable else steps
         self._room -= len(steps)
@@ -123,7 +78,7 @@ class Past:
     def write_event(self, source: "Source", row: str) -> None:
         """Writes `append` for a step of one event, which is no packet and of no open type.
 
-        `row` is the source of a tuple, laid out as in `_Events`.
+        `row` is the source of a tuple, laid out as in `Events`.
         """
         own = source.bind(self)
         source.line(f"{own}._room -= 1; {own}._events.extend({row})")
@@ -139,23 +94,20 @@ class Past:
     def resume(self, snapshot: "Snapshot", clock: int, is_changed: bool) -> None:
         program = self._eras.pop().program
         if is_changed and program.productions:  # The snapshot shares objects with the runtime.
-            self._begin(_Era(program, Fold(program, self._limit), began=clock, gap=_RESUMED))
+            self._begin(KeptEra(program, Fold(program, self._limit), began=clock, gap=RESUMED))
         else:
-            self._restart(program, snapshot, clock, _RESUMED)
+            self._restart(program, snapshot, clock, RESUMED)
 
     def change(self, program: Program, snapshot: "Snapshot", clock: int) -> None:
         """`snapshot` is the working memory as the new rules take it over."""
         self._seal()
         old = self._eras[-1]
         if _is_flat(program) and _is_flat(old.program):
-            self._restart(program, snapshot, clock, _REBASED, continues=True)
+            self._restart(program, snapshot, clock, REBASED, continues=True)
             return
-        fold = old.fold.under(old.program)
-        for steps, _ in old.chunks:
-            _fold(fold, steps)
-        gap = _CHANGED if fold.has_lost or old.base or old.gap else ""
-        self._begin(_Era(program, fold.under(program), None, False, clock, gap))
-        self._eras[-1].is_folded = True
+        fold = old.all_folded()
+        gap = CHANGED if fold.has_lost or old.base or old.gap else ""
+        self._begin(KeptEra(program, fold.under(program), began=clock, gap=gap, is_folded=True))
         if snapshot.knowledge and program.views:
             self._eras[-1].fold.hold(snapshot.knowledge.packets, clock)
 
@@ -166,7 +118,7 @@ class Past:
         self._seal()
         options = self._options
         return Recording(
-            [self._recorded(each) for each in self._eras],
+            [each.recorded(options) for each in self._eras],
             [TurnedAway(*each) for each in self._rejects],
             self.places.finder(),
             options.revise_within,
@@ -174,25 +126,6 @@ class Past:
             options.firing_limit,
             options.match_limit,
         )
-
-    def _recorded(self, era: _Era) -> "Era":
-        from fyke.analysis.explain.recording import Era
-
-        steps = [each.steps() if isinstance(each, _Events) else each for each, _ in era.chunks]
-        if self._options.match_limit < MATCH_LIMIT:
-            # The limit is for a batch, and a chunk can hold many of those that the run took.
-            steps = [part for each in steps for part in _one_by_one(each)]
-        base, now = era.base, self._options.now
-        since, gap = (era.began if era.gap else None), era.gap
-        if era.is_folded:
-            steps[:0] = folded = era.fold.steps(has_clock=base is not None)
-            if era.fold.has_lost and gap != _CHANGED:
-                since, gap, now = era.fold.clock, _DROPPED, None
-            if base:  # Its events have lost their partners.
-                first = next(iter(folded[-1])).clock  # type: ignore[arg-type]
-                base = replace(base, clock=first, events=[], rules={}, distinct=[], members=())
-        continues = era.continues and not era.is_folded
-        return Era(era.program, steps, base, now, continues, since, gap, era.originals)
 
     def _restart(
         self,
@@ -208,15 +141,15 @@ class Past:
             self._open.append(Step(snapshot.clock))  # Views are only read at the end of a step.
             self._room -= 1
         base, fold = replace(snapshot, history={}), Fold(program, self._limit, size)
-        self._begin(_Era(program, fold, base, continues, clock, gap))
+        self._begin(KeptEra(program, fold, base, continues, clock, gap))
         self._rebase_at = max(self._limit, _STEPS_PER_FACT * size)
         if snapshot.history:
             from fyke.session.horizon.recorded import steps_in
 
             for batch in steps_in(snapshot.history, program):
-                self._keep(batch, 1 + len(batch) // IN_COLUMNS)
+                self._eras[-1].keep(batch, 1 + len(batch) // IN_COLUMNS)
 
-    def _begin(self, era: _Era) -> None:
+    def _begin(self, era: KeptEra) -> None:
         era.rebases = bool(self._export) and _is_flat(era.program) and _keeps_state(era.program)
         self._rebase_at, program = self._limit, era.program
         era.originals = originals_of(program.objects.owned()) if program.objects else None
@@ -239,46 +172,27 @@ class Past:
         events, self._room = self._chunk - self._room - len(self._open), self._chunk
         if steps := self._open:
             self._open = []
-            self._keep(steps, max(len(steps), sum([len(changes) for _, changes in steps])))
+            self._eras[-1].keep(steps, max(len(steps), sum([len(changes) for _, changes in steps])))
         if events:
-            self._keep(self._events, events)
-            self._events = self._spare.pop() if self._spare else _Events()
-
-    def _keep(self, steps: "Steps | _Events", weight: int) -> None:
-        if len(steps):
-            self._eras[-1].chunks.append((steps, weight))
-            self._eras[-1].weight += weight
+            self._eras[-1].keep(self._events, events)
+            self._events = self._spare.pop() if self._spare else Events()
 
     def _make_room(self) -> None:
         self._seal()
         eras, newest = self._eras, self._eras[-1]
         if newest.rebases and newest.weight >= self._rebase_at and self._export:
             snapshot = self._export()
-            self._restart(newest.program, snapshot, snapshot.clock, _REBASED, continues=True)
+            self._restart(newest.program, snapshot, snapshot.clock, REBASED, continues=True)
         spare = sum(each.weight for each in eras) - self._limit
         while len(eras) > 1 and eras[0].weight <= spare:
             spare -= eras.popleft().weight
         oldest = eras[0]
         while oldest.chunks and oldest.chunks[0][1] <= spare and not oldest.rebases:
-            steps, weight = oldest.chunks.popleft()
-            _fold(oldest.fold, steps)
-            if isinstance(steps, _Events):
+            steps, weight = oldest.fold_oldest()
+            spare -= weight
+            if isinstance(steps, Events):
                 steps.clear()
                 self._spare.append(steps)
-            oldest.is_folded, oldest.weight, spare = True, oldest.weight - weight, spare - weight
-
-
-def _one_by_one(steps: Steps) -> Sequence[Steps]:
-    return [[step] for step in steps] if isinstance(steps, list) else [steps]
-
-
-def _in_utc(value: Value) -> Value:
-    return value.astimezone(UTC) if type(value) is datetime else value
-
-
-def _fold(fold: Fold, steps: "Steps | _Events") -> None:
-    """Of events, a fold keeps only the newest time."""
-    fold.take(steps.steps(only_last=True) if isinstance(steps, _Events) else steps)
 
 
 def _is_flat(program: Program) -> bool:
