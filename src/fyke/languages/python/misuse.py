@@ -32,11 +32,17 @@ TEXT = (
     f"of its own, join texts with +, or format it in {OPAQUE}"
 )
 
+TIME_AS_TEXT = (
+    "a time does not compare with text; write a datetime or a date, as in datetime(2026, 3, 1), "
+    "or for the time of day use fyke.hour(x)"
+)
+
 _METHODS = {
     **{name: f"fyke.{name}(x)" for name in ("lower", "upper", "casefold", "strip")},
-    **{name: f"fyke.{name}(x, zone)" for name in ("minute", "hour", "weekday")},
+    **{name: f"fyke.{name}(x, timezone)" for name in ("minute", "hour", "weekday")},
     **dict.fromkeys(("find", "index", "count"), "fyke.contains(x, part)"),
-    **dict.fromkeys(("total_seconds", "seconds", "days"), "fyke.seconds(x)"),
+    **dict.fromkeys(("total_seconds", "seconds"), "fyke.seconds(x)"),
+    "days": "x // timedelta(days=1)",
     **dict.fromkeys(("isin", "is_in", "in_"), "fyke.one_of(x, choices)"),
     **dict.fromkeys(("is_null", "isnull", "isna"), "fyke.is_null(x)"),
     "contains": "fyke.contains(x, part)",

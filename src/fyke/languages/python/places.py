@@ -4,6 +4,7 @@ import dis
 import inspect
 import linecache
 import os
+import re
 import sys
 import sysconfig
 from collections.abc import Callable, Iterator
@@ -77,6 +78,12 @@ def _describe(error: BaseException) -> str:
     if isinstance(error, AttributeError) and error.name and error.obj is not None:
         public = [name for name in dir(error.obj) if not name.startswith("_")]
         return f"{text}; {suggestion(error.name, public)}"
+    if "StandIn" in text and "timedelta" in text:
+        return f"{text}; multiply instead, as in x.wait * timedelta(minutes=1)"
+    if re.match(r"TypeError: Rule\.(emit|insert|update)\(\) takes", text):
+        return f'{text}; give each field by name, as in r.emit("Alert", card=p.card)'
+    if text.startswith("TypeError: Rule.where() got an unexpected keyword"):
+        return f'{text}; write a comparison, as in r.where(p.card == "c1")'
     if "StandIn" in text:
         return (
             f"{text}; a field has no value while a rule is defined, so use one of fyke's functions "

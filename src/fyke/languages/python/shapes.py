@@ -7,7 +7,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from enum import Enum
-from types import NoneType, UnionType
+from types import ModuleType, NoneType, UnionType
 from typing import Any
 
 from fyke.languages.python import classes
@@ -76,6 +76,11 @@ def shape_of(annotation: Any, known: Mapping[str, type], inside: tuple[type, ...
         if issubclass(cls, list | tuple | abc.Set) or cls in (abc.Sequence, abc.Collection):
             item = _either([shape_of(each, known, inside) for each in arguments if each is not ...])
             return Shape(t.ListOf(item.type), cls if cls in (tuple, set, frozenset) else None, item)
+    if isinstance(annotation, ModuleType):
+        raise RuleError(
+            f"{annotation.__name__} is a module here, not a class; import the class, as in "
+            "`from datetime import datetime`"
+        )
     raise RuleError(
         f"{getattr(annotation, '__name__', annotation)} is not a type that a field can have; use "
         "bool, int, float, Decimal, str, bytes, datetime, date, timedelta, an Enum, a list, "

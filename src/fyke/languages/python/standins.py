@@ -13,6 +13,7 @@ from typing import Any
 from fyke.languages.python import misuse
 from fyke.languages.python.classes import parts, plain
 from fyke.languages.python.declarations import Declaration, unknown_field
+from fyke.languages.python.durations import calculate
 from fyke.languages.python.misuse import OPAQUE, refuse
 from fyke.languages.python.shapes import Shape
 from fyke.model import types as t
@@ -33,14 +34,12 @@ def _binary(function: str, *, reflected: bool = False) -> Callable[..., Any]:
             )
         a, b = self._expr_, expression(other)
         timed = a.type is t.DURATION or (a.type is t.TIMESTAMP and function in ("add", "sub"))
-        if (
-            timed
-            and function != "mul"
-            and isinstance(b, Const)
-            and b.type in (t.STRING, *t.NUMBERS)
-        ):
+        is_factor = function in ("mul", "div", "floordiv") and b.type in t.NUMBERS
+        if timed and not is_factor and isinstance(b, Const) and b.type in (t.STRING, *t.NUMBERS):
             b = constant(MICROSECOND * duration(b.value))
-        return StandIn(apply(function, b, a) if reflected else apply(function, a, b))
+        if function in COMPARISONS and a.type is t.TIMESTAMP and isinstance(other, str):
+            raise RuleError(misuse.TIME_AS_TEXT)
+        return StandIn(calculate(function, b, a) if reflected else calculate(function, a, b))
 
     return method
 
