@@ -100,6 +100,8 @@ def test_columns_maps_the_names_that_do_not_match(tmp_path):
     ("header", "type", "message"),
     [
         ("ts,shop,total", "Sale", r"no column fills Sale.amount.*columns=.*'total'"),
+        ("when,Shops,amt", "Sale", r"fills Sale.ts, Sale.shop and Sale.amount;"),
+        ("ts,Shops,x", "Sale", r'columns={"shop": "Shops", "amount": "\.\.\."}'),
         ("ts,shop,Amount,AMOUNT", "Sale", "could both fill Sale.amount"),
         ("ts,shop,amount,amount", "Sale", "2 columns named 'amount'"),
         ("ts,shop,amount", None, "-i Sale="),

@@ -25,7 +25,7 @@ from fyke.cluster.spark_loads import SparkLoads, batches_of, mapped
 from fyke.cluster.tasks import Task
 from fyke.ingress import Source
 from fyke.ingress.bookmarks import Bookmarks
-from fyke.ingress.catalogue import check_header
+from fyke.ingress.headers import check_header
 from fyke.model.types import FactType
 
 _ROW_BITS = 33

@@ -48,6 +48,8 @@ class Catalogue:
         self.reads_any = ANY_TYPE in self.read and self.types[ANY_TYPE].open
         self.reads_rejects = REJECT.name in self.read and self.types[REJECT.name] == REJECT
         self._all_are_events = any(kind.queued for kind in self.types.values())
+        self.warned: set[str] = set()
+        """The types whose records were found to have misnamed keys. That is said once."""
         self.takes_objects = program.objects is not None
         self.numeric = {
             name
@@ -90,6 +92,7 @@ class Catalogue:
             guard.schema,
             guard.sheet,
             self.reads_triples,
+            _arities(self._written[name]) if name in self._written else range(0),
         )
 
 
@@ -117,32 +120,16 @@ def _by_plain_name(columns: tuple[str, ...]) -> dict[str, list[str]]:
     return found
 
 
-def check_header(kind: FactType, header: Iterable[str], source: str) -> None:
-    """Raises UsageError if a table with these columns cannot hold records of this type."""
-    listed = ", ".join(map(repr, list(header)[:30]))
-    timing = kind.timing
-    for field in kind.fields:
-        found = columns_for(kind, field, header)
-        mapped = dict(kind.columns).get(field.name)
-        alike = len(found) > 1 and plain_name(found[0]) == plain_name(found[1])
-        if alike and found[0] not in (mapped, field.name):
-            raise UsageError(
-                f"{source}: the columns {found[0]!r} and {found[1]!r} could both fill "
-                f'{kind.name}.{field.name}; choose with columns={{"{field.name}": "{found[0]}"}}'
-            )
-        if not found and (not field.optional or (timing and timing.time == field.name)):
-            raise UsageError(
-                f"{source}: no column {f'named {mapped!r} ' if mapped else ''}fills "
-                f"{kind.name}.{field.name}; rename a column, or in Python name one with "
-                f'columns={{"{field.name}": "..."}} on the decorator, or give the field a default. '
-                f"The columns are {listed}"
-            )
-    timed = timing and timing.time is None and not timing.clocked
-    if timed and {"@time", "@start", "@end"}.isdisjoint(header):
-        raise UsageError(
-            f"{source}: {kind.name} has no time field, so it needs a column @time, or @start and "
-            f"@end; add one, or name a field with time= on the decorator. The columns are {listed}"
-        )
+def is_positional(kind: FactType) -> bool:
+    """Whether only ETALIS rules name it, so that its fields are `arg1`, `arg2` and so on."""
+    numbered = all(f.name == f"arg{n}" and f.type is t.ANY for n, f in enumerate(kind.fields, 1))
+    return numbered and (kind.queued or bool(kind.fields and not kind.is_event))
+
+
+def _arities(kind: FactType) -> range:
+    if not (kind.is_event and is_positional(kind)):
+        return range(0)
+    return range(sum(not each.optional for each in kind.fields), len(kind.fields) + 1)
 
 
 def _plain_names(kind: FactType, field: Field) -> set[str]:

@@ -1,14 +1,16 @@
 """Turns the raw records of one source into changes, a record at a time."""
 
+import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 from zoneinfo import ZoneInfo
 
-from fyke.ingress.catalogue import ANY_TYPE, Catalogue, check_header, columns_named
+from fyke.ingress.catalogue import ANY_TYPE, Catalogue, columns_named
 from fyke.ingress.echoes import Echoes
 from fyke.ingress.forms import Form, id_text
 from fyke.ingress.guard import Guard
+from fyke.ingress.headers import check_header, misnamed
 from fyke.ingress.instants import Context, read_instant
 from fyke.ingress.rejects import Counts, Invalid, Unamendable, shown
 from fyke.ingress.spelling import Spelling
@@ -17,6 +19,7 @@ from fyke.io.records import Matched, Reader, Unreadable
 from fyke.model.errors import UsageError
 from fyke.model.rejects import Reject
 from fyke.model.steps import Fact, Retraction, positional_id
+from fyke.model.types import FactType
 from fyke.model.views import GRAPH, PACKET
 
 Item: TypeAlias = tuple[int | None, tuple[Fact | Retraction, ...], int]
@@ -30,6 +33,7 @@ such a retraction has an `end`."""
 RecordOf: TypeAlias = Callable[[object], tuple[str, Mapping[str, object]]]
 
 _MOST_FORMS = 4_096
+_log = logging.getLogger("fyke")
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,9 +108,10 @@ class Decoder:
                 self.form(type_name, tuple(header))
             elif type_name is None and self.type_column(tuple(header)) is None:
                 example = next(iter(sorted(self._read)), "TYPE")
+                how = f'{{"{example}": rows}}' if name == "rows" else f"-i {example}={name}"
                 raise UsageError(
-                    f"{name} does not say what type its rows have; name one, as in "
-                    f"-i {example}={name}, or add a column named type"
+                    f"{name} does not say what type its rows have; name one, as in {how}, "
+                    "or add a column named type"
                 )
 
     def under(self, setting: Setting) -> "Decoder":
@@ -176,8 +181,8 @@ class Decoder:
                 name not in self._read,
                 name in self.setting.catalogue.exact,
             )
-            if self.reader.header is not None and name in self._read:
-                check_header(kind, self.reader.header, self.name)
+            if name in self._read:
+                self._check_keys(kind, keys)
             if self.reader.delimiter and len(keys) < len(self.reader.header or ()):
                 self._check_short_row(form, len(keys))
             if len(self._forms) == _MOST_FORMS:
@@ -200,6 +205,14 @@ class Decoder:
             isinstance(aim, str) and aim in self._read
         )
         return None if op == "-" and untyped else aim
+
+    def _check_keys(self, kind: FactType, keys: tuple[str, ...]) -> None:
+        warned = self.setting.catalogue.warned
+        if self.reader.header is not None:
+            check_header(kind, self.reader.header, self.name)
+        elif kind.name not in warned and (warning := misnamed(kind, keys)):
+            warned.add(kind.name)
+            _log.warning("%s: %s", self.name, warning)
 
     def _check_short_row(self, form: Form, cells: int) -> None:
         for field, column in zip(form.kind.fields, form.columns, strict=True):

@@ -15,6 +15,9 @@ from fyke.model.errors import UsageError
 HEADER_LINES = 30
 """How far down the header is looked for."""
 
+TIME_COLUMNS = ("time", "timestamp", "ts", "date", "datetime")
+"""What the time of an event may be called, where no declaration names it."""
+
 _DELIMITERS = ",;\t|"
 _GUARDED = re.compile(r"^'(?=[' ]*[=+\-@\t\r])")
 
@@ -109,7 +112,8 @@ def find_dialect(
 
 def fields_named(cells: Sequence[str | None], wanted: Wanted) -> int:
     names = set(filter(None, cells))
-    return sum(each in ENVELOPE or plain_name(each) in wanted.names for each in names)
+    known = wanted.names.union(TIME_COLUMNS) if wanted.arities else wanted.names
+    return sum(each in ENVELOPE or plain_name(each) in known for each in names)
 
 
 def header_of(cells: list[str | None], wanted: Wanted, name: str) -> tuple[str, ...]:
@@ -117,7 +121,29 @@ def header_of(cells: list[str | None], wanted: Wanted, name: str) -> tuple[str, 
     for cell, count in counts.items():
         if cell and count > 1 and plain_name(cell) in wanted.names:
             raise UsageError(f"{name} has {count} columns named {cell!r}; rename all but one")
+    renamed = _as_arguments(list(filter(None, cells)), wanted.arities) if wanted.arities else {}
     return tuple(
-        cell if cell and counts[cell] == 1 else f"{cell or ''}(column {number})"
+        renamed.get(cell, cell) if cell and counts[cell] == 1 else f"{cell or ''}(column {number})"
         for number, cell in enumerate(cells, 1)
     )
+
+
+def _as_arguments(cells: list[str], arities: range) -> dict[str, str]:
+    """New names for an event's time and arguments; none unless they can be told beyond doubt.
+
+    That a time is named shows that the line is a header, and so no record is taken for one.
+    """
+    if "@type" in cells:
+        return {}
+    others, renamed = [each for each in cells if each not in ENVELOPE], {}
+    if {"@time", "@start", "@end"}.isdisjoint(cells):
+        times = [each for each in others if plain_name(each) in TIME_COLUMNS]
+        if len(times) != 1:
+            return {}
+        renamed[times[0]] = "@time"
+        others.remove(times[0])
+    if any(re.fullmatch(r"arg\d+", plain_name(each)) for each in others):
+        return renamed
+    if len(others) not in arities or len(set(others)) < len(others):
+        return {}
+    return renamed | {each: f"arg{number}" for number, each in enumerate(others, 1)}

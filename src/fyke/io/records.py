@@ -150,6 +150,8 @@ class Wanted:
     sheet: str | None = None
     triples: bool = False
     """Whether packets of triples are read."""
+    arities: range = range(0)
+    """How many arguments `type` can have, if it is an event whose fields have only numbers."""
 
     @property
     def unpacked(self) -> int:

@@ -21,7 +21,8 @@ from fyke.cluster.streaming.query import KAFKA_COLUMNS, letters_of
 from fyke.cluster.streaming.setup import Input, setup_of, streaming_job
 from fyke.columns.blocks import Block, blocks_of
 from fyke.ingress import Reject, Source
-from fyke.ingress.catalogue import Catalogue, check_header
+from fyke.ingress.catalogue import Catalogue
+from fyke.ingress.headers import check_header
 from fyke.io.sinks.rejects import reject_lines
 from fyke.io.writers.layout import field_types
 from fyke.model.errors import UsageError
