@@ -1,7 +1,7 @@
 """The short cuts that large batches take, against the general ways, at sizes a test can afford."""
 
-from contextlib import ExitStack
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from random import Random
 from threading import Barrier
 from unittest.mock import patch
