@@ -2,7 +2,9 @@
 
 import tracemalloc
 from collections.abc import Callable, Mapping
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from multiprocessing import get_context
 
 import pyarrow as pa
 
@@ -128,11 +130,26 @@ def _memory(settings: Settings) -> Row:
 
 
 def _auto(make: Callable[[int, int], Case], settings: Settings) -> Row:
-    case, names = make(settings.events, settings.rules), ("auto", "batch", "rete")
-    trials = {name: partial(run, case.given(runtime=name)) for name in names}
-    auto, *fixed = compare(trials, settings.runs)
+    case = make(settings.events, settings.rules)
+    return _choice(lambda name: run(case.given(runtime=name)), len(case.table), settings)
+
+
+def _auto_anew(settings: Settings) -> Row:
+    """Each run is the first of its process, so it pays for all that it loads."""
+    size, context = settings.events // 25, get_context("spawn")
+    with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool:
+        return _choice(lambda name: pool.submit(_jumps_on, name, size).result(), size, settings)
+
+
+def _jumps_on(runtime: str, size: int) -> Run:
+    return run(cases.jumps(size, 100).given(runtime=runtime))
+
+
+def _choice(run_on: Callable[[str], Run], size: int, settings: Settings) -> Row:
+    names = "auto", "batch", "rete"
+    auto, *fixed = compare({name: partial(run_on, name) for name in names}, settings.runs)
     best, name = min(zip(fixed, names[1:], strict=True))
-    rates = rate("auto", auto, len(case.table)), rate(name, best, len(case.table))
+    rates = rate("auto", auto, size), rate(name, best, size)
     return Row(auto.matches, *rates, auto.cost / best.cost, ceiling=AUTO_CEILING)
 
 
@@ -141,4 +158,5 @@ ROWS: dict[str, Callable[[Settings], Row]] = {
     "cliffs/tenfold": partial(_beside, _tenfold, GROWTH_FLOOR),
     "cliffs/memory": _memory,
     **{f"cliffs/auto-{name}": partial(_auto, make) for name, make in _CHOICES.items()},
+    "cliffs/auto-new": _auto_anew,
 }

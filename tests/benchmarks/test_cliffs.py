@@ -1,5 +1,6 @@
 """Each cliff's row finds the matches that were counted without fyke, and notices any others."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
@@ -17,7 +18,9 @@ def no_collection(monkeypatch):
 
 
 @pytest.mark.parametrize("name", rows.ROWS)
-def test_a_row_is_measured(name):
+def test_a_row_is_measured(name, monkeypatch):
+    # Six new processes would take longer than all the other rows.
+    monkeypatch.setattr(rows, "ProcessPoolExecutor", lambda *_, **__: ThreadPoolExecutor(1))
     row = rows.ROWS[name](SMALL)
     assert row.matches > 0
     assert row.ratio > 0

@@ -128,7 +128,7 @@ def many_orders(count, first=0):
 
 def test_auto_takes_columns_for_a_large_input_only():
     assert rules.run({"Order": many_orders(100)}).stats().runtime == "rete"
-    assert rules.run({"Order": many_orders(70_000)}).stats().runtime == "batch"
+    assert rules.run({"Order": many_orders(270_000)}).stats().runtime == "batch"
 
 
 def test_an_auto_session_moves_to_columns_and_keeps_its_state():

@@ -1,25 +1,22 @@
 """How `auto` chooses: by the size of the input, and by timing the runtimes where that may mislead.
 
-Columns are slow on thousands of unlike rules that join. Rows are slow, even on a small input, where
-each event is tried against many. Output depends on the steps alone, so a replay of the input so far
-brings the other runtime to the same state.
+Columns take a while to load, and are slow on thousands of unlike rules that join. Rows are slow,
+even on a small input, where each event is tried against many. Output depends on the steps alone, so
+a replay of the input so far brings the other runtime to the same state.
 """
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
-from itertools import islice
-from time import process_time, thread_time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from fyke.ingress import Steps
 from fyke.model.changes import Output
-from fyke.model.errors import RunError
-from fyke.model.steps import Step
 from fyke.model.times import DAWN
-from fyke.network.nodes import JoinNode, Lookup, Network, QuantifierNode, TerminalNode, WindowNode
+from fyke.network.nodes import Network
 from fyke.runtime.protocol import MATCH_LIMIT, Resumable
 from fyke.session.options import BATCH_SIZE, Options
+from fyke.session.paces import BehindError, ColumnPace, RowPace, keeps_up
 
 if TYPE_CHECKING:
     from fyke.runtime.batch import BatchRuntime
@@ -27,22 +24,21 @@ if TYPE_CHECKING:
     from fyke.runtime.rete import ReteRuntime
 
 LARGE_INPUT = BATCH_SIZE
-"""The records from which on the batch runtime repays the time that Numba takes to load."""
+"""The records from which on most rules repay the time that Numba takes to load."""
+HUGE_INPUT = 4 * LARGE_INPUT
+"""The records from which on all do, and after which the choice stands."""
 _LARGE_BATCH = 512
 """The records that must come at a time for columns to beat rows."""
+_WORTH_TIMING = 2_048
 _FOR_EACH_RULE = 128
 """The further records that it takes for each rule that runs apart from the others."""
 _PATIENCE = 256
 """After this many deliveries that were not a large input, the input is taken to trickle."""
-_WATCHED = 4 * LARGE_INPUT
-"""The records after which the choice stands."""
-_SLOW = 6e-6
-"""Seconds for a record. Rows seldom take less, so columns that do are left alone."""
-_LOADING = 1.5
-"""About the seconds that it takes to load Numba and the kernels."""
-_SLICE, _SAMPLE = 64, 2_048
-_HEAD_START = 1 / 4
-"""The share of the time that rows may be behind by, since they write each rule's code at first."""
+_LOADING, _LOADING_A_RULE = 0.6, 0.0005
+"""About the seconds that it takes to load Numba and the kernels, and to prepare each rule.
+
+Compiling them takes far longer, but only once. To count that would keep every later run on rows.
+"""
 
 
 class Runner(NamedTuple):
@@ -63,18 +59,39 @@ def is_free(network: Network, options: Options) -> bool:
     return options.runtime == "auto" and options.batch_size >= _LARGE_BATCH and bool(uses_columns)
 
 
-def is_large(network: Network, options: Options, lasting: bool, records: int | None) -> bool:
-    """Whether columns suit so many. Far fewer will do once the process has loaded kernels."""
-    if records is None or records >= LARGE_INPUT:
-        return records is not None
-    # Each runtime meets these limits in its own way, and that must not depend on earlier runs.
-    is_limited = options.max_state is not None or options.match_limit != MATCH_LIMIT
-    if records < _LARGE_BATCH or is_limited or not _is_loaded():
+def starts_on_columns(
+    network: Network, options: Options, lasting: bool, records: int | None
+) -> bool:
+    """For so many. Far fewer will do once the process has loaded kernels, or has lacked them."""
+    if records is None or records < _LARGE_BATCH:
+        return False
+    is_warm = _is_loaded() or Race.seconds_on_rows >= _LOADING / 2
+    if records >= LARGE_INPUT:
+        # Rows can be stopped only between steps, and one step can make all standing matches.
+        stands = any(each.standing for c in network.components for each in c.terminals)
+        is_timed = _may_time_rows(network, options, lasting) and not stands
+        return records >= HUGE_INPUT or is_warm or not is_timed
+    if _is_limited(options) or not is_warm:
         return False
     from fyke.runtime.batch.compiled import compiled
 
     components = compiled(network, lasting and network.revise_within is None).components
     return records >= _LARGE_BATCH + _FOR_EACH_RULE * sum(len(e.terminals) for e in components)
+
+
+def _is_limited(options: Options) -> bool:
+    """Each runtime meets these limits in its own way, and that must not depend on chance."""
+    return options.max_state is not None or options.match_limit != MATCH_LIMIT
+
+
+def _may_replay(network: Network) -> bool:
+    """A replay would run the consequences of productions twice, or change views' tables twice."""
+    return not (network.program.productions or network.program.views)
+
+
+def _may_time_rows(network: Network, options: Options, lasting: bool) -> bool:
+    is_recorded = lasting and network.revise_within is not None
+    return _may_replay(network) and not (is_recorded or _is_limited(options))
 
 
 def _is_loaded() -> bool:
@@ -88,159 +105,96 @@ def _is_loaded() -> bool:
 class Race:
     """Keeps the input for as long as the choice is open.
 
-    It moves to columns if much comes at a time, or rows are slow on a sample. It moves to rows if
-    columns turn out slow, and rows take the input so far in less time.
+    It moves to columns if much comes at a time, or rows would take longer than loading columns. It
+    moves to rows if columns turn out slow, and rows take the input so far in less time.
     """
+
+    seconds_on_rows = 0.0
+    """What the process has spent there on inputs of known size. Once that is a good part of the
+    loading, more such runs are likely to come, and together they repay it."""
 
     def __init__(
         self,
-        runner: Runner,
-        start: Callable[[bool], Runner],
-        pace: "Pace | None",
-        expected: int | None,
-    ) -> None:
-        """`start` makes another runner, on columns or not. With no `pace`, columns are final.
-
-        Rows are sampled only if some records are `expected`; 0 will do.
-        """
-        self._runner, self._start, self._pace = runner, start, pace
-        self._expected = expected
-        self._history: list[Steps] = []
-        self._records = 0
-        self.is_open = True
-
-    @staticmethod
-    def if_open(
         network: Network,
         options: Options,
+        lasting: bool,
         expected: int | None,
         runner: Runner,
         start: Callable[[bool], Runner],
-    ) -> "Race | None":
-        program = network.program
-        # A replay would run the consequences of productions twice, or change views' tables twice.
-        if program.productions or program.views:
-            return None
-        may_leave_columns = not (program.queries or options.profile or options.max_state)
-        pace = Pace(options.threads) if may_leave_columns else None
+    ) -> None:
+        """`start` makes another runner, on columns or not."""
+        self.runner, self._start, self._expected = runner, start, expected
+        self._history: list[Steps] = []
+        self._records = self._untimed = 0
+        self._loading = _LOADING + _LOADING_A_RULE * len(network.program.rules)
+        may_leave_columns = not (network.program.queries or options.profile or options.max_state)
+        self._columns = ColumnPace(options.threads) if may_leave_columns else None
+        self._rows = RowPace(self._is_behind) if _may_time_rows(network, options, lasting) else None
         if runner.on_columns:
-            return Race(runner, start, pace, None) if pace else None
-        if may_scan(network):
-            return Race(runner, start, pace, expected or 0)
-        return Race(runner, start, pace, None) if expected is None else None
-
-    def runner_for(self, steps: Steps) -> Runner:
-        """The one that is to take these next. Any other has been closed."""
-        self._records += len(steps)
-        is_early = len(self._history) < _PATIENCE
-        if self._runner.on_columns:
-            assert self._pace
-            self.is_open = is_early and self._records <= _WATCHED and not self._pace.is_slow
-            if self._pace.is_slow:
-                self._try_rows(self._pace.cost)
-        elif self._records >= LARGE_INPUT or not is_early or self._rows_are_slow(steps):
-            self.is_open = len(steps) >= _LARGE_BATCH and bool(self._pace)
-            if len(steps) >= _LARGE_BATCH:
-                self._runner.runtime.close()
-                self._runner = self._start(True)
-                for earlier in self._history:
-                    self._runner.apply(earlier)
-        return self._runner
+            self.is_open = may_leave_columns and _may_replay(network)
+        elif expected is None:
+            self.is_open = _may_replay(network)
+        else:
+            self.is_open = self._rows is not None and expected >= _WORTH_TIMING
 
     def apply(self, steps: Steps) -> Output:
+        """The `runner` may be another afterwards, even if it raises. Any other has been closed."""
+        self._records += len(steps)
+        is_early, is_large = len(self._history) < _PATIENCE, len(steps) >= _LARGE_BATCH
+        if self.runner.on_columns:
+            assert self._columns
+            self.is_open = is_early and self._records <= HUGE_INPUT and not self._columns.is_slow
+            if self._columns.is_slow:
+                self._try_rows(self._columns.cost)
+        elif self._is_much(steps) or not is_early:
+            self.is_open = False
+            if is_large and is_early:
+                self._move_to_columns()
+        elif is_large and self._rows:
+            with suppress(BehindError):
+                output = self._on_timed_rows(self._rows, steps)
+                self._history.append(steps)
+                return output
+            self._move_to_columns()
         self._history.append(steps)
-        if self._pace and self._runner.on_columns and len(steps) >= _LARGE_BATCH // 2:
-            return self._pace.timed(self._runner.apply, steps)
-        return self._runner.apply(steps)
+        if self._columns and self.runner.on_columns and len(steps) >= _LARGE_BATCH // 2:
+            return self._columns.timed(self.runner.apply, steps)
+        return self.runner.apply(steps)
 
-    def _rows_are_slow(self, steps: Steps) -> bool:
-        """By a sample of the first large delivery, on a runtime that is thrown away."""
-        if self._expected is None or not is_worth_sampling(steps):
-            return False
-        records, self._expected = max(self._expected, len(steps)), None
-        with closing(self._start(False).runtime) as rival:
-            for earlier in self._history:
-                rival.apply(earlier)
-            return repays_loading(rival.apply, steps, records)
+    def _is_much(self, steps: Steps) -> bool:
+        """An input of unknown size is likely to go on. Plain facts may all come in one step."""
+        if self._expected is None:
+            return self._records >= LARGE_INPUT
+        is_plain = not isinstance(steps, Sequence) and len(steps) > 0 and steps.clock[-1] == DAWN
+        return bool(self._records >= (LARGE_INPUT if is_plain else HUGE_INPUT))
+
+    def _on_timed_rows(self, pace: RowPace, steps: Steps) -> Output:
+        rows, before = self.runner.rows, pace.seconds
+        assert rows
+        rows.steps_of, self._untimed = pace.steps_of, self._records - len(steps) - pace.records
+        try:
+            return self.runner.apply(steps)
+        finally:
+            rows.steps_of = None
+            if self._expected is not None:
+                Race.seconds_on_rows += pace.seconds - before
+
+    def _is_behind(self) -> bool:
+        """By what is left to do. With no size, or one far too low, by what has been done too."""
+        assert self._rows
+        left = max(self._expected or 0, self._records) - self._untimed - self._rows.records
+        is_sized = self._expected is not None and self._records <= 2 * self._expected
+        return self._rows.cost * left + (0 if is_sized else self._rows.seconds) > self._loading
+
+    def _move_to_columns(self) -> None:
+        self.is_open = self._columns is not None
+        self.runner.runtime.close()
+        self.runner = self._start(True)
+        for earlier in self._history:
+            self.runner.apply(earlier)
 
     def _try_rows(self, cost: float) -> None:
         rival = self._start(False)
         if keeps_up(rival.apply, self._history, cost):
-            self._runner, rival = rival, self._runner
+            self.runner, rival = rival, self.runner
         rival.runtime.close()
-
-
-class Pace:
-    """The processor time that the batch runtime takes, less that of loading its kernels."""
-
-    def __init__(self, threads: int) -> None:
-        self._threads = threads
-        self._costs = [0.0, 0.0]
-
-    @property
-    def cost(self) -> float:
-        """Of a record: the less of the last two batches', as one can be dear by chance."""
-        return min(self._costs)
-
-    @property
-    def is_slow(self) -> bool:
-        return self.cost > _SLOW
-
-    def timed(self, apply: Callable[[Steps], Output], steps: Steps) -> Output:
-        before = self._clock()
-        output = apply(steps)
-        self._costs = [self._costs[1], (self._clock() - before) / len(steps)]
-        return output
-
-    def _clock(self) -> float:
-        from fyke.runtime.batch import seconds_compiling
-
-        spent = thread_time() if self._threads == 1 else process_time()
-        return (spent - seconds_compiling()) / self._threads
-
-
-def keeps_up(apply: Callable[[Steps], Output], history: Sequence[Steps], cost: float) -> bool:
-    """Whether it takes all the history at under that cost for a record. If not, it stops early."""
-    total, done, start = sum(map(len, history)), 0, thread_time()
-    for steps in _slices(history):
-        try:
-            apply(steps)
-        except RunError:  # Each runtime meets the limit on matches in its own way.
-            return False
-        done += sum(max(len(step.changes), 1) for step in steps)
-        if thread_time() - start >= cost * min(done + _HEAD_START * total, total):
-            return False
-    return True
-
-
-def may_scan(network: Network) -> bool:
-    """Whether rows may try each event against many: by a goal, or by a lookup with no key."""
-    lookups: list[Lookup] = []
-    for node in network.nodes:
-        if isinstance(node, JoinNode):
-            lookups.append(node.lookup)
-        elif isinstance(node, TerminalNode):
-            if node.rule.goals:
-                return True
-            lookups += (e.lookup for e in node.stages if isinstance(e, WindowNode | QuantifierNode))
-    return any(each.tests and not each.index_key for each in lookups)
-
-
-def is_worth_sampling(steps: Steps) -> bool:
-    """Whether they have events, and so many that a sample is a small part."""
-    if len(steps) < 4 * _SAMPLE:
-        return False
-    return bool((steps[-1].clock if isinstance(steps, Sequence) else steps.clock[-1]) > DAWN)
-
-
-def repays_loading(apply: Callable[[Steps], Output], steps: Steps, records: int) -> bool:
-    """Whether so many records, by a sample of these, would take longer than loading columns."""
-    sample = list(islice(_slices([steps]), _SAMPLE // _SLICE))
-    return not keeps_up(apply, sample, _LOADING / records)
-
-
-def _slices(history: Sequence[Steps]) -> Iterator[list[Step]]:
-    for each in history:
-        steps = iter(each) if isinstance(each, Sequence) else each.steps()
-        while some := list(islice(steps, _SLICE)):
-            yield some

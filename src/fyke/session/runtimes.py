@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from fyke.ingress import Steps
 from fyke.model.changes import Output
 from fyke.model.dependencies import writes
+from fyke.model.garbage import CollectorPause
 from fyke.model.rules import Program
 from fyke.model.types import Value
 from fyke.network.nodes import Network
@@ -50,27 +51,29 @@ class ChosenRuntime:
         self._earlier_firings = Counter[str]()
         start = partial(_started, network, options, lasting, snapshot)
         suits_columns = not (snapshot and _has_orphans(snapshot, network.program))
-        self._race = None
+        self._race: Race | None = None
         if suits_columns and racing.is_free(network, options):
-            self._run_on(start(racing.is_large(network, options, lasting, expected)))
-            self._race = Race.if_open(network, options, expected, self._runner, start)
+            self._run_on(start(racing.starts_on_columns(network, options, lasting, expected)))
+            race = Race(network, options, lasting, expected, self._runner, start)
+            self._race = race if race.is_open else None
         else:
             self._run_on(start(suits_columns and options.runtime == "batch"))
 
     def successor(self, network: Network, snapshot: "Snapshot") -> "ChosenRuntime":
         """For other rules, on the same input."""
-        expected = racing.LARGE_INPUT if self.on_columns else self._expected
+        expected = racing.HUGE_INPUT if self.on_columns else self._expected
         successor = ChosenRuntime(network, self._options, expected, True, snapshot)
         successor._earlier_firings = self.sizes().firings
         return successor
 
     def apply(self, steps: Steps) -> Output:
-        if race := self._race:
-            self._run_on(race.runner_for(steps))
-            if race.is_open:
-                return race.apply(steps)
-            self._race = None
-        return self._apply(steps)
+        if not (race := self._race):
+            return self._apply(steps)
+        try:
+            return race.apply(steps)
+        finally:
+            self._run_on(race.runner)
+            self._race = race if race.is_open else None
 
     def for_events(self) -> "ReteRuntime | None":
         """One that `takes_events`, once it is settled that nothing else has to see each step."""
@@ -180,7 +183,8 @@ def _rete(options: Options, network: Network, now: int | None) -> "ReteRuntime":
 
 
 def _batch(lasting: bool, options: Options, network: Network, now: int | None) -> "BatchRuntime":
-    from fyke.runtime.batch import BatchRuntime, is_compiled
+    with CollectorPause():
+        from fyke.runtime.batch import BatchRuntime, is_compiled
 
     if sys.stderr and sys.stderr.isatty() and not is_compiled():
         print("fyke: compiling the batch kernels; later runs will reuse them", file=sys.stderr)

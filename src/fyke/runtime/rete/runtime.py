@@ -2,7 +2,7 @@
 
 import gc
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
@@ -68,6 +68,8 @@ class ReteRuntime:
         self.knowledge = self._knowledge(chosen) if any(each.views for each in chosen) else None
         self._stepper = self._stepper_for(network, now)
         self._stepper.update_views = self.knowledge.take_step if self.knowledge else None
+        self.steps_of: Callable[[Sequence[Step] | Batch], Iterable[Step]] | None = None
+        """If set, what `apply` is given goes through it. If it raises, the runtime is of no use."""
 
     @property
     def last_step(self) -> tuple[int, int]:
@@ -279,7 +281,9 @@ class ReteRuntime:
         self._context.match_limit.made.clear()
         with CollectorPause():
             try:
-                if not isinstance(steps, _LISTED):
+                if self.steps_of:
+                    stepper.take(enumerate(self.steps_of(steps)))
+                elif not isinstance(steps, _LISTED):
                     self._take_columns(steps)
                 elif type(steps) is not PacketRun or not stepper.sleep_through(steps):
                     stepper.take(enumerate(steps))
