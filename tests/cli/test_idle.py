@@ -66,3 +66,13 @@ def test_an_idle_keyword_gets_a_warning_at_the_callers_line():
         rules.run([dear(1)], runtime="rete", threads=1, max_future="1h")
     own = [str(each.message).partition("=")[0] for each in found if each.filename == __file__]
     assert own == ["threads", "batch_interval", "max_age", "follow", "threads"]
+
+
+def test_a_flag_that_is_no_setting_names_its_place_in_python():
+    rules = fyke.load(SHOP)
+    with pytest.raises(TypeError, match=r"'policy'; give it to fyke\.load"):
+        rules.run([], policy="recent")
+    with pytest.raises(TypeError, match=r"'drain'; call the session's drain\(\)"):
+        rules.session(drain=True)
+    with pytest.raises(fyke.UsageError, match=r"fyke\.spark\.run"):
+        rules.run([], runtime="spark")

@@ -127,7 +127,7 @@ def files():
         yield from (f"network file {section}.{key}" for key in keys)
     yield from (f"test file {key}" for key in _readers(""))
     project = tomllib.loads(PINNED.parents[2].joinpath("pyproject.toml").read_text())["project"]
-    yield from (f"extra {name}" for name in project["optional-dependencies"])
+    yield from (f"extra {name}" for name in project["optional-dependencies"] if name != "dev")
 
 
 def json_keys():

@@ -5,6 +5,8 @@ from typing import Any
 
 from fyke.model.types import INT, STRING, FactType, Field, Timing
 
+REASONS = ("invalid", "unauthorized", "late", "future", "unknown_id", "rule_error")
+
 
 @dataclass(frozen=True, slots=True)
 class Reject:

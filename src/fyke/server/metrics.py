@@ -8,12 +8,12 @@ from prometheus_client.registry import Collector
 
 from fyke.analysis.plan import rules_in
 from fyke.io.writers import output_types
+from fyke.model.rejects import REASONS
 from fyke.model.times import DAWN
 from fyke.server.census import Figures
 from fyke.server.service import Service
 
 _Samples = Iterable[tuple[tuple[str, ...], float]]
-_REASONS = ("invalid", "unauthorized", "late", "future", "unknown_id", "rule_error")
 
 
 def exposition(service: Service, figures: Figures) -> bytes:
@@ -38,7 +38,7 @@ class _Figures(Collector):
             for kind, count in _by_known(counts, known).items()
         ]
         yield _counter("records_read", "Records read, from all sources.", "", [((), total.read)])
-        rejects = [((each,), total.rejected.get(each, 0)) for each in _REASONS]
+        rejects = [((each,), total.rejected.get(each, 0)) for each in REASONS]
         yield _counter("rejects", "Records turned away, and errors of rules.", "reason", rejects)
         skipped = [((), sum(total.skipped.values()))]
         yield _counter("records_skipped", "Records that no rule reads.", "", skipped)

@@ -22,6 +22,15 @@ HISTORY = 10_000
 """How many records a session keeps for explanations, unless the user says otherwise."""
 MOST = 10**18
 _DURATIONS = ("batch_interval", "max_delay", "revise_within", "max_age", "max_future", "retention")
+_HOMES = {
+    **dict.fromkeys(("bind", "policy", "entail"), "give it to fyke.load"),
+    "drain": "call the session's drain() at the end",
+    "state": "it is for rules.session",
+    "profile": "it is for rules.run",
+    "rejects": "the results have them, as results.rejects",
+    "buckets": "it is for fyke.spark.run",
+}
+"""Flags of `fyke run` that are no settings, and what takes their place in Python."""
 _UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
 
 
@@ -97,6 +106,11 @@ class Options:
     def __post_init__(self) -> None:
         if self.retention is not None and self.store is None:
             raise UsageError("a retention time is for a store; give --store (store=) too")
+        if self.runtime == "spark":
+            raise UsageError(
+                "Spark has a call of its own, fyke.spark.run(rules, ...); for its plan, run "
+                "`fyke plan --runtime spark`"
+            )
         if self.runtime not in RUNTIMES:
             hint = suggestion(str(self.runtime), RUNTIMES)
             raise UsageError(f"there is no runtime {self.runtime!r}; {hint}")
@@ -112,7 +126,9 @@ class Options:
 def options_of(settings: Mapping[str, Any]) -> Options:
     known = Settings.__annotations__
     for name in settings.keys() - known.keys():
-        raise TypeError(f"there is no option {name!r}; {suggestion(name, known)}")
+        raise TypeError(
+            f"there is no option {name!r}; {_HOMES.get(name) or suggestion(name, known)}"
+        )
     spans = {name: _span(name, settings.get(name)) for name in _DURATIONS}
     read = {**settings, **spans, "now": instant_of("now", settings.get("now"))}
     if isinstance(size := settings.get("max_record_size"), str):

@@ -29,7 +29,7 @@ class Stats:
     pending: int
     """Matches that wait only for the clock."""
     runtime: str
-    """The one in use at the end: `rete` or `batch`."""
+    """The one in use at the end: `rete`, `batch` or `spark`."""
     seconds: float
 
 

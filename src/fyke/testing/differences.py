@@ -13,7 +13,6 @@ from fyke.testing.pairing import Pairing, wrong_keys
 from fyke.testing.records import Record, brief, fields_of, net, plain, text_of
 from fyke.testing.values import Values
 
-REASONS = ("invalid", "unauthorized", "late", "future", "unknown_id", "rule_error")
 _MOST_SHOWN, _MOST_EXPLAINED, _MOST_LIKENED = 20, 3, 200
 
 

@@ -27,7 +27,7 @@ def test_each_language_is_drawn_with_every_rule(path):
     found, drawn = plan.to_dict(), " ".join(texts_in(plan.to_svg()))
     assert all(each["name"] in drawn for each in found["rules"])
     for graph in (found["rete"], found["dress"]):
-        ends = {each[side] for each in graph["edges"] for side in ("source", "target")}
+        ends = {each[side] for each in graph["edges"] for side in ("from", "to")}
         assert ends == {each["id"] for each in graph["nodes"]}
         assert all(each["rules"] for each in graph["nodes"])
 

@@ -19,6 +19,7 @@ from tests.analysis.inspecting.texts import load, python
 from tests.analysis.verify import bank
 from tests.analysis.verify.examples import FOLDER, loaded
 from tests.cli import command
+from tests.surface.answers import keys_in
 
 PNML = "{http://www.pnml.org/version-2009/grammar/pnml}"
 QUICK = ("--depth", "4", "--samples", "2")
@@ -61,6 +62,14 @@ def test_json_is_the_python_result_and_the_same_each_time():
         0,
         bank.rules.verify(depth=4, samples=2, seed=7).to_dict(),
     )
+    # Programs read these keys, so none may go.
+    assert set(keys_in(json.loads(text))) == {
+        *(".verdict", ".bounds", ".nets", ".runtimes", ".not_covered", ".difference"),
+        *(f"bounds.{key}" for key in ("depth", "max_explored", "samples", "seed")),
+        *(f"nets.{key}" for key in ("rules", "alike", "inputs", "states", "matches", "complete")),
+        *(f"runtimes.{e}" for e in ("inputs", "longest", "comparisons", "fired", "never_fired")),
+        *(f"comparisons.{key}" for key in ("judge", "runs", "steps", "results", "shortened")),
+    }
 
 
 def test_a_state_space_past_the_bound_is_never_called_verified():

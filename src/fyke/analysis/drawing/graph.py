@@ -79,4 +79,5 @@ class Graph:
             | ({"file": box.span.file, "line": box.span.line} if box.span.file else {})
             for id, box in self.boxes.items()
         ]
-        return {"nodes": nodes, "edges": [each._asdict() for each in self.arrows]}
+        edges = [{"from": e.source, "to": e.target, "role": e.role} for e in self.arrows]
+        return {"nodes": nodes, "edges": edges}
