@@ -153,3 +153,12 @@ def test_the_examples_get_only_the_warnings_that_are_true():
         for each in fyke.load(path).check().warnings
     ]
     assert found == [("cards", "out_of_character", "growth"), ("fire", "call_brigade", "growth")]
+
+
+@pytest.mark.parametrize("declared", ["", "declare T eMail : int n : int end"])
+@pytest.mark.parametrize("read", ["eMail", "getEMail()"])
+@pytest.mark.parametrize(("value", "kinds"), [(1, ["loop"]), (2, [])])
+def test_a_loop_is_judged_however_its_field_is_spelt(tmp_path, declared, read, value, kinds):
+    change = f"modify($t) {{ setEMail({value}), setN(0) }}"
+    text = f"{declared} rule one when $t : T({read} == 1, n == 0) then {change} end"
+    assert [each.kind for each in load(tmp_path, "drl", text).check().warnings] == kinds

@@ -9,11 +9,11 @@ from functools import reduce
 from itertools import count
 from typing import TypeAlias
 
-from fyke.languages.drl.java.values.names import accessor
+from fyke.languages.drl.java.values.names import accessor, capitalised, may_be_one_field, snake_case
 from fyke.languages.drl.syntax.grammar.tokens import tokens_of
 from fyke.model.expressions import Apply, Attr, Const, Expr, FactId, Opaque
 from fyke.model.signatures import COMPARISONS
-from fyke.model.types import ANY, BOOL, STRING
+from fyke.model.types import ANY, BOOL, STRING, FactType
 
 Words: TypeAlias = list[str]
 
@@ -59,13 +59,27 @@ class Scope:
 
     def __init__(self) -> None:
         self._bound: dict[str, Expr] = {}
+        self._kinds: dict[str, FactType | None] = {}
         self._numbers = count(1)
 
-    def fact(self, name: str | None) -> str:
+    def fact(self, name: str | None, kind: FactType | None) -> str:
         """Gives the variable of a new pattern."""
         var = name if name and name not in self._bound else f"#{next(self._numbers)}"
-        self._bound[name or var] = FactId(var)
+        self._bound[name or var], self._kinds[var] = FactId(var), kind
         return var
+
+    def field(self, var: str, name: str) -> str | None:
+        """As its type spells it. None if only the fact could tell, as for `done` and `isDone`."""
+        if (kind := self._kinds.get(var)) is None:
+            return name
+        known = [*(each.name for each in kind.fields), *dict(kind.columns)]
+        if kind.open:
+            alike = [each for each in known if may_be_one_field(each, name)]
+            if any(snake_case(each) != snake_case(name) for each in alike):
+                return None
+            return alike[0] if alike else name
+        alike = [each for each in known if capitalised(each) == capitalised(name)]
+        return alike[0] if alike and name not in alike else name
 
     def variable_of(self, words: Words) -> str | None:
         found = self._bound.get(words[0]) if len(words) == 1 else None
@@ -143,13 +157,16 @@ class Scope:
             case [word] if word in self._bound:
                 return self._bound[word]
             case [word] if word.isidentifier() and word not in ("this", "null"):
-                return Attr(var, word, ANY) if var != ELSEWHERE else None
+                return self._read(var, word) if var != ELSEWHERE else None
             case [name, "(", ")"] if var != ELSEWHERE and (field := accessor(name, 0)):
-                return Attr(var, field, ANY)
+                return self._read(var, field)
             case [owner, ".", *rest] if (other := self.variable_of([owner])) and rest:
                 is_field = len(rest) == 1 and _NAME.fullmatch(rest[0])
-                return Attr(other, rest[0], ANY) if is_field else self._getter(rest, other)
+                return self._read(other, rest[0]) if is_field else self._getter(rest, other)
         return None
+
+    def _read(self, var: str, name: str) -> Expr | None:
+        return Attr(var, field, ANY) if (field := self.field(var, name)) else None
 
     def _getter(self, words: Words, var: str) -> Expr | None:
         return self._operand(words, var) if words[1:] == ["(", ")"] else None

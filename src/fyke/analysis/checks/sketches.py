@@ -74,7 +74,8 @@ class _Sketcher:
 
     def _pattern(self, match: p.Match) -> tuple[Pattern, tuple[Expr, ...]]:
         scope, words = self._scope, words_of(match.text)
-        var = scope.fact(words[0] if words[1:2] in ([":"], [":="]) else None)
+        name = words[0] if words[1:2] in ([":"], [":="]) else None
+        var = scope.fact(name, self._types.get(match.type))
         body = inside(words, words.index("(")) if "(" in words else []
         tests = [test for part in split(body, ",") for test in scope.constraint(part, var)]
         if (match.key or match.tests or match.bounds) and all(variables(t) <= {var} for t in tests):
@@ -138,8 +139,7 @@ class _Sketcher:
         changes += (each[2:] for each in split(words, ";") if each[:2] == [*target, "."])
         values = {}
         for name, sign, *rest in (each for each in changes if len(each) > 2):
-            if sign == "(" and name.startswith("set") and (field := accessor(name, 1)):
-                values[field] = self._scope.value(rest[:-1], var)
-            elif sign == "=":
-                values[name] = self._scope.value(rest, var)
+            written = accessor(name, 1) if sign == "(" else name if sign == "=" else None
+            if written and (field := self._scope.field(var, written)):
+                values[field] = self._scope.value(rest[:-1] if sign == "(" else rest, var)
         return values if len(values) == len(changes) else None

@@ -1,7 +1,8 @@
 """A rule that is roughly like a production, to make scenes from.
 
 A production's tests are compiled code. What is read here is the text of its patterns, and of that
-only the comparisons of a field with a literal, a binding or another pattern's field.
+only the comparisons of a field with a literal, a binding or another pattern's field. It may
+guess, since a wrong guess only wastes a scene; `checks.sketches` must never claim too much.
 """
 
 import re
