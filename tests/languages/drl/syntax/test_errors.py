@@ -29,6 +29,8 @@ REFUSED = {
     then("§class A { int x; }"): "classes",
     then("§try (R r = f()) { g(); }"): "try with resources",
     then("int a = §switch (b) { default -> 1; };"): "switch expressions",
+    then("a.setB(1); §modify(a);"): "use `update`",
+    then("§assert(a);"): "`insert`",
     then("f() §g()"): "expected ';'",
     then("§f() = 1;"): "can be assigned",
     then("f(§09);"): "not a number",

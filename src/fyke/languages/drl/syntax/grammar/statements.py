@@ -18,7 +18,7 @@ _REFUSED = {
     **dict.fromkeys(("class", "interface", "enum"), _CLASSES),
     "def": "mvel's def is not supported: use a DRL function",
     "import": "an import belongs at the top of the file",
-    "assert": "assert is not supported: use `if` and `throw`",
+    "assert": "assert is not supported: use `if` and `throw`, or to add a fact, `insert`",
     "synchronized": "synchronized is not supported: consequences run one at a time, so remove it",
 }
 
@@ -118,7 +118,10 @@ def _locals(c: Cursor) -> list[st.Statement]:
 
 
 def _modify(c: Cursor, first: int) -> st.Statement:
-    return st.Modify(parenthesized(c), changes(c), place=c.since(first))
+    target = parenthesized(c)
+    if c.token == ";":
+        raise c.error("modify needs its changes in `{ }`; after setters, use `update`", first)
+    return st.Modify(target, changes(c), place=c.since(first))
 
 
 def _if(c: Cursor, first: int) -> st.Statement:
