@@ -166,6 +166,9 @@ def test_every_view_of_a_network_fits_a_phone_and_is_reached_by_keys(page, serve
     fits()
     page.keyboard.press("4")
     page.get_by_label("Rule", exact=True).select_option("Card testing")
+    page.get_by_label("Only where").fill('card=""')
+    with page.expect_request(re.compile(r"where\.card=$")):
+        page.keyboard.press("Enter")
     page.get_by_label("Only where").fill("card=c2")
     page.keyboard.press("Enter")
     expect(page.locator(".misses > li").first).to_contain_text(re.compile("amount > 500.*480"))

@@ -46,7 +46,7 @@ export function whyNotView(app) {
       return;
     }
     load(answer, { waiting: "Replaying the past…", failed: "There is no answer", signal }, async () => {
-      const query = [["rule_set", params.rule_set], ...pairsIn(where.value)];
+      const query = [["rule_set", params.rule_set || null], ...pairsIn(where.value)];
       return verdict(await get(`why-not/${encodeURIComponent(params.rule)}`, { query, signal }), params.rule_set);
     });
   }

@@ -16,10 +16,12 @@ class Refusal extends Error {
 /** Fires "unauthorized" when the server no longer takes the token. */
 export const session = new EventTarget();
 
+/** In an object, empty text is a choice not made. In a list of pairs, it is a value. */
 function urlOf(path, query = {}) {
   const url = new URL(path, ROOT);
-  for (const [name, value] of Array.isArray(query) ? query : Object.entries(query)) {
-    if ((value ?? "") !== "") url.searchParams.append(name, value);
+  const pairs = Array.isArray(query) ? query : Object.entries(query).filter(([, value]) => value !== "");
+  for (const [name, value] of pairs) {
+    if (value !== null && value !== undefined) url.searchParams.append(name, value);
   }
   return url;
 }
