@@ -274,6 +274,7 @@ class Engine(Running):
 
     def _resume(self, network: Network, state: StateDirectory) -> "Snapshot | None":
         if (header := header_in(state, self._options)) is None:
+            self._signature()  # Now, before the user's functions fill any cache that it takes in.
             return None
         from fyke.runtime.snapshots.stored import snapshot_in
         from fyke.session.succession import succeed
