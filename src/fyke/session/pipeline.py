@@ -33,7 +33,6 @@ class Pipeline:
         self._followed = 0
         self.companions: list[Callable[[], Parts]] = []
         """Each gives further parts of a checkpoint."""
-        self.checkpoints = 0
 
     def rest(self) -> None:
         """Is called wherever the engine has matched all that it has released."""
@@ -59,7 +58,6 @@ class Pipeline:
         started, self._saved = monotonic(), self._engine.progress()
         further = {name: part for each in self.companions for name, part in each().items()}
         self._state.save({**self._sinks.prepare(), **self._engine.checkpoint(), **further})
-        self.checkpoints += 1
         took = monotonic() - started
         self._sinks.commit()
         self._engine.acknowledge()

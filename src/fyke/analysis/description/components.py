@@ -66,21 +66,7 @@ def _component(
     elif revised and (keys := key_phrase(key for _, key in component.partition)):
         heading += f", revised separately for each {keys}"
     yield heading
-    spendable = {
-        join.lookup.memory
-        for terminal in component.terminals
-        for path in (terminal.paths if terminal.rule.selection else ())
-        for join in join_nodes(network, path)
-    }
-    for node in map(network.nodes.__getitem__, component.nodes):
-        if isinstance(node, Memory):
-            kept = lifetime_phrase(node.lifetime, kind := network.program.types[node.type])
-            kept += ", unless used up" * (kind.is_event and node.id in spendable)
-            yield f"  memory {node.id}: {source_phrase(network, node.source)}; {kept}"
-        elif isinstance(node, WaitNode):
-            source, kept = source_phrase(network, node.alpha), rounded_up(node.delay)
-            kept = f"up to {kept}" if node.position is None else "its own delay"
-            yield f"  memory {node.id}: {source}; waits for {kept}"
+    yield from (f"  {line}" for line in _memories(network, component))
     for terminal in component.terminals:
         name, branch = terminal.rule.name, terminal.rule.branch
         name += f", stage {branch + 1} of {branches[name]}" * (branches[name] > 1)
@@ -92,3 +78,21 @@ def _component(
         yield from (f"  {line}" for line in production_lines(each, network.program))
     for query in component.queries:
         yield from (f"  {line}" for line in query_lines(query))
+
+
+def _memories(network: Network, component: Component) -> Iterator[str]:
+    spendable = {
+        join.lookup.memory
+        for terminal in component.terminals
+        for path in (terminal.paths if terminal.rule.selection else ())
+        for join in join_nodes(network, path)
+    }
+    for node in map(network.nodes.__getitem__, component.nodes):
+        if isinstance(node, Memory):
+            kept = lifetime_phrase(node.lifetime, kind := network.program.types[node.type])
+            kept += ", unless used up" * (kind.is_event and node.id in spendable)
+            yield f"memory {node.id}: {source_phrase(network, node.source)}; {kept}"
+        elif isinstance(node, WaitNode):
+            source, kept = source_phrase(network, node.alpha), rounded_up(node.delay)
+            kept = f"up to {kept}" if node.position is None else "its own delay"
+            yield f"memory {node.id}: {source}; waits for {kept}"

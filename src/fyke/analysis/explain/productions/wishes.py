@@ -41,11 +41,7 @@ class Wishes:
             labels = {f"{each}." for each in names if each}
             for label, name in ((label, n) for n in fields(match.type) for label in ("", *labels)):
                 self._places.setdefault(label + name, (name, []))[1].append(match)
-        nested = (e.type for b in branches for e in p.walk(b.elements) if isinstance(e, p.Match))
-        inserts = [each.effects.inserts for each in branches]
-        made = (n for each in inserts for n in (program.types if each is None else each))
-        seen = (e.kind.name for e in versions if e.maker and e.maker.production.name == rule)
-        others = [field for name in {*nested, *made, *seen} for field in fields(name)]
+        others = [each for name in _types_of(branches, program, versions) for each in fields(name)]
         self._places |= {n: (_ID, joined) for n in (_ID, "id") if n not in (*self._places, *others)}
         where.check(rule, [*self._places, *others])
         self._keys = {name: list(map(value_key, where.readings(name))) for name in self.given}
@@ -86,3 +82,14 @@ class Wishes:
 def joined_patterns(production: p.Production) -> list[p.Match]:
     """Those whose facts it joins."""
     return [each for each in production.elements if isinstance(each, p.Match)]
+
+
+def _types_of(
+    branches: Sequence[p.Production], program: Program, versions: Sequence[Version]
+) -> set[str]:
+    """Those that the rule reads anywhere, may insert, or was seen to make."""
+    rule, inserts = branches[0].name, [each.effects.inserts for each in branches]
+    read = (e.type for b in branches for e in p.walk(b.elements) if isinstance(e, p.Match))
+    made = (name for each in inserts for name in (program.types if each is None else each))
+    seen = (e.kind.name for e in versions if e.maker and e.maker.production.name == rule)
+    return {*read, *made, *seen}
