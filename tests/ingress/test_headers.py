@@ -65,3 +65,26 @@ def test_a_misnamed_key_is_warned_of_once(tmp_path, caplog, keys, warnings):
     lines = f'{{"ts": 1, "shop": "a", {keys}}}\n{{"shop": "a", "ts": 2, {keys}}}\n'
     assert len(run(program(SALE), saved(tmp_path, "in.jsonl", lines, "Sale")).facts) == 2
     assert ["no key for Sale.amount" in each for each in caplog.messages] == [True] * warnings
+
+
+def test_times_in_digits_are_judged_as_those_of_a_declared_field(tmp_path):
+    def end(column, cell):
+        source = saved(tmp_path, "in.csv", f"{column},a,b\n{cell},x,1\n", "reading")
+        return both(program(READING), source).facts[0].end // SECOND
+
+    assert (end("date", "19700102"), end("time", "46095"), end("@time", "19700102")) == (
+        86_400,
+        46_095,
+        19_700_102,
+    )
+    with pytest.raises(fyke.UsageError, match="'Date' holds a spreadsheet's day numbers"):
+        end("Date", "46095")
+
+
+@pytest.mark.parametrize(
+    ("cell", "warnings"), [("30,5", 1), ("1,200.5", 1), ("1e-05", 1), ("007", 0), ("a,b", 0)]
+)
+def test_a_number_that_stays_text_is_warned_of(tmp_path, caplog, cell, warnings):
+    outcome = run(program(READING), saved(tmp_path, "in.csv", f"ts;a;b\n1;x;{cell}\n", "reading"))
+    assert outcome.column(1) == [cell]
+    assert [f"{cell!r} is read as text" in each for each in caplog.messages] == [True] * warnings

@@ -49,7 +49,7 @@ class Catalogue:
         self.reads_rejects = REJECT.name in self.read and self.types[REJECT.name] == REJECT
         self._all_are_events = any(kind.queued for kind in self.types.values())
         self.warned: set[str] = set()
-        """The types whose records were found to have misnamed keys. That is said once."""
+        """The types whose input has had a warning. Each gets one."""
         self.takes_objects = program.objects is not None
         self.numeric = {
             name

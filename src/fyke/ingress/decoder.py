@@ -10,7 +10,7 @@ from fyke.ingress.catalogue import ANY_TYPE, Catalogue, columns_named
 from fyke.ingress.echoes import Echoes
 from fyke.ingress.forms import Form, id_text
 from fyke.ingress.guard import Guard
-from fyke.ingress.headers import check_header, misnamed
+from fyke.ingress.headers import check_header, misnamed, misread
 from fyke.ingress.instants import Context, read_instant
 from fyke.ingress.rejects import Counts, Invalid, Unamendable, shown
 from fyke.ingress.spelling import Spelling
@@ -207,10 +207,13 @@ class Decoder:
         return None if op == "-" and untyped else aim
 
     def _check_keys(self, kind: FactType, keys: tuple[str, ...]) -> None:
-        warned = self.setting.catalogue.warned
-        if self.reader.header is not None:
-            check_header(kind, self.reader.header, self.name)
-        elif kind.name not in warned and (warning := misnamed(kind, keys)):
+        warned, header = self.setting.catalogue.warned, self.reader.header
+        if header is not None:
+            check_header(kind, header, self.name)
+        if kind.name in warned:
+            return
+        warning = misnamed(kind, keys) if header is None else misread(kind, keys, self.spelling)
+        if warning:
             warned.add(kind.name)
             _log.warning("%s: %s", self.name, warning)
 

@@ -56,6 +56,8 @@ class Form:
             key: Context(spelling, key, timing.unit, timing.format)
             for key in ("@time", "@start", "@end")
         }
+        if "@time" in keys and (digits := spelling.digits_format("@time")):
+            self.envelope["@time"] = Context(spelling, "@time", timing.unit, digits)
         self.duration = kind.position(edges.pop()) if timing.duration else None
         """Which value tells how long after its start the event ends."""
         self.edges = [kind.position(name) for name in edges]

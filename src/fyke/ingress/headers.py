@@ -4,6 +4,8 @@ from collections.abc import Collection, Sequence
 from difflib import get_close_matches
 
 from fyke.ingress.catalogue import columns_for, is_positional
+from fyke.ingress.rejects import shown
+from fyke.ingress.spelling import Spelling
 from fyke.io.dialect import TIME_COLUMNS
 from fyke.io.records import ENVELOPE, plain_name
 from fyke.model.errors import UsageError
@@ -54,6 +56,19 @@ def misnamed(kind: FactType, keys: Sequence[str]) -> str | None:
     return (
         f"a record has no key for {_named(kind, unfilled)}, so rules see null there; it has keys "
         "that fill no field, so check their spelling"
+    )
+
+
+def misread(kind: FactType, header: Collection[str], spelling: Spelling) -> str | None:
+    """A warning, if a column of arguments spells its numbers so that they stay text."""
+    if not is_positional(kind):
+        return None
+    columns = {column for each in kind.fields for column in columns_for(kind, each, header)}
+    if (cell := spelling.number_as_text(columns)) is None:
+        return None
+    return (
+        f"{shown(cell)} is read as text, since the arguments of {kind.name} have no types; write "
+        f"numbers as in 1234.5, or declare {kind.name} in a Python or DRL file"
     )
 
 

@@ -6,7 +6,7 @@ shows it. So it does not depend on where the source is cut into pieces.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Collection, Iterator, Mapping, Set
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -40,6 +40,7 @@ NUMBERS = {
 _DATE = r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d"
 _DIGITS = {"%Y%m%d": re.compile(_DATE), "%Y%m%d%H%M%S": re.compile(_DATE + r"[0-2]\d([0-5]\d){2}")}
 _DAY_NUMBER = re.compile(r"[2-5]\d{4}([.,]\d+)?")
+_UNPLAIN = re.compile(r",|[eE][+-]")
 _NARROW = {0xFEE0 + ord(each): each for each in "0123456789.,+-"} | {0x2212: "-"}
 _BARE = {
     ".": str.maketrans("", "", f",{GAPS}"),
@@ -159,21 +160,27 @@ class Spelling:
 
     def digits_format(self, column: str) -> str | None:
         """The format of a column of times that are all digits, yet plainly do not count seconds."""
-        if self._reader.delimiter is None:
+        written = self._reader.time_column if column == "@time" else column
+        if self._reader.delimiter is None or written is None:
             return None
         texts = [text for name, text in self._survey if name == column and text[:1].isdigit()]
         if not texts:
             return None
-        suspect = "date" in plain_name(column) or type(texts[0]) is Figure
+        suspect = "date" in plain_name(written) or type(texts[0]) is Figure
         suspect = suspect or not all(map(str.isdigit, texts))
         if suspect and all(map(_DAY_NUMBER.fullmatch, texts)):
             raise UsageError(
-                f"{self._name}: the column {column!r} holds a spreadsheet's day numbers, such as "
+                f"{self._name}: the column {written!r} holds a spreadsheet's day numbers, such as "
                 f"{texts[0]}; format it as dates, and save the file again, or if they count from "
                 '1970, add format="%s" to the decorator'
             )
         fitting = (each for each, digits in _DIGITS.items() if all(map(digits.fullmatch, texts)))
         return next(fitting, None)
+
+    def number_as_text(self, columns: Collection[str | None]) -> str | None:
+        """A number near the top of these columns that a field with no type takes as text."""
+        cells = (text for name, text in self._survey if name in columns) if self.textual else ()
+        return next((e for e in cells if _UNPLAIN.search(e) and _marks_of(e)), None)
 
     def is_day_first(self, column: str, text: str, a: int, b: int, position: int) -> bool:
         """The order in a date such as 03/04/17. Raises UsageError if nothing tells it."""

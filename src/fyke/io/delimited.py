@@ -22,7 +22,7 @@ class DelimitedReader(TextReader):
     ) -> None:
         super().__init__(stream, blocks, wanted)
         self._dialect = dialect
-        self.header = dialect.header
+        self.header, self.time_column = dialect.header, dialect.time_column
         self.delimiter = dialect.delimiter
 
     def _parse(self, blocks: Iterator[Block], columns_from: int | None) -> Iterator[Piece]:

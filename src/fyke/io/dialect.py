@@ -35,6 +35,7 @@ class Dialect:
     """How many lines with text stand above the header."""
     quotes_all: bool
     """If so, `""` is an empty cell; otherwise it is the empty string."""
+    time_column: str | None = None
 
     @property
     def is_own(self) -> bool:
@@ -107,7 +108,8 @@ def find_dialect(
     (score, _, _), index, delimiter, cells = max(readings, key=lambda reading: reading[0])
     number, text = texts[index]
     quotes_all = text.count('"') >= 2 * len(cells)
-    return Dialect(delimiter, header_of(cells, wanted, name), number, index, quotes_all), score
+    header = header_of(cells, wanted, name)
+    return Dialect(delimiter, header, number, index, quotes_all, renamed_time(cells, header)), score
 
 
 def fields_named(cells: Sequence[str | None], wanted: Wanted) -> int:
@@ -126,6 +128,10 @@ def header_of(cells: list[str | None], wanted: Wanted, name: str) -> tuple[str, 
         renamed.get(cell, cell) if cell and counts[cell] == 1 else f"{cell or ''}(column {number})"
         for number, cell in enumerate(cells, 1)
     )
+
+
+def renamed_time(cells: Sequence[str | None], header: Sequence[str]) -> str | None:
+    return cells[header.index("@time")] if "@time" in header and "@time" not in cells else None
 
 
 def _as_arguments(cells: list[str], arities: range) -> dict[str, str]:

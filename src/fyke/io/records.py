@@ -164,6 +164,8 @@ class Reader:
 
     header: Sequence[str] | None = None
     """The columns, if the source is a table."""
+    time_column: str | None = None
+    """What the source calls the column that the header has as `@time`, if it was renamed."""
     delimiter: str | None = None
     textual = False
     """Whether every value is text as somebody spelled it, with None for one that was left out."""

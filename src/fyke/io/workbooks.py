@@ -13,7 +13,7 @@ from typing import Any
 from lxml import etree
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from fyke.io.dialect import HEADER_LINES, fields_named, header_of
+from fyke.io.dialect import HEADER_LINES, fields_named, header_of, renamed_time
 from fyke.io.records import (
     PIECE_ROWS,
     Figure,
@@ -56,6 +56,7 @@ class SheetReader(Reader):
     def chosen(self) -> "SheetReader":
         if not self.is_empty:
             self.header = header_of(self._names, self._wanted, self._name)
+            self.time_column = renamed_time(self._names, self.header)
         return self
 
     def pieces(self, columnar: bool) -> Iterator[Piece]:
