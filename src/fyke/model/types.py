@@ -76,6 +76,12 @@ class Record:
 Type: TypeAlias = Scalar | ListOf | Record
 
 
+def holds_any(kind: Type) -> bool:
+    if isinstance(kind, Record):
+        return any(holds_any(each.type) for each in kind.fields)
+    return holds_any(kind.item) if isinstance(kind, ListOf) else kind is ANY
+
+
 @dataclass(frozen=True, slots=True)
 class Timing:
     """Where an event's interval comes from. With no `time` field, from the record's envelope."""

@@ -19,7 +19,7 @@ from fyke.io.writers.column_text import TEXT, concat, json_column
 from fyke.io.writers.row_text import quoted
 from fyke.model import types as t
 from fyke.model.times import DAWN
-from fyke.model.types import Field, Scalar, Type
+from fyke.model.types import Field, Scalar, Type, holds_any
 from fyke.store import rows
 from fyke.store.values import LARGE, REPLACEMENT, sql_json, sql_time
 
@@ -123,19 +123,13 @@ def _may_need_tags(array: Array, kind: Type) -> Mask:
 
     if kind is t.ANY:
         return mask_of(type_by_type(array, of_scalars, pa.bool_())) & mask_of(array.is_valid())
-    return np.full(len(array), _has_any(kind))
+    return np.full(len(array), holds_any(kind))
 
 
 def _is_unusual(floats: Array) -> Mask:
     values = floats.fill_null(0).to_numpy()
     unusual: Mask = ~(np.abs(values) < LARGE) | ((values == 0) & np.signbit(values))
     return unusual
-
-
-def _has_any(kind: Type) -> bool:
-    if isinstance(kind, t.Record):
-        return any(_has_any(each.type) for each in kind.fields)
-    return _has_any(kind.item) if isinstance(kind, t.ListOf) else kind is t.ANY
 
 
 def _has_nul(texts: Array) -> Mask:

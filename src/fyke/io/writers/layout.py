@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from fyke.model import types as t
 from fyke.model.dependencies import ObjectFlows
 from fyke.model.rules import Emit, Insert, Program, Update
-from fyke.model.types import FactType, Type
+from fyke.model.types import FactType, Type, holds_any
 
 ENVELOPE: dict[str, Type] = {
     "@type": t.STRING,
@@ -57,10 +57,4 @@ def common_type(kinds: set[Type]) -> Type | None:
     if kinds == {t.INT, t.FLOAT}:
         return t.FLOAT
     first = next(iter(kinds))
-    return first if len(kinds) == 1 and not _has_any(first) else None
-
-
-def _has_any(kind: Type) -> bool:
-    if isinstance(kind, t.Record):
-        return any(_has_any(each.type) for each in kind.fields)
-    return _has_any(kind.item) if isinstance(kind, t.ListOf) else kind is t.ANY
+    return first if len(kinds) == 1 and not holds_any(first) else None

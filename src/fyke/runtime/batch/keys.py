@@ -11,7 +11,7 @@ import pyarrow as pa
 from fyke.columns.arrays import Ints, Mask, to_values
 from fyke.columns.boxing import TAGS, boxed, tags_of
 from fyke.model import types as t
-from fyke.model.types import Type, Value
+from fyke.model.types import Type, Value, holds_any
 from fyke.model.values import MAX_INT, MIN_INT, value_key
 from fyke.runtime.batch.column import NO_MASK, Column, arrow_of, both, column_from, replaced
 from fyke.runtime.batch.encoding import (
@@ -37,12 +37,6 @@ class Keys(NamedTuple):
     packed: Packed
     valid: Mask | None = None
     """The keys that can equal another; None if all can."""
-
-
-def holds_any(kind: Type) -> bool:
-    if isinstance(kind, t.Record):
-        return any(holds_any(each.type) for each in kind.fields)
-    return holds_any(kind.item) if isinstance(kind, t.ListOf) else kind is t.ANY
 
 
 def keys_of(parts: Sequence[tuple[Column, Type]], nulls_equal: bool = False) -> Keys:

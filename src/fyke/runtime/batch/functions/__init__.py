@@ -3,12 +3,11 @@
 from fyke.columns.boxing import boxed
 from fyke.model.expressions import Apply, Expr, Opaque
 from fyke.model.functions import LAZY
-from fyke.model.types import ANY, DECIMAL, STRING, ListOf, Record, Scalar
+from fyke.model.types import ANY, DECIMAL, STRING, ListOf, Record, Scalar, holds_any
 from fyke.runtime.batch.column import Column
 from fyke.runtime.batch.functions import comparisons, decimals, nested, numbers, text
 from fyke.runtime.batch.functions.dynamic import is_dynamic
 from fyke.runtime.batch.functions.protocol import Arguments, ColumnFunction
-from fyke.runtime.batch.keys import holds_any
 
 
 def column_function(expr: Apply) -> ColumnFunction | None:
