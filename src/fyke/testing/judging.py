@@ -7,10 +7,10 @@ from fyke.analysis.explain.questions import why_not
 from fyke.io.records import Text
 from fyke.io.writers import output_types
 from fyke.model.errors import UsageError, suggestion
-from fyke.model.rejects import Reject
+from fyke.model.rejects import REASONS, Reject
 from fyke.model.rules import Call, Program
 from fyke.session.engine import Engine
-from fyke.testing.differences import REASONS, Difference, Expectation, differences
+from fyke.testing.differences import Difference, Expectation, differences
 from fyke.testing.records import CALL, Record, call_type, check_expected, fields_of
 from fyke.testing.values import SCALARS, Values
 
