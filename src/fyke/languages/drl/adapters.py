@@ -35,7 +35,7 @@ class Adapters:
             if not of.keys:
                 body |= {"__eq__": _same_subject, "__hash__": lambda one: id(one._subject)}
             body |= {"__slots__": ("_subject",), "__getattr__": _of_subject}
-            self._made[of.name] = type(of.name, (of.python,), body)
+            self._made.setdefault(of.name, type(of.name, (of.python,), body))
         adapter: Any = object.__new__(self._made[of.name])
         adapter._subject = item
         return adapter

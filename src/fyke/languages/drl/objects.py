@@ -74,7 +74,7 @@ class Objects:
         kind = self._types.get(name)
         role = next(filter(None, map(self._base.roles.get, lineage)), None)
         closed = kind is not None and not kind.open
-        found = self._by_lineage[lineage] = ObjectType(
+        made = ObjectType(
             name,
             frozenset((*lineage[1:], ANY_OBJECT)) - {name},
             make=self._maker(kind) if kind else None,
@@ -84,7 +84,7 @@ class Objects:
             interval=role and partial(interval_of, role.timing),
             expires=None if role is None or role.expires is None else role.expires + MILLISECOND,
         )
-        return found
+        return self._by_lineage.setdefault(lineage, made)  # Another session may have been first.
 
     def _is_flat(self, kind: FactType) -> bool:
         """Whether its objects hold just what its facts do."""

@@ -39,7 +39,7 @@ class Classes:
     def __getitem__(self, name: str) -> Class:
         """A name that is not declared is that of an open type."""
         if name not in self._all:
-            self._all[name] = Class(name, self._build)
+            self._all.setdefault(name, Class(name, self._build))
         return self._all[name]
 
     def add_import(self, node: Import) -> None:
