@@ -1,5 +1,6 @@
 """A `modify` wakes the patterns that read its field, however each of them spells it."""
 
+from dataclasses import make_dataclass
 from types import SimpleNamespace
 
 import pytest
@@ -67,3 +68,10 @@ def test_a_join_is_not_put_off_past_a_change_of_a_field_in_snake_case():
     """
     facts = [fact("Limit", least_size=0), *(fact("Item", n=n) for n in range(1, 201))]
     assert logged(text, facts=facts) == [str(n) for n in range(1, 201)]
+
+
+@pytest.mark.parametrize(("own", "given"), [("xPos", "xPos"), ("xPos", "x_pos"), ("x_pos", "xPos")])
+def test_a_bound_class_gets_the_field_that_a_getter_reads(own, given):
+    thing = make_dataclass("Thing", [(own, int, 0)])
+    text = "rule r when Thing($x : getXPos()) then log($x); end"
+    assert logged(text, facts=[fact("Thing", **{given: 7})], bind={"Thing": thing}) == ["7"]

@@ -3,7 +3,7 @@
 import inspect
 import types
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
 from dataclasses import is_dataclass
 from datetime import date, datetime
@@ -13,7 +13,7 @@ from functools import lru_cache
 from typing import Any
 
 from fyke.languages.drl.java.library.dates import CONVERSIONS
-from fyke.languages.drl.java.values.names import snake_case
+from fyke.languages.drl.java.values.names import snake_case, spellings
 from fyke.languages.drl.java.values.numbers import decimal
 
 _ZEROS = {int: 0, float: 0.0, bool: False}
@@ -42,10 +42,11 @@ def _shape(kind: type) -> tuple[dict[str, inspect.Parameter], dict[str, Any]]:
 def construct(kind: type, record: Mapping[str, Any]) -> object:
     """What the constructor needs and the record lacks is null, or 0 or false, as in Java."""
     parameters, hints = _shape(kind)
+    known_names = {*parameters, *hints}
     given = {
         name: _hinted(value, hints.get(name))
         for key, value in record.items()
-        for name in [snake_case(key) if snake_case(key) in (*parameters, *hints) else key]
+        for name in [_name_for(key, known_names, record)]
     }
     needed = {
         n: _ZEROS.get(hints.get(n, type)) for n, p in parameters.items() if p.default is p.empty
@@ -56,6 +57,15 @@ def construct(kind: type, record: Mapping[str, Any]) -> object:
         if known and name not in parameters and not name.startswith("_"):
             setattr(made, name, value)
     return made
+
+
+def _name_for(key: str, known: Container[str], record: Container[str]) -> str:
+    """As the class spells it. A name that the record has too is that of another field."""
+    if (in_snake_case := snake_case(key)) in known:
+        return in_snake_case
+    if key in known:
+        return key
+    return next((each for each in spellings(key) if each in known and each not in record), key)
 
 
 def _hinted(value: Any, hint: Any) -> Any:
