@@ -32,6 +32,8 @@ def told(capfd):
         ("--checkpoint-interval=1s", "--checkpoint-interval has no effect without --state"),
         ("--max-age 1h", "--max-age has no effect on files"),
         ("--batch-interval 1s", "--batch-interval has no effect on files"),
+        ("--record order", "--record has no effect without XML input"),
+        ("--sheet March", "--sheet has no effect without a workbook"),
         ("--policy chronological", "--policy has no effect without an ETALIS file"),
         ("--bind host.py", "--bind has no effect without a DRL file"),
     ],

@@ -8,6 +8,8 @@ from fyke.cli.streams import say
 from fyke.session.idle import OF_LIVE_INPUT, OF_READING
 from fyke.session.ruleset import RuleSet, makings_of
 
+_PLAIN = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".arrow", ".log")
+
 
 def warn_of_idle_flags(given: Namespace) -> None:
     """A network's own options must have been settled."""
@@ -43,6 +45,9 @@ def _idle(given: Namespace) -> Iterator[tuple[str, str]]:
         yield from ((name, "on stored input") for name in (*OF_READING, *OF_LIVE_INPUT))
     elif not network and _reads_only_files(given):
         yield from ((name, "on files, as it is for live input") for name in OF_LIVE_INPUT)
+        if all(each.lower().endswith(_PLAIN) for each in (*given.inputs, *given.facts)):
+            yield from ((name, "without XML input") for name in ("record", "schema"))
+            yield "sheet", "without a workbook"
 
 
 def _reads_only_files(given: Namespace) -> bool:
