@@ -18,5 +18,6 @@ def test_long_streams_freed_and_slid_at_once(case):
     with (
         patch("fyke.runtime.rete.memory._LEAST_ROOM", 1),
         patch("fyke.runtime.rete.window._SMALL", 0),
+        patch.multiple("fyke.runtime.rete.bands", _LARGE=2, _REPAID=2, _TRIED=0, _SHARE=0),
     ):
         check(case, rete())

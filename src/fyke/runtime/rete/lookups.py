@@ -8,7 +8,8 @@ from fyke.model.dependencies import derived_types
 from fyke.model.expressions import Before, Expr
 from fyke.model.functions import can_fail
 from fyke.model.types import FactType
-from fyke.network.nodes import SELF, Bound, Lookup, Memory, Network, join_nodes
+from fyke.network.nodes import SELF, AlphaNode, Bound, Lookup, Memory, Network, join_nodes
+from fyke.runtime.rete.bands import Narrowing, write_limits
 from fyke.runtime.rete.entries import ARRIVAL, ORDER, STEP
 from fyke.runtime.rete.intervals import write_narrowing
 from fyke.runtime.rete.links import link_test
@@ -35,12 +36,13 @@ class Found(NamedTuple):
     high: str
     """For events, the range of the bucket that is within the lookup's bounds."""
     tests: tuple[Expr, ...]
+    narrowing: Narrowing | None = None
 
     @property
     def all(self) -> str:
         if isinstance(self.store, PlainIndex):
             return f"{self.bucket}.values()"
-        return f"{self.bucket}[{self.low}:{self.high}]"
+        return self._narrowed("all", f"{self.bucket}[{self.low}:{self.high}]")
 
     def lazily(self, newest_first: bool = False) -> str:
         """The same facts with no copy made, for a search that may stop early."""
@@ -49,7 +51,15 @@ class Found(NamedTuple):
         steps = (
             f"{self.high} - 1, {self.low} - 1, -1" if newest_first else f"{self.low}, {self.high}"
         )
-        return f"map({self.bucket}.__getitem__, range({steps}))"
+        scan = f"map({self.bucket}.__getitem__, range({steps}))"
+        return self._narrowed("lazily", scan, str(newest_first))
+
+    def _narrowed(self, method: str, scan: str, *more: str) -> str:
+        if not self.narrowing:
+            return scan
+        bands, limits = self.narrowing
+        given = ", ".join((self.key, self.bucket, self.low, self.high, limits, *more))
+        return f"({bands}.{method}({given}) if {limits} else {scan})"
 
 
 class Lookups:
@@ -123,12 +133,23 @@ class Lookups:
             write_narrowing(scope, lookup, self.type_of(lookup), key, bucket)
             return Found(index, key, bucket, "0", f"len({bucket})", _with_order(lookup))
         head = f"{bucket}.head" if isinstance(index, SpendableIndex) else "0"
-        return Found(index, key, bucket, *_bisect(scope, lookup, bucket, head), lookup.tests)
+        low, high = _bisect(scope, lookup, bucket, head)
+        narrowing = None
+        if lookup.tests and not unsure and self._only_grows_at_end(lookup):
+            narrowing = write_limits(scope, lookup, self.type_of(lookup), index, f"{high} - {low}")
+        return Found(index, key, bucket, low, high, lookup.tests, narrowing)
 
     def memory_of(self, lookup: Lookup) -> Memory:
         memory = self._network.nodes[lookup.memory]
         assert isinstance(memory, Memory)
         return memory
+
+    def _only_grows_at_end(self, lookup: Lookup) -> bool:
+        """In stream order. A wait releases out of it, and a revision puts spent events back."""
+        network = self._network
+        if lookup.memory in self._spendable and network.revise_within is not None:
+            return False
+        return isinstance(network.nodes[self.memory_of(lookup).source], AlphaNode)
 
     def _index(self, lookup: Lookup, sure: _Parts, unsure: _Parts = ()) -> Index:
         index = self._indexes.get(name := (lookup.memory, sure, unsure))
