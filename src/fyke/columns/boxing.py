@@ -46,17 +46,31 @@ def tags_of(array: Array) -> NDArray[np.uint8]:
 
 def sole_type(array: Array) -> Scalar | None:
     """The one scalar type of an `any` array's values, if they have one and are not all null."""
-    if (words := _words(array)) is not None:
-        return _KINDS[int(words["tag"][0])]
+    if kind := word_type(array):
+        return kind
     tags = tags_of(array)
     tags = tags[tags != NULL_TAG] if array.null_count else tags
     return _KINDS.get(int(tags[0])) if len(tags) and (tags == tags[0]).all() else None
 
 
+def word_type(array: Array) -> Scalar | None:
+    """`sole_type`, if that is one of eight bytes and no value is null. It is quick to tell."""
+    return None if (words := _words(array)) is None else _KINDS[int(words["tag"][0])]
+
+
+def as_sole_type(array: Array) -> tuple[Array, Scalar]:
+    """An `any` array unboxed, and its `sole_type`; or with none, as it is."""
+    if (words := _words(array)) is not None:
+        kind = _KINDS[int(words["tag"][0])]
+        return arrow_of(words["body"].copy(), None, scalar_type(kind)), kind
+    return (unboxed(array, sole), sole) if (sole := sole_type(array)) else (array, t.ANY)
+
+
 def _words(array: Array) -> NDArray[Any] | None:
     """The tags and bodies, if all values have one type whose body is a word."""
-    offsets, size = offsets_of(array), len(array)
-    if not size or array.null_count or offsets[-1] - offsets[0] != _WORD.itemsize * size:
+    if not (size := len(array)) or array.null_count:
+        return None
+    if (offsets := offsets_of(array))[-1] - offsets[0] != _WORD.itemsize * size:
         return None
     words = np.frombuffer(array.buffers()[2], _WORD, size, offsets[0])
     # Each such tag tells that the next is one word on.
@@ -76,8 +90,8 @@ def type_by_type(array: Array, change: Callable[[Array, Scalar], Array], to: Any
 
     They are given unboxed; lists and records stay as they are, under the type ANY.
     """
-    if sole := sole_type(array):
-        return change(unboxed(array, sole), sole)
+    if (plain := as_sole_type(array))[1] is not t.ANY:
+        return change(*plain)
     tags = tags_of(array)
     parts, order, done = [pa.nulls(1, to)], np.zeros(len(array), np.int64), 1
     for kind in types_in(array):

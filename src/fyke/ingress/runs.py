@@ -6,12 +6,14 @@ Stream order is by clock, then source, then position.
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, groupby, pairwise
 
 import numpy as np
 
 from fyke.columns.arranging import arranged, cut, is_ascending, placed, scattered
 from fyke.columns.arrays import Ints, Mask
 from fyke.columns.batches import Batch, batch_of
+from fyke.columns.counting import counting
 from fyke.ingress.revisions import POSITION_BITS
 from fyke.model.steps import Step
 from fyke.model.times import DAWN
@@ -71,8 +73,10 @@ def interleaved(runs: Sequence[Run]) -> tuple[Batch, Callable[[], Ints]]:
     if len(runs) == 1:
         return runs[0].batch, lambda: runs[0].arrival
     runs = sorted(runs, key=lambda run: run.source)
-    if len({run.source for run in runs}) == len(runs) and _may_use_kernels(runs):
-        return _woven(runs)
+    if _may_use_kernels(runs):
+        sources = [list(own) for _, own in groupby(filter(len, runs), lambda run: run.source)]
+        if all(a.rank(-1) < b.rank(0) for own in sources for a, b in pairwise(own)):
+            return _woven(list(map(_end_to_end, sources)))
     order = _stream_order(runs)
     batch = arranged([run.batch for run in runs], order)
     return batch, lambda: np.concatenate([run.arrival for run in runs])[order]
@@ -80,15 +84,25 @@ def interleaved(runs: Sequence[Run]) -> tuple[Batch, Callable[[], Ints]]:
 
 def _may_use_kernels(runs: Sequence[Run]) -> bool:
     """Rows must not have to load Numba, and each further source is a further pass."""
-    return (
-        "fyke.runtime.batch" in sys.modules and len(runs) <= 4 and sum(map(len, runs)) >= WEAVE_FROM
-    )
+    is_few = len({run.source for run in runs}) <= 4
+    return "fyke.runtime.batch" in sys.modules and is_few and sum(map(len, runs)) >= WEAVE_FROM
+
+
+def _end_to_end(runs: Sequence[Run]) -> Run:
+    if len(runs) == 1:
+        return runs[0]
+    places = [counting(*ends) for ends in pairwise(accumulate(map(len, runs), initial=0))]
+    clock = np.concatenate([run.batch.clock for run in runs])
+    batch = placed([run.batch for run in runs], places, clock, are_in_order=True)
+    return Run(runs[0].source, np.concatenate([run.position for run in runs]), batch)
 
 
 def _woven(runs: Sequence[Run]) -> tuple[Batch, Callable[[], Ints]]:
     """`interleaved` with no sort, for runs of different sources, in the order of those."""
     from fyke.runtime.batch.kernels.interleaving import interleave
 
+    if len(runs) == 1:
+        return interleaved(runs)
     clock, *others = (np.ascontiguousarray(run.batch.clock) for run in runs)
     places: list[Ints] = []
     for other in others:

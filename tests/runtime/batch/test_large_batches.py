@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from itertools import pairwise
 from random import Random
 from threading import Barrier
 from unittest.mock import patch
@@ -156,6 +157,16 @@ def test_sources_are_merged_alike_with_and_without_a_kernel(seed):
 
     given = [run(source) for source in rng.sample(range(9), rng.randint(2, 4))]
     assert merged(1) == merged(10**6)
+    # A source's pieces may be given in order or not, and it may be the only one.
+    whole = given[0]
+    starts = [0, *np.flatnonzero(np.diff(whole.position))[::3] + 1, len(whole)]
+    pieces = [whole.cut(start, stop) for start, stop in pairwise(starts)]
+    for others in (given[1:], []):
+        given = [whole, *others]
+        expected = merged(10**6)
+        for own in (pieces, pieces[::-1]):
+            given = [*others, *own]
+            assert merged(1) == expected
 
 
 def test_generated_rules_give_the_same_when_every_batch_counts_as_large():

@@ -30,6 +30,7 @@ def test_rows_are_sorted_stably_by_several_keys(size, values):
 @pytest.mark.parametrize("values", [2, 60])
 def test_no_row_that_shares_both_keys_is_missed(values):
     first, second = np.random.default_rng(0).integers(values, size=(2, 300))
-    found = set(alike(first, second, np.argsort(first)).tolist())
+    first.sort()
+    found = set(alike(first, second).tolist())
     same = (first[:, None] == first) & (second[:, None] == second)
     assert found == set(np.flatnonzero(same.sum(axis=0) > 1).tolist()) != set()

@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from fyke.columns.arrays import Array, arrow_type, to_array, to_values
-from fyke.columns.boxing import type_by_type, types_in
+from fyke.columns.boxing import as_sole_type, type_by_type, types_in
 from fyke.io.writers.column_text import TEXT
 from fyke.io.writers.layout import common_type
 from fyke.io.writers.row_text import json_text
@@ -22,6 +22,7 @@ def shown_array(array: Array, kind: Type) -> Array:
 
 def shown_arrays(given: Sequence[tuple[Array, Type]], kinds: set[Type]) -> list[Array]:
     """One or more arrays of the Arrow type that suits the values. `kinds` are those foreseen."""
+    given = [as_sole_type(array) if kind is t.ANY else (array, kind) for array, kind in given]
     if common_type(kinds) is None:
         present = (pair for pair in given if pair[0].null_count < len(pair[0]))
         kinds = {each for a, kind in present for each in (types_in(a) if kind is t.ANY else {kind})}

@@ -102,7 +102,9 @@ class Causes:
         """`fyke.model.ids.derived_id` for each row. `tags` has two words for each, or for all."""
         first = Part(tags if len(tags) > 1 else tags.tobytes())
         parts = [first, *self._parts, *(part_of(*each) for each in values)]
-        digits = hex_digests(grid_of(parts, self._size), self._size)
+        # NumPy asks for huge pages, as a kernel would not, and these are mostly fresh memory.
+        digits = np.empty(32 * self._size, np.uint8)
+        hex_digests(grid_of(parts, self._size), digits)
         return Packed(even_offsets(self._size, 32), digits).to_arrow(_TEXT)
 
 

@@ -7,6 +7,7 @@ newest instant is remembered from one batch to the next.
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 import pyarrow as pa
@@ -63,7 +64,7 @@ class Distinct:
         for fields, places in groups.items():
             parts = [report.blocks[at] for at in places]
             instant = self._instants[fields]
-            if instant.unseen and any(instant.time in part.keys[0] for part in parts):
+            if instant.unseen and any(instant.time in part.keys[0][:1] for part in parts):
                 self._see(instant)
             suspects = _suspects(parts, instant.time)
             if any(map(len, suspects)):
@@ -79,7 +80,7 @@ class Distinct:
             if is_later := instant.time != clock:
                 instant.begin(clock)
             for part in map(report.blocks.__getitem__, places):
-                if len(newest := np.flatnonzero(part.keys[0] == clock)):
+                if len(newest := np.arange(part.keys[0].searchsorted(clock), len(part.rows))):
                     instant.blocks.append(block := part.rows.take(newest))
                     instant.unseen += [block] if is_later else []
         if groups:
@@ -127,10 +128,16 @@ def _suspects(parts: Sequence[Keyed[Block]], earlier: int) -> list[Ints]:
     """Of each part, the rows that may have another's interval, or end at that time."""
     ends = concatenated([Column(each.keys[0]) for each in parts]).values
     starts = concatenated([column_of(each.rows.start, INT) for each in parts]).values
-    order, suspect = order_by([ends]), ends == earlier
-    suspect[alike(np.ascontiguousarray(ends), starts, NO_INTS if order is None else order)] = True
-    bounds = np.cumsum([len(each.rows) for each in parts[:-1]], dtype=np.int64)
-    return list(map(np.flatnonzero, np.split(suspect, bounds)))
+    order = order_by([ends]) if len(parts) > 1 else None
+    if order is not None:
+        ends, starts = ends.take(order), starts.take(order)
+    rows = alike(np.ascontiguousarray(ends), starts)
+    if again := int(ends.searchsorted(earlier, "right")):
+        rows = np.concatenate([np.arange(again), rows[rows >= again]])
+    rows = rows if order is None else np.sort(order.take(rows))
+    firsts = list(accumulate((len(each.rows) for each in parts[:-1]), initial=0))
+    own = np.split(rows, rows.searchsorted(firsts[1:]))
+    return [each - first for each, first in zip(own, firsts, strict=True)]
 
 
 class _Instant:

@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from fyke.columns.arrays import Array, Ints, Mask, to_values
-from fyke.columns.boxing import TAGS, tags_of
+from fyke.columns.boxing import TAGS, tags_of, word_type
 from fyke.columns.buffers import address_of, even_offsets
 from fyke.columns.buffers import offsets_of as offsets_of
 from fyke.model import types as t
@@ -110,6 +110,8 @@ def part_of_boxed(values: Array) -> Part:
 
 def _encoded(values: Array) -> Array:
     """Packed values are encoded ones, except for -0.0 and the order of a record's members."""
+    if word_type(values) not in (None, t.FLOAT):
+        return values
     tags, column = tags_of(values), Column(values)
     if len(rows := np.flatnonzero(tags == TAGS[t.FLOAT])):
         floats = numbers_at(values, rows, t.FLOAT)

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from fyke.columns.arrays import Array, Ints
 from fyke.runtime.batch.column import NO_INTS, Column, concatenated
 from fyke.runtime.batch.encoding import Packed
-from fyke.runtime.batch.kernels.causes import numbered
+from fyke.runtime.batch.kernels.causes import SLACK, numbered
 from fyke.runtime.batch.moments import Moments, order_by
 
 TIME, TIE = "@time", "@tie"
@@ -61,8 +61,7 @@ class Facts:
             return columns[name]
         if name == START and getattr(self.table, "only_points", False):
             return self.optional(TIME)
-        columns[name] = found = self.table.gather(name, self.rows)
-        return found
+        return columns.setdefault(name, self.table.gather(name, self.rows))  # Threads share it.
 
     def column(self, name: str) -> Column:
         found = self.optional(name)
@@ -88,7 +87,8 @@ class Facts:
 @lru_cache(maxsize=16)
 def _prefixes(labels: tuple[str, ...]) -> Packed:
     each = [f"{label}:".encode() for label in labels or [""]]
-    return Packed(np.cumsum([0, *map(len, each)]), np.frombuffer(b"".join(each), np.uint8))
+    data = np.frombuffer(b"".join(each) + bytes(SLACK), np.uint8)
+    return Packed(np.cumsum([0, *map(len, each)]), data)
 
 
 @dataclass(frozen=True, slots=True)

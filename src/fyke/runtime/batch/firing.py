@@ -67,7 +67,8 @@ def _fire(firing: "_Firing", family: Family, report: Report, withdraw: bool) -> 
             report.faults.append(firing.faults(rows, failed[rows].tolist()))
         firing.keep(np.flatnonzero(~raised(failed)))
     if not withdraw:
-        report.fired.append(firing.ranks)
+        is_one = len(family.ranks) == 1
+        report.fired.append((family.ranks, len(firing.ranks)) if is_one else (firing.ranks, 1))
     made = []
     for position, consequence in enumerate(
         family.rule.consequences if len(firing.steps.time) else ()
@@ -109,7 +110,9 @@ def _arrival(family: Family, matches: Tokens) -> Moments:
 def _firing_keys(family: Family, matches: Tokens, in_order: bool) -> list[Ints]:
     joined = (part for each in family.rule.patterns for part in matches.facts[each.var].moments())
     own = _arrival(family, matches) if in_order else joined
-    return [*matches.now(), family.ranks.take(family.members(matches)), *own]
+    if len(ranks := family.ranks) == 1:
+        return [*matches.now(), np.full(len(matches), ranks[0]), *own]
+    return [*matches.now(), ranks.take(family.members(matches)), *own]
 
 
 class _Firing:

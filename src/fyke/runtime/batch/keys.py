@@ -29,7 +29,7 @@ from fyke.runtime.batch.kernels.slabs import differences
 from fyke.runtime.batch.key_layouts import NO_SLOTS, Hashed, Slots
 
 _LIST, _RECORD, _SMALL_INT = b"lrj"
-_SPARSEST, _FEW_SLOTS = 4, 256
+_SPARSEST, _FEW_SLOTS = 16, 256
 """Integers lie close together if they span at most so many values for each, and a few more."""
 
 

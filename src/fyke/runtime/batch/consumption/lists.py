@@ -13,23 +13,17 @@ from fyke.columns.arrays import Ints, Mask
 from fyke.columns.counting import counting
 from fyke.runtime.batch import memory
 from fyke.runtime.batch.column import rows_where
+from fyke.runtime.batch.consumption.described import Described, described, no_events
 from fyke.runtime.batch.consumption.order import arrival_mark
 from fyke.runtime.batch.consumption.reach import ReachTerm
 from fyke.runtime.batch.consumption.shape import Shape, Side
 from fyke.runtime.batch.consumption.terms import UNSURE
-from fyke.runtime.batch.evaluation import evaluate, evaluate_key
+from fyke.runtime.batch.evaluation import evaluate_key
 from fyke.runtime.batch.facts import Facts, facts_at
 from fyke.runtime.batch.kernels import consumption_trees as n
 from fyke.runtime.batch.kernels.consumption import pair_off
 from fyke.runtime.batch.kernels.consumption_couples import couple
-from fyke.runtime.batch.kernels.consumption_nodes import (
-    DOUBT,
-    END,
-    compact,
-    lay_out,
-    read,
-    relabel,
-)
+from fyke.runtime.batch.kernels.consumption_nodes import compact, lay_out, read, relabel
 from fyke.runtime.batch.kernels.jit import Grid
 from fyke.runtime.batch.keys import KeyTable
 from fyke.runtime.batch.memory import Memory
@@ -39,7 +33,7 @@ from fyke.runtime.batch.tokens import Tokens, tokens_of
 
 _MANY_KEYS = 512
 """With fewer new keys, it does not pay to look for couples first."""
-_TIME = n.TIME - n.ROLE
+_TIME = 2
 """In a grid of pairs, the row of the seekers' times. Their ties are next."""
 
 
@@ -62,70 +56,73 @@ class Lists:
     def nodes(self) -> Grid:
         return self._nodes[: self._size]
 
-    def admit(self, events: Sequence[Facts | None], memories: Mapping[int, Memory]) -> list[Grid]:
-        """Holds each side's events, and gives those with a key as `lay_out` takes them.
+    def admit(
+        self, events: Sequence[Facts | None], memories: Mapping[int, Memory]
+    ) -> list[Described]:
+        """Holds each side's events, and gives those with a key.
 
         Of a side that never waits, only the newest events are held.
         """
         if not self._revisable:
             self._unsure = self._unsure[self.nodes[self._unsure, n.TREE] > 0]
         self._known = self._table.count
-        none = np.zeros((END + 2 + self._tests - self._revisable, 0), np.int64)
-        given = [self._described(at, f, memories) if f else none for at, f in enumerate(events)]
+        given = [self._described(at, facts, memories) for at, facts in enumerate(events)]
         self.roots = with_room(self.roots, 2 * self._table.count + 2)
         return given
 
-    def add(self, given: Sequence[Grid], seek: bool = True) -> tuple[Ints, Moments]:
+    def add(self, given: Sequence[Described], seek: bool = True) -> tuple[Ints, Moments]:
         """Gives new nodes for admitted events, in stream order but in no tree, and their moments.
 
         Unless they `seek`, the events have had their turn already, and only wait.
         """
-        first, (roles, seekers, waiters) = self._size, self._roles(given, seek)
+        first, (roles, seekers, waiters) = self._size, self._roles(list(map(len, given)), seek)
         self._size += seekers + waiters
         self._nodes = with_room(self._nodes, self._size)
-        unsure, moments = lay_out(self.nodes, first, given[0], given[1], roles, self._revisable)
+        a, b = (each.grid() for each in given)
+        unsure, moments = lay_out(self.nodes, first, a, b, roles, self._revisable)
         self._unsure = np.append(self._unsure, unsure)
         return np.arange(first, self._size), Moments(*moments)
 
-    def pair_off(self, given: Sequence[Grid]) -> Tokens:
+    def pair_off(self, given: Sequence[Described]) -> Tokens:
         """Lets admitted events arrive, if keys and terms decide all. Gives their matches."""
-        (roles, seekers, waiters), keys = self._roles(given, seek=True), self._table.count
-        if keys - self._known < max(_MANY_KEYS, seekers // 8):
-            return self._tokens(*self._in_trees(given))
+        shape, sizes, keys = self._shape, list(map(len, given)), self._table.count
+        roles, seekers, waiters = self._roles(sizes, seek=True)
+        if keys - self._known < max(_MANY_KEYS, seekers // 4):
+            return self._tokens(*self._in_trees(*(each.grid() for each in given)))
         # The first columns are kept free for the pairs that the trees give.
         first = self._size + waiters
-        pairs = np.empty((5, first + min(each.shape[1] for each in given)), np.int64)
-        rule = roles, self._shape.selection.spends_arrival
-        stop, *left = couple(given[0], given[1], self._known, keys, *rule, pairs, first)
-        rest = zip(given, map(rows_where, left), strict=True)
-        others = self._in_trees([events.take(columns, axis=1) for events, columns in rest])
-        if others.size:
-            last = first + int(pairs[_TIME, first:stop].searchsorted(others[_TIME, -1], "right"))
+        pairs = np.empty((4, first + min(sizes)), np.int64)
+        sides = np.array([each.addresses() for each in given]), np.array(sizes)
+        rule = roles, shape.selection.spends_arrival, shape.is_one_type
+        stop, left = couple(*sides, self._known, keys, *rule, pairs, first)
+        rest = zip(given, np.split(left, sizes[:1]), strict=True)
+        others = self._in_trees(*(events.grid(rows_where(own)) for events, own in rest))
+        if count := len(times := others[_TIME]):
+            last = first + int(pairs[_TIME, first:stop].searchsorted(times[-1], "right"))
             mixed = np.concatenate([pairs[:, first:last], others], axis=1)
-            order, first = order_by(list(mixed[_TIME : _TIME + 2])), first - others.shape[1]
+            order, first = order_by(list(mixed[_TIME:])), first - count
             pairs[:, first:last] = mixed if order is None else mixed.take(order, axis=1)
         return self._tokens(*pairs[:, first:stop])
 
-    def _in_trees(self, given: Sequence[Grid]) -> Grid:
-        """The pairs as the kernel `pair_off` gives them. Each spends a waiter."""
-        shape, (roles, seekers, waiters) = self._shape, self._roles(given, seek=True)
-        self._nodes = with_room(self._nodes, self._size + waiters + 2)
+    def _in_trees(self, a: Grid, b: Grid) -> list[Ints]:
+        """The pairs as `couple` gives them. Each spends a waiter."""
+        roles, seekers, waiters = self._roles([a.shape[1], b.shape[1]], seek=True)
+        self._nodes, shape = with_room(self._nodes, self._size + waiters + 2), self._shape
         every, spends = not arrival_mark(shape.selection), shape.selection.spends_arrival
         pairs = np.empty((5, self._size + waiters if every else seekers), np.int64)
         lists, rule = (self._nodes, self.roots, self._size), (shape.near, every, spends)
-        self._size, count = pair_off(*lists, given[0], given[1], roles, *rule, pairs)
-        return pairs[:, :count]
+        self._size, count = pair_off(*lists, a, b, roles, *rule, pairs)
+        return self._by_side(*pairs[:, :count])
 
-    def _roles(self, given: Sequence[Grid], seek: bool) -> tuple[int, int, int]:
+    def _roles(self, sizes: Sequence[int], seek: bool) -> tuple[int, int, int]:
         """A bit for each role that nodes have; and how many of these seek, and how many wait."""
         lists = [at for at, side in enumerate(self._shape.sides) if side.waits]
         roles = sum((1 << (n.WAITS + at)) + (seek << at) for at in lists)
-        seekers = sum(given[1 - at].shape[1] for at in lists if seek)
-        return roles, seekers, sum(given[at].shape[1] for at in lists)
+        return roles, sum(sizes[1 - at] for at in lists if seek), sum(sizes[at] for at in lists)
 
-    def is_sure(self, given: Sequence[Grid] = ()) -> bool:
+    def is_sure(self, given: Sequence[Described] = ()) -> bool:
         """Whether the terms are exact for all nodes that wait or were just added, and for these."""
-        return not (len(self._unsure) or any(each[DOUBT].any() for each in given))
+        return not len(self._unsure) and all(each.unsure is None for each in given)
 
     def _hold(self, at: int, facts: Facts) -> Ints:
         if not (self._revisable or self._shape.sides[at].waits):
@@ -135,23 +132,14 @@ class Lists:
         self._facts[at] = self._stores[at].facts()
         return rows
 
-    def _described(self, at: int, facts: Facts, memories: Mapping[int, Memory]) -> Grid:
+    def _described(self, at: int, facts: Facts | None, memories: Mapping[int, Memory]) -> Described:
+        side = self._shape.sides[at]
+        if not facts:
+            return no_events(side, self._revisable)
         if self._revisable and (order := order_by(facts.moments())) is not None:
             facts = facts.take(order)
-        side, rows = self._shape.sides[at], self._hold(at, facts)
-        events = tokens_of(side.var, facts)
-        codes = self._codes(side, events)
-        if codes.min() < 0:
-            keyed = np.flatnonzero(codes >= 0)
-            events, codes, rows = events.take(keyed), codes[keyed], rows[keyed]
-        moments = events.arrival.moments()
-        terms = [term.values(events, memories) for term in side.terms]
-        unsure = np.zeros(len(rows), np.bool_)
-        for values in terms:
-            unsure |= values == UNSURE
-        for guard in side.guards:
-            unsure |= ~evaluate(guard, events).is_true()
-        return np.array([codes, rows, unsure, *moments, *terms, *[moments.time] * self._revisable])
+        rows, events = self._hold(at, facts), tokens_of(side.var, facts)
+        return described(side, events, self._codes(side, events), rows, memories, self._revisable)
 
     def _codes(self, side: Side, events: Tokens) -> Ints:
         if not side.key:
@@ -169,15 +157,18 @@ class Lists:
 
     def tokens(self, seekers: Ints, waiters: Ints) -> Tokens:
         own, other = self._read(seekers, n.ROLE, n.TIE), self._read(waiters, n.ROW, n.ROW)
-        return self._tokens(*own, *other)
+        return self._tokens(*self._by_side(*own, *other))
 
-    def _tokens(self, roles: Ints, own: Ints, time: Ints, tie: Ints, other: Ints) -> Tokens:
-        rows, sides = [other, own], self._shape.sides
-        if sides[0].waits and sides[1].waits:
-            rows = [np.where(roles, own, rows[0]), np.where(roles, rows[0], own)]
-        elif sides[1].waits:
-            rows.reverse()
-        facts = {s.var: f.take(r) for s, f, r in zip(sides, self._facts, rows, strict=True)}
+    def _by_side(self, roles: Ints, own: Ints, time: Ints, tie: Ints, other: Ints) -> list[Ints]:
+        """From the seekers' `ROLE` to `TIE`, and the waiters' `ROW`."""
+        first, second = (side.waits for side in self._shape.sides)
+        if first and second:
+            return [np.where(roles, own, other), np.where(roles, other, own), time, tie]
+        return [own, other, time, tie] if second else [other, own, time, tie]
+
+    def _tokens(self, first: Ints, second: Ints, time: Ints, tie: Ints) -> Tokens:
+        sides = zip(self._shape.sides, self._facts, (first, second), strict=True)
+        facts = {side.var: held.take(rows) for side, held, rows in sides}
         return Tokens(facts_at(Moments(time, tie)), facts)
 
     def in_order(self, nodes: Ints) -> Ints:

@@ -40,7 +40,7 @@ class Pairing:
             lists.add(given)
             for pairs in self._rounds.run(lists, first, judge):
                 yield self._stages.for_firing(judge(lists.tokens(*pairs))[0], memories)
-        elif any(each.size for each in given) and (matches := lists.pair_off(given)):
+        elif any(given) and (matches := lists.pair_off(given)):
             if shape.is_symmetric and not arrival_mark(shape.selection):
                 matches = in_firing_order(shape.rule, matches, [side.var for side in shape.sides])
             yield judge(matches)[0] if shape.reach else matches  # That binds the goal's variable.

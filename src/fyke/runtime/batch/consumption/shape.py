@@ -46,17 +46,22 @@ class Shape:
         return NEWER if self.selection.policy == "recent" else OLDER
 
     @property
+    def is_one_type(self) -> bool:
+        """Whether one event can be on both sides."""
+        a, b = self.sides
+        return a.state.input.type.name == b.state.input.type.name
+
+    @property
     def is_symmetric(self) -> bool:
         """Whether one event can wait on both sides."""
-        a, b = self.sides
-        return a.waits and b.waits and a.state.input.type.name == b.state.input.type.name
+        return self.is_one_type and all(side.waits for side in self.sides)
 
     @property
     def keeps_keys_apart(self) -> bool:
         """Whether what happens under one key cannot spend an event under another."""
-        a, b = (side.state.input.type.name for side in self.sides)
         keys = {tuple(rename(k, {side.var: SELF}) for k in side.key) for side in self.sides}
-        return a != b or len(keys) == 1 or not (self.is_symmetric or self.selection.spends_arrival)
+        shares = self.is_symmetric or (self.is_one_type and self.selection.spends_arrival)
+        return len(keys) == 1 or not shares
 
 
 def shape_of(

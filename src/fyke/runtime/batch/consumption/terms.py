@@ -51,7 +51,8 @@ class _Ranked:
 
     def values(self, events: Tokens, memories: Mapping[int, Memory]) -> Ints:
         if isinstance(self.expr, Edge):
-            return self.sign * instants(self.expr, events) + self.offset
+            edges, offset = instants(self.expr, events), self.offset
+            return offset - edges if self.sign < 0 else edges + offset if offset else edges
         column, unsure = evaluate(self.expr, events), np.zeros(len(events), np.bool_)
         failed = column.failed
         if self.expr.type is t.ANY:
@@ -111,7 +112,7 @@ class _Latest:
         memory = memories[self.state]
         if not len(memory):
             return np.full(len(events), -2 * _FAR)
-        (ranges,) = Search(self.lookup, memory).ranges(events)
+        (ranges,) = Search(self.lookup, memory).ranges(events, any_pool=True)
         facts, pool = memory.facts(), NO_INTS if ranges.pool is None else ranges.pool
         edges = facts.ints(self.edge), facts.ints(TIME)
         return latest_starts(*edges, pool, ranges.firsts, ranges.stops, -2 * _FAR) + self.offset

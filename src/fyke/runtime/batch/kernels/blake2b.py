@@ -14,7 +14,7 @@ from numba.extending import intrinsic
 
 from fyke.runtime.batch.kernels.addresses import set_word, start_of
 from fyke.runtime.batch.kernels.encoding import TOGETHER, measure, write
-from fyke.runtime.batch.kernels.jit import Bytes, Grid, kernel
+from fyke.runtime.batch.kernels.jit import BytesOut, Grid, kernel
 
 _LANES = 8 if "+avx512f" in get_host_cpu_features() else 4
 _IV = (
@@ -110,9 +110,9 @@ _spell = intrinsic(_spelling)
 
 
 @kernel
-def hex_digests(parts: Grid, size: int) -> Bytes:
-    """Thirty-two digits for each row's message, which `encoding.join_parts` would give."""
-    digits, room = np.empty(32 * size, np.uint8), np.empty(_BLOCK * TOGETHER, np.uint8)
+def hex_digests(parts: Grid, digits: BytesOut) -> None:
+    """Writes thirty-two digits for each row's message, which `encoding.join_parts` would give."""
+    size, room = len(digits) >> 5, np.empty(_BLOCK * TOGETHER, np.uint8)
     sizes, starts, cursors = np.empty((3, TOGETHER), np.int64)
     lanes, message = np.zeros((_STATE + 8, _LANES), np.int64), np.full(_LANES, -1)
     for first in range(0, size, TOGETHER):
@@ -129,6 +129,16 @@ def hex_digests(parts: Grid, size: int) -> Bytes:
             cursors[each] = start_of(room) + starts[each]
         write(parts, first, cursors[:count])
         started = finished = 0
+        while needed == _BLOCK * count and finished + _LANES <= count:
+            # Each message is one block, so the lanes keep in step.
+            for lane in range(_LANES):
+                lanes[_AT, lane] = start_of(room) + _BLOCK * (finished + lane)
+                lanes[_DONE, lane], lanes[_LAST, lane] = sizes[np.uint64(finished + lane)], -1
+            _compress(lanes)
+            for lane in range(_LANES):
+                to = start_of(digits) + 32 * (first + finished + lane)
+                _spell(to, lanes[_STATE, lane], lanes[_STATE + 1, lane])
+            started = finished = finished + _LANES
         while finished < count:
             for lane in range(_LANES):
                 if message[lane] < 0 and started < count:
@@ -145,4 +155,3 @@ def hex_digests(parts: Grid, size: int) -> Bytes:
                     _spell(to, lanes[_STATE, lane], lanes[_STATE + 1, lane])
                     message[lane] = -1
                     finished += 1
-    return digits

@@ -3,12 +3,14 @@
 import numpy as np
 
 from fyke.columns.arrays import Ints
-from fyke.runtime.batch.kernels.addresses import byte_at, copy, set_word, start_of, word_at
+from fyke.runtime.batch.kernels.addresses import byte_at, copy, move, set_word, start_of, word_at
 from fyke.runtime.batch.kernels.intrinsics import lowest_bit
 from fyke.runtime.batch.kernels.jit import Bytes, Grid, kernel, part
 
 VALID, BOUNDS, TIME, TIE, OFFSETS, DATA = range(6)
 """The addresses of one variable's causes. With no bounds, each firing has one; else a list."""
+SLACK = 16
+"""So many bytes are moved at once, whatever a label's size."""
 
 _QUADS = np.frombuffer(b"".join(b"%04d" % number for number in range(10_000)), np.uint32)
 _ZEROS, _EIGHT_DIGITS = 0x3030303030303030, 10**8
@@ -23,7 +25,10 @@ def _digits(number: int) -> int:
 
 @kernel
 def numbered(offsets: Ints, labels: Bytes, which: Ints, numbers: Ints) -> tuple[Ints, Bytes]:
-    """Each number, none negative, in digits behind its label; with no `which`, the first label."""
+    """Each number, none negative, in digits behind its label; with no `which`, the first label.
+
+    `labels` goes on for `SLACK` bytes after the last.
+    """
     room, most = 0 if len(which) else offsets[1] * len(numbers), 0
     for label in which:
         room += offsets[label + 1] - offsets[label]
@@ -31,12 +36,15 @@ def numbered(offsets: Ints, labels: Bytes, which: Ints, numbers: Ints) -> tuple[
         most = max(most, numbers[row])
     while most:
         room, most = room + len(numbers), most // 10
-    ends, out = np.empty(len(numbers) + 1, np.int64), np.empty(room + len(numbers) + 8, np.uint8)
+    ends = np.empty(len(numbers) + 1, np.int64)
+    out = np.empty(room + len(numbers) + SLACK, np.uint8)
     ends[0], to = 0, start_of(out)
     for row in range(len(numbers)):
         label, number, scale = np.uint64(which[row] if len(which) else 0), numbers[row], 1
         size = offsets[label + np.uint64(1)] - offsets[label]
-        copy(to, start_of(labels) + offsets[label], size)
+        move(to, start_of(labels) + offsets[label], SLACK)
+        if size > SLACK:
+            move(to, start_of(labels) + offsets[label], size)
         head = number
         while head >= _EIGHT_DIGITS:
             head, scale = head // _EIGHT_DIGITS, scale * _EIGHT_DIGITS
@@ -64,7 +72,23 @@ def list_causes(
     out, moments = np.empty(length, np.uint8), np.empty((2, count * timed), np.int64)
     own = np.empty((count, 4), np.int64)  # A time, a tie, and the address and size of an id.
     bounds[0] = ends[0] = listed = end = 0
-    for row in range(size):
+    are_two = len(causes) == 2 and not timed
+    for var in range(len(causes)):
+        are_two &= not (causes[var, VALID] or causes[var, BOUNDS])
+    for row in range(size if are_two else 0):
+        # Most rules join two events, and this loop does not branch on which came first.
+        time, tie = word_at(causes[0, TIME], row), word_at(causes[0, TIE], row)
+        other, other_tie = word_at(causes[1, TIME], row), word_at(causes[1, TIE], row)
+        swap = (other < time) | ((other == time) & (other_tie < tie))
+        for turn in range(2 - ((other == time) & (other_tie == tie))):
+            which = np.uint64(turn ^ swap)
+            start = word_at(causes[which, OFFSETS], row)
+            width = word_at(causes[which, OFFSETS], row + 1) - start
+            copy(start_of(out) + end, causes[which, DATA] + start, width)
+            listed, end = listed + 1, end + width
+            ends[np.uint64(listed)] = end
+        bounds[row + 1] = listed
+    for row in range(0 if are_two else size):
         held = 0
         for var in range(len(causes)):
             if causes[var, VALID] and not byte_at(causes[var, VALID], row):

@@ -1,14 +1,16 @@
-"""Pairs off the events of keys that never have more than one waiting, with no node and no tree.
+"""Pairs off the events of keys that have at most one on each side, with no node and no tree.
 
-The events are as `consumption_nodes` describes them. A key is *crowded* from the moment that two
-of its events would wait, and its events from then on are left to `consumption.pair_off`.
+Each side's events are the addresses of the rows that `consumption_nodes` describes. Any other key
+is *crowded*, and its events are left to `consumption.pair_off`. Which of two events comes first is
+hard to foresee, so no loop here branches on it.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fyke.columns.arrays import Mask
-from fyke.runtime.batch.kernels.consumption_nodes import END, HELD, KEY, next_event
+from fyke.columns.arrays import Ints, Mask
+from fyke.runtime.batch.kernels.addresses import word_at
+from fyke.runtime.batch.kernels.consumption_nodes import END, HELD, KEY
 from fyke.runtime.batch.kernels.consumption_trees import WAITS
 from fyke.runtime.batch.kernels.jit import Grid, kernel, part
 
@@ -16,81 +18,82 @@ _CROWDED = -1
 
 
 @part
-def _is_alone(events: Grid, at: np.uint64) -> bool:
-    """Whether no other of its side has its moment, as copies for the members of a family do."""
-    for other in (np.int64(at) - 1, np.int64(at) + 1):
-        beside = np.uint64(other)
-        if (
-            0 <= other < events.shape[1]
-            and events[END, beside] == events[END, at]
-            and events[END + 1, beside] == events[END + 1, at]
-        ):
-            return False
-    return True
+def _precedes(a: Ints, in_a: int, b: Ints, in_b: int) -> bool:
+    first, second = word_at(a[END], in_a), word_at(b[END], in_b)
+    is_before = word_at(a[END + 1], in_a) < word_at(b[END + 1], in_b)
+    return (first < second) | ((first == second) & is_before)
 
 
 @part
-def _agree(seekers: Grid, seeker: np.uint64, waiters: Grid, waiter: np.uint64) -> bool:
-    agree = True
-    for term in range(END + 2, len(seekers)):
-        agree &= waiters[np.uint64(term), waiter] <= ~seekers[np.uint64(term), seeker]
-    return agree
+def _slot(events: Ints, at: int, known: int) -> np.uint64:
+    """All the keys that were known have the slot 0."""
+    return np.uint64(max(word_at(events[KEY], at) - known + 1, 0))
+
+
+@part
+def _note(events: Ints, size: int, known: int, sole: NDArray[np.int32]) -> None:
+    """Events with one moment, as copies for the members of a family have, are spent together."""
+    sole[0] = _CROWDED
+    for at in range(size):
+        slot = _slot(events, at, known)
+        sole[slot] = (at + 1) | -np.int64(sole[slot] != 0)
+        if at and not _precedes(events, at - 1, events, at):
+            sole[slot] = sole[_slot(events, at - 1, known)] = _CROWDED
 
 
 @kernel
 def couple(
-    a: Grid, b: Grid, known: int, keys: int, roles: int, spends_arrival: bool,
-    pairs: Grid, count: int,
-) -> tuple[int, Mask, Mask]:  # fmt: skip
+    sides: Grid, sizes: Ints, known: int, keys: int, roles: int, spends_arrival: bool,
+    is_one_type: bool, pairs: Grid, count: int,
+) -> tuple[int, Mask]:  # fmt: skip
     """Of the `keys` codes, those below `known` may have nodes already, and count as crowded.
 
-    `pairs` is as for `pair_off`, and is filled from the column `count` on. Gives the next column,
-    and which events of each side are left.
+    From the column `count` on, `pairs` gets each side's `HELD` and the later one's moment, in the
+    order of that. Gives the next column, and which events are left, side after side.
     """
-    waiting = np.zeros(keys - known + 1, np.int32)  # Twice its column, plus its side, plus 1.
-    left_a, left_b = np.ones(a.shape[1], np.bool_), np.ones(b.shape[1], np.bool_)
-    waiting[0], in_a, in_b = _CROWDED, 0, 0
-    while in_a < a.shape[1] or in_b < b.shape[1]:
-        own = next_event(a, b, in_a, in_b)
-        at_a, at_b = np.uint64(in_a), np.uint64(in_b)
-        in_a, in_b = in_a + (own >> 1 & 1), in_b + (own & 1)
-        if own == 0b1111:
-            waiting[max(a[KEY, at_a] - known + 1, 0)] = _CROWDED
-            waiting[max(b[KEY, at_b] - known + 1, 0)] = _CROWDED
-        elif own & 1:
-            count = _arrive(
-                b, at_b, 1, a, left_b, left_a, waiting, known, roles, spends_arrival, pairs, count
-            )
-        else:
-            count = _arrive(
-                a, at_a, 0, b, left_a, left_b, waiting, known, roles, spends_arrival, pairs, count
-            )
-    return count, left_a, left_b
+    sole = np.zeros((2, keys - known + 1), np.int32)  # For each side and key, its event plus 1.
+    for side in range(2):
+        _note(sides[side], sizes[side], known, sole[side])
+    a, b, in_a, in_b = sides[0], sides[1], 0, 0
+    while is_one_type and in_a < sizes[0] and in_b < sizes[1]:
+        before, after = _precedes(a, in_a, b, in_b), _precedes(b, in_b, a, in_a)
+        if before == after:
+            sole[0, _slot(a, in_a, known)] = sole[1, _slot(b, in_b, known)] = _CROWDED
+        in_a, in_b = in_a + 1 - after, in_b + 1 - before
 
+    left, room = np.ones(sizes[0] + sizes[1], np.bool_), min(sizes[0], sizes[1])
+    seekers, waiters = np.empty((2, room + 1), np.int32), np.empty((2, room + 1), np.int32)
+    found = np.zeros(2, np.int64)
+    for side in range(2):
+        events, others, waits = sides[side], sides[1 - side], roles >> (WAITS + side) & 1
+        own, other, taken = sizes[0] * side, sizes[0] * (1 - side), 0
+        may_take = roles >> (WAITS + 1 - side) & 1 and (spends_arrival or not waits)
+        for at in range(sizes[side] if may_take and room else 0):
+            slot = _slot(events, at, known)
+            mate = np.int64(sole[1 - side, slot])
+            is_free, waiter = (sole[side, slot] > 0) & (mate >= 0), max(mate - 1, 0)
+            takes = is_free & (mate > 0) & _precedes(others, waiter, events, at)
+            for term in range(END + 2, len(events)):
+                takes &= word_at(others[term], waiter) <= ~word_at(events[term], at)
+            seekers[side, np.uint64(taken)], waiters[side, np.uint64(taken)] = at, waiter
+            left[np.uint64(own + at)] &= not (takes | (is_free & (waits == 0)))
+            left[np.uint64(other + waiter)] &= not takes
+            taken += takes
+        found[side] = taken
 
-@part
-def _arrive(
-    events: Grid, at: np.uint64, side: int, others: Grid, left: Mask, others_left: Mask,
-    waiting: NDArray[np.int32], known: int, roles: int, spends_arrival: bool,
-    pairs: Grid, count: int,
-) -> int:  # fmt: skip
-    key, waits = np.uint64(max(events[KEY, at] - known + 1, 0)), roles >> (WAITS + side) & 1
-    held = waiting[key]
-    if held == _CROWDED:
-        return count
-    other = np.uint64(held - 1) >> np.uint64(1)
-    takes = held != 0 and held & 1 == side and _agree(events, at, others, other)
-    if not _is_alone(events, at) or (held and waits and not (takes and spends_arrival)):
-        waiting[key] = _CROWDED
-    elif takes:
-        column = np.uint64(count)
-        pairs[0, column], pairs[1, column] = 1 - side, events[HELD, at]
-        pairs[2, column], pairs[3, column] = events[END, at], events[END + 1, at]
-        pairs[4, column] = others[HELD, other]
-        waiting[key], left[at], others_left[other] = 0, False, False
-        return count + 1
-    elif waits:
-        waiting[key] = 2 * np.int64(at) + side + 1
-    else:
-        left[at] = False
-    return count
+    in_a = in_b = 0
+    while in_a < found[0] or in_b < found[1]:
+        side = np.int64(in_a == found[0])
+        if in_a < found[0] and in_b < found[1]:
+            side = np.int64(
+                _precedes(b, seekers[1, np.uint64(in_b)], a, seekers[0, np.uint64(in_a)])
+            )
+        mine, theirs, column = np.uint64(side), np.uint64(1 - side), np.uint64(count)
+        next = np.uint64(in_a + ((in_b - in_a) & -side))
+        at = seekers[mine, next]
+        pairs[mine, column] = word_at(sides[mine, HELD], at)
+        pairs[theirs, column] = word_at(sides[theirs, HELD], waiters[mine, next])
+        pairs[2, column] = word_at(sides[mine, END], at)
+        pairs[3, column] = word_at(sides[mine, END + 1], at)
+        in_a, in_b, count = in_a + 1 - side, in_b + side, count + 1
+    return count, left

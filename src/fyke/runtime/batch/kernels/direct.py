@@ -10,6 +10,9 @@ from fyke.columns.arrays import Ints, Mask
 from fyke.runtime.batch.kernels.intrinsics import load_word, lowest_bit
 from fyke.runtime.batch.kernels.jit import Bytes, HalvesOut, IntsOut, kernel, part
 
+_GLANCE = 256
+"""So many keys are read before it is checked that they still lie close together."""
+
 
 @part
 def _slot(word: int, least: int, shift: int) -> np.uint64:
@@ -47,23 +50,22 @@ def find_codes(
 def extent(held: Ints, offsets: Ints, data: Bytes, valid: Mask, most: int) -> tuple[int, int, int]:
     """The least, the shift and the number of slots for these words and these keys together.
 
-    No slots if a key is no word, or if more than `most` would be needed.
+    The first key is valid. No slots if one is no word, or if more than `most` would be needed.
     """
-    low, high, first, differ, shift, last = 2**63 - 1, -(2**63), 0, 0, 0, np.uint64(0)
-    for at in range(len(held) + len(offsets) - 1):
-        row = at - len(held)
-        if row < 0:
-            word = held[at]
-        elif len(valid) and not valid[row]:
-            continue
-        elif offsets[row + 1] - offsets[row] != 8:
-            return 0, 0, 0
-        else:
-            word = np.int64(load_word(data, offsets[row]))
-        if low > high:
-            first = word
-        low, high, differ = min(low, word), max(high, word), differ | (word ^ first)
-        shift = lowest_bit(differ) if differ else 0
+    low, high, ones, zeros, count = 2**63 - 1, -(2**63), 0, 0, len(offsets) - 1
+    for word in held:
+        low, high, ones, zeros = min(low, word), max(high, word), ones | word, zeros | ~word
+    shift, last = 0, np.uint64(0)
+    for first in range(0, count, _GLANCE):
+        for row in range(first, min(first + _GLANCE, count)):
+            at = np.uint64(row)
+            if len(valid) and not valid[at]:
+                continue
+            if offsets[at + np.uint64(1)] - offsets[at] != 8:
+                return 0, 0, 0
+            word = np.int64(load_word(data, offsets[at]))
+            low, high, ones, zeros = min(low, word), max(high, word), ones | word, zeros | ~word
+        shift = lowest_bit(ones & zeros) if ones & zeros else 0
         last = _slot(high, low, shift)
         if last >= np.uint64(most):
             return 0, 0, 0

@@ -13,6 +13,7 @@ from fyke.runtime.batch.kernels.addresses import (
     copy,
     set_byte,
     set_half,
+    set_word,
     start_of,
     word_at,
 )
@@ -50,18 +51,36 @@ def measure(parts: Grid, first: int, sizes: IntsOut) -> None:
 
 @part
 def write(parts: Grid, first: int, cursors: IntsOut) -> None:
-    """The rows from `first` on, each at its address in `cursors`."""
+    """The rows from `first` on, each at its address in `cursors`, which it may change."""
+    past = 0  # What all cursors have yet to move on by.
     for at in range(len(parts)):
         tag, valid, counts = parts[at, TAG], parts[at, VALID], parts[at, COUNTS]
         offsets, data = parts[at, OFFSETS], parts[at, DATA]
         size, stride = parts[at, WIDTH], parts[at, STRIDE]
-        if not (tag or valid or counts or offsets):
+        if not (valid or counts or offsets) and size & 7 == 0:
+            for each in range(len(cursors) if tag else 0):
+                set_byte(cursors[each] + past, 0, tag)
+            past += tag != 0
+            for word in range(size >> 3):
+                for each in range(len(cursors)):
+                    value = word_at(data + stride * (first + each), word)
+                    set_word(cursors[each] + past, word, value)
+            past += size
+            continue
+        if offsets and not valid and (counts == SIZES if tag else not counts):
+            head, start = 5 if tag else 0, word_at(offsets, first)
             for each in range(len(cursors)):
-                copy(cursors[each], data + stride * (first + each), size)
-                cursors[each] += size
+                to, stop = cursors[each] + past, word_at(offsets, first + each + 1)
+                if tag:
+                    set_byte(to, 0, tag)
+                    set_half(to + 1, 0, stop - start)
+                copy(to + head, data + start, stop - start)
+                cursors[each] += stop - start
+                start = stop
+            past += head
             continue
         for each in range(len(cursors)):
-            row, to = first + each, cursors[each]
+            row, to = first + each, cursors[each] + past
             present = not valid or byte_at(valid, row) != 0
             if tag:
                 set_byte(to, 0, tag if present else _NULL)
@@ -76,7 +95,7 @@ def write(parts: Grid, first: int, cursors: IntsOut) -> None:
                     to += 4
                 copy(to, data + start, size)
                 to += size
-            cursors[each] = to
+            cursors[each] = to - past
 
 
 @kernel

@@ -3,8 +3,8 @@
 import numpy as np
 
 from fyke.columns.arrays import Ints
-from fyke.runtime.batch.kernels.addresses import word_at
-from fyke.runtime.batch.kernels.jit import kernel, part
+from fyke.runtime.batch.kernels.addresses import start_of, word_at
+from fyke.runtime.batch.kernels.jit import IntsOut, kernel, part
 
 _FEW = 16
 
@@ -30,44 +30,57 @@ def sort_order(keys: Ints, size: int) -> Ints:
             runs += 1
     if runs == 1:
         return np.empty(0, np.int64)
-    bounds[0], order, spare = 0, np.arange(size), np.empty(size, np.int64)
+    bounds[0], order, spare, is_first = 0, np.empty(size, np.int64), np.empty(size, np.int64), True
     while runs > 1:
         bounds[runs] = bounds[runs + 1] = size
         for run in range(0, runs, 2):
-            at, middle, stop = bounds[run], bounds[run + 1], bounds[run + 2]
-            bounds[run >> 1], left, right = at, at, middle
-            while left < middle and right < stop:
-                a, b = order[np.uint64(left)], order[np.uint64(right)]
-                swap = word_at(lead, b) < word_at(lead, a)
-                if word_at(lead, b) == word_at(lead, a):
-                    swap = _precedes(keys, b, a)
-                spare[np.uint64(at)] = a + (b - a) * swap
-                at, left, right = at + 1, left + 1 - swap, right + swap
-            for rest in range(stop - at):
-                spare[at + rest] = order[(left if left < middle else right) + rest]
-        order, spare, runs = spare, order, (runs + 1) >> 1
+            start, middle, stop = bounds[run], bounds[run + 1], bounds[run + 2]
+            bounds[run >> 1] = start
+            if is_first:
+                _merge(keys, 0, start, middle, stop, spare)
+            else:
+                _merge(keys, start_of(order), start, middle, stop, spare)
+        order, spare, runs, is_first = spare, order, (runs + 1) >> 1, False
     return order
 
 
-@kernel
-def alike(first: Ints, second: Ints, order: Ints) -> Ints:
-    """The rows that may have both keys of another; in `order`, which sorts by the first.
+@part
+def _merge(keys: Ints, order: int, left: int, middle: int, stop: int, merged: IntsOut) -> None:
+    """Two runs of the order at that address; with none, of the rows as they lie."""
+    lead, at, right = keys[0], left, middle
+    while left < middle and right < stop:
+        a, b = (word_at(order, left), word_at(order, right)) if order else (left, right)
+        swap = word_at(lead, b) < word_at(lead, a)
+        if word_at(lead, b) == word_at(lead, a):
+            swap = _precedes(keys, b, a)
+        merged[np.uint64(at)] = a + (b - a) * swap
+        at, left, right = at + 1, left + 1 - swap, right + swap
+    for rest in range(stop - at):
+        row = (left if left < middle else right) + rest
+        merged[at + rest] = word_at(order, row) if order else row
 
-    With no `order` they are sorted. Among many with one first key, the second is not compared.
+
+@kernel
+def alike(first: Ints, second: Ints) -> Ints:
+    """The rows that may have both keys of another. They are sorted by the first.
+
+    Among many with one first key, the second is not compared.
     """
-    rows, count, start = np.empty(len(first), np.int64), 0, 0
-    while start < len(first):
-        key, stop = first[order[start] if len(order) else start], start + 1
-        while stop < len(first) and first[order[stop] if len(order) else stop] == key:
+    rows, count, stop, size = np.empty(len(first), np.int64), 0, 1, len(first)
+    while True:
+        while stop < size and first[np.uint64(stop)] != first[np.uint64(stop - 1)]:
             stop += 1
-        for at in range(start, stop if stop > start + 1 else 0):
-            row, equals = order[at] if len(order) else at, 0
-            for other in range(start, stop if stop - start <= _FEW else 0):
-                equals += second[order[other] if len(order) else other] == second[row]
+        if stop >= size:
+            return rows[:count]
+        start = stop - 1
+        while stop < size and first[stop] == first[start]:
+            stop += 1
+        for row in range(start, stop):
+            equals, other = 0, start
+            while other < stop and stop - start <= _FEW:
+                equals, other = equals + (second[other] == second[row]), other + 1
             rows[count] = row
             count += equals != 1
-        start = stop
-    return rows[:count]
 
 
 @kernel
