@@ -5,6 +5,10 @@ from unittest.mock import patch
 import pytest
 
 import fyke
+from fyke.model.steps import Fact, Step
+from fyke.runtime.batch.placing import PlacingBatchRuntime
+from fyke.runtime.rete.placing import PlacingReteRuntime
+from fyke.session.ruleset import plan_of
 
 
 @pytest.mark.parametrize("many", [1, 10**6])
@@ -21,3 +25,14 @@ def test_branches_are_interleaved_and_made_distinct_as_on_rete(tmp_path, many):
         for size, threads in ((1, 1), (7, 2), (1000, 1)):
             got = rules.run(events, runtime="batch", batch_size=size, threads=threads)
             assert list(got) == list(expected)
+
+
+def test_interleaved_branches_are_placed_at_their_steps(tmp_path):
+    (path := tmp_path / "rules.event").write_text("seen(K) <- a(K) or b(K).")
+    network = plan_of(fyke.load(path)).network
+    steps = [Step(n, [Fact("ab"[n % 3 == 0], f"e{n}", (n,), n, n)]) for n in range(1, 30)]
+    expected = PlacingReteRuntime(network).apply(steps).places
+    assert len(expected) == len(steps)
+    with patch("fyke.runtime.batch.report.MANY", 1):
+        places = PlacingBatchRuntime(network).apply(steps).places
+    assert list(map(tuple, places.tolist())) == expected

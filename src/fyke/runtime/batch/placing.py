@@ -8,7 +8,7 @@ from fyke.columns.blocks import blocks_of
 from fyke.model.changes import Output
 from fyke.runtime.batch.kernels.ordering import count_earlier
 from fyke.runtime.batch.moments import TIMER, Moments, firsts_in
-from fyke.runtime.batch.report import Report
+from fyke.runtime.batch.report import Report, interleaved
 from fyke.runtime.batch.root import Arrivals
 from fyke.runtime.batch.rows import Stop
 from fyke.runtime.batch.runtime import BatchRuntime
@@ -27,10 +27,14 @@ class PlacingBatchRuntime(BatchRuntime):
         return super()._finish(arrivals, results)
 
     def _merged(self, reports: Sequence[Report], stop: Stop | None) -> Output:
-        output = super()._merged(reports, stop)
+        whole = Report()
+        for report in reports:
+            whole.extend(report)
+        # Or `merged` would, and its blocks would no longer be those of the parts.
+        whole.blocks = interleaved(whole.blocks, len(self._program.rules), map)
+        output = super()._merged([whole], stop)
         output.places = places = np.empty((len(output.changes), 2), np.int64)
-        parts = (each for report in reports for each in report.blocks)
-        for part, block in zip(parts, blocks_of(output.changes).blocks, strict=True):
+        for part, block in zip(whole.blocks, blocks_of(output.changes).blocks, strict=True):
             time, tie = (np.ascontiguousarray(each, np.int64) for each in part.keys[:2])
             step = count_earlier(*self._firsts, time, 0, tie + 1) - 1
             places[block.position] = np.stack([time, np.where(tie < TIMER, step, -1)], axis=1)
