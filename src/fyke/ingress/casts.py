@@ -14,6 +14,7 @@ from fyke.columns.arrays import Array, Ints, Mask, arrow_type
 from fyke.columns.boxing import boxed
 from fyke.columns.buffers import arrow_of, mask_of, offsets_of
 from fyke.columns.texts import bytes_of, matching, without
+from fyke.ingress.catalogue import keys_for
 from fyke.ingress.instants import Context
 from fyke.ingress.spelling import GAPS, NUMBERS
 from fyke.ingress.time_casts import either, instants_of
@@ -213,7 +214,7 @@ def _record(array: Array, kind: t.Record, context: Context, position: Ints) -> C
     given = dict(zip(array.type.names, array.flatten(), strict=True))
     members, doubts = [], None
     for field in kind.fields:
-        names = [each for each in (field.alias, field.name) if each in given]
+        names = keys_for(kind, field, given)
         raw = given[names[0]] if names else pa.nulls(len(array))
         member, doubt = cast(raw, field.type, context.inside(field.name), position)
         if field.default is not None or field.factory or len(names) > 1:

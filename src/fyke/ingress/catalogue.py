@@ -1,7 +1,7 @@
 """What ingress needs to know of a program's types: which are read, and which columns fill them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 
 from fyke.ingress.guard import Guard
@@ -100,6 +100,16 @@ def columns_for(kind: FactType, field: Field, columns: Iterable[str]) -> list[st
     """The columns that could fill a field, the best first."""
     names = [each for each in (dict(kind.columns).get(field.name), field.name) if each is not None]
     return columns_named(names, columns)
+
+
+def keys_for(record: t.Record, field: Field, keys: Collection[object]) -> list[str]:
+    """The same for a field of a nested record. Other spellings count only if its own is absent."""
+    names = [each for each in (field.alias, field.name) if each]
+    if own := [each for each in names if each in keys]:
+        return own
+    taken = {name for each in record.fields for name in (each.alias, each.name)}
+    spare = (each for each in keys if isinstance(each, str) and each not in taken)
+    return columns_named(names, (each for each in spare if not each.startswith("@")))
 
 
 def columns_named(names: Iterable[str], columns: Iterable[str]) -> list[str]:

@@ -11,6 +11,7 @@ from enum import Enum
 from typing import TypeAlias
 from uuid import UUID
 
+from fyke.ingress.catalogue import keys_for
 from fyke.ingress.instants import Context, read_instant, scaled
 from fyke.ingress.rejects import Invalid, shown
 from fyke.ingress.untyped import plainly, shaped, typed
@@ -249,7 +250,9 @@ def _record_reader(kind: t.Record, context: Context) -> Read:
             value = {each.name: getattr(value, each.name) for each in kind.fields}
         held = {}
         for field, member in members:
-            name = field.alias if field.alias and field.alias in value else field.name
+            name = field.name
+            if field.alias or name not in value:
+                name = next(iter(keys_for(kind, field, value)), name)
             try:
                 if name not in value:
                     held[field.name] = default_of(field, member, position)
