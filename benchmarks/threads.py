@@ -37,7 +37,9 @@ def two_over_one(source: streams.Source, settings: Settings, fixed_too: bool = F
     trials = {"two": engine.trial(rules, tables, threads=2), "one": engine.trial(rules, tables)}
 
     def fixed() -> Run:
-        with patch("fyke.runtime.batch.runtime.ThreadPoolExecutor", FixedPool):
+        """Each thread has its share of the cards, however busy those are."""
+        own = {"ThreadPoolExecutor": FixedPool, "shards_for": lambda _, threads: threads}
+        with patch.multiple("fyke.runtime.batch.runtime", **own):
             return trials["two"]()
 
     two, one, *others = compare(trials | ({"fixed": fixed} if fixed_too else {}), settings.runs)

@@ -28,7 +28,7 @@ def lines_of(*rules, runtime="batch"):
 
 def test_a_plan_gives_each_memory_its_lifetime_and_each_rule_its_steps():
     assert lines_of(pair) == [
-        "component 1, split between threads by key",
+        "component 1, divisible between threads by key",
         "memory 2: A where n < 2; kept for 10m",
         "rule pair: batch runtime",
         "on b: B",

@@ -1,7 +1,7 @@
 """`check(case, engine)`: the engine shows exactly what the case's judge does, however it is fed.
 
 With FYKE_LAWS_THREADS=4, the batch runtime has two to four threads, and Python switches between
-them as often as it can. That is the search for races.
+them as often as it can. That is the search for races; even two matches then count as many.
 """
 
 import difflib
@@ -49,7 +49,10 @@ def rete(optimise=True):
 
 
 def batch(optimise=True):
-    from fyke.runtime.batch import BatchRuntime
+    from fyke.runtime.batch import BatchRuntime, pieces, report
+
+    if RACING:
+        pieces.LEAST = report.MANY = 1
 
     def start(program, threads, revise_within=None, **options):
         network = planned(program, optimise, revise_within)

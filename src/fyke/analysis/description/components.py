@@ -62,7 +62,7 @@ def _component(
     heading = f"component {number}"
     revised = where == "rete" and network.revise_within is not None
     if where == "batch" and (keys := key_phrase(shard_key(component).values())):
-        heading += f", split between threads by {keys}"
+        heading += f", divisible between threads by {keys}"
     elif revised and (keys := key_phrase(key for _, key in component.partition)):
         heading += f", revised separately for each {keys}"
     yield heading

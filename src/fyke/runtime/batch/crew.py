@@ -1,13 +1,16 @@
 """The workers of one level, and the jobs that a batch makes for them.
 
-A job is a family of filter rules, or a component, or one shard of a component's keys. Jobs share no
-state, and whichever thread is free takes the next: the dynamic job assignment of DRESS.
+A job is a family of filter rules, or a component, or one shard of a component's keys. Jobs change
+nothing that they share, and whichever thread is free takes the next: DRESS's dynamic assignment.
 """
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import TypeAlias
 
+from fyke.model.expressions import aggregates_in
+from fyke.network.dress import BetaDCluster, WaitDCluster
+from fyke.network.nodes import QuantifierNode, WindowNode
 from fyke.runtime.batch import metering
 from fyke.runtime.batch.compiled import Compiled, CompiledComponent
 from fyke.runtime.batch.distinct import Distinct
@@ -27,6 +30,7 @@ from fyke.runtime.meter import Meter
 from fyke.runtime.snapshots.contents import Snapshot
 
 Job: TypeAlias = Callable[[], Report]
+_LOOKING = (BetaDCluster, WaitDCluster, WindowNode, QuantifierNode)
 
 
 class Crew:
@@ -109,6 +113,28 @@ class Crew:
             for worker in shards
             if position in woken or worker.is_due(arrivals.clock)
         ]
+
+
+def shards_for(component: CompiledComponent, threads: int) -> int:
+    """Dealing out the events and merging the results cost about as much as half a light rule's
+    matching. So two shards would gain nothing on one, and its firing is shared instead."""
+    if len(component.network.elements) <= 2 or not component.network.partition:
+        return 1
+    return 1 if threads == 2 and _is_light(component) else threads
+
+
+def _is_light(component: CompiledComponent) -> bool:
+    """Whether it is one rule with at most one lookup, with no test or sum of what it finds."""
+    rule, stages = component.rules[0], component.terminals[0].node.stages
+    if len(component.rules) > 1 or rule.selection or rule.goals or (component.joins and stages):
+        return False
+    parts = (*component.network.elements, *stages)
+    lookups = [each.lookup for each in parts if isinstance(each, _LOOKING) and each.lookup]
+    return len(lookups) <= 1 and not (
+        any(each.tests for each in lookups)
+        or any(each.link for each in rule.windows)
+        or any(each.argument for each in aggregates_in(*rule.expressions()))
+    )
 
 
 def _fire_family(family: FilterFamily, tokens: Tokens, gone: Departures | None) -> Report:

@@ -41,8 +41,8 @@ class Report:
     blocks: list[Keyed[Block]] = field(default_factory=list)
     faults: list[Keyed[list[Fault]]] = field(default_factory=list)
     calls: list[Keyed[list[PendingCall]]] = field(default_factory=list)
-    fired: list[Ints] = field(default_factory=list)
-    """The rank of the rule of each firing."""
+    fired: list[tuple[Ints, int]] = field(default_factory=list)
+    """The ranks of rules, perhaps repeated, and how many firings each stands for."""
 
     def parts(self) -> list[Keyed[Any]]:
         return [*self.blocks, *self.faults, *self.calls]
@@ -109,10 +109,15 @@ def _positions(parts: Sequence[Keyed[_Rows]], rule_count: int | None) -> list[In
     """Where each part's rows stand among all; with no `rule_count`, part after part."""
     ends = _ends(parts)
     positions = counting(0, ends[-1] if ends else 0)
-    if len(parts) > 1 and rule_count is not None:
+    if rule_count is not None and not _are_successive(parts):
         order, positions = _order(parts, rule_count), np.empty_like(positions)
         positions[order] = counting(0, len(order))
     return [positions[start:stop] for start, stop in pairwise([0, *ends])]
+
+
+def _are_successive(parts: Sequence[Keyed[_Rows]]) -> bool:
+    times = (part.keys[0] for part in parts if len(part.keys[0]))
+    return all(earlier[-1] < later[0] for earlier, later in pairwise(times))
 
 
 def _ends(parts: Sequence[Keyed[_Rows]]) -> list[int]:

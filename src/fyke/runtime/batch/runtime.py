@@ -21,10 +21,11 @@ from fyke.network.nodes import Network
 from fyke.network.readers import readers_of
 from fyke.runtime.batch import metering
 from fyke.runtime.batch.compiled import CompiledComponent, CompiledFamily, compiled
-from fyke.runtime.batch.crew import Crew, Job
+from fyke.runtime.batch.crew import Crew, Job, shards_for
 from fyke.runtime.batch.distinct import Distinct
 from fyke.runtime.batch.family_worker import FamilyWorker
 from fyke.runtime.batch.moments import earliest
+from fyke.runtime.batch.pieces import Pieces
 from fyke.runtime.batch.queries import ColumnQueries
 from fyke.runtime.batch.report import Keyed, Report, merged
 from fyke.runtime.batch.revision.reviser import Reviser
@@ -212,6 +213,8 @@ class BatchRuntime:
         if pool := self._pool:
             self._pool = None
             pool.shutdown(cancel_futures=True)
+            for worker in (each for crew in self._crews for each in crew):
+                worker.pieces = None
 
     def _merged(self, reports: Sequence[Report], stop: Stop | None) -> Output:
         spread: Spread = self._pool.map if self._pool else map
@@ -229,14 +232,13 @@ class BatchRuntime:
             for each in crew.take_rounds(rounds, self._run) if level else results:
                 report.extend(each)
             crew.queue(report, rounds, arrivals.clock)
-        for ranks in report.fired:
-            np.add.at(self._firings, ranks, 1)
+        for ranks, times in report.fired:
+            np.add.at(self._firings, ranks, times)
         self._distinct.sift(report, arrivals.clock)
         return report
 
     def _hire(self, component: CompiledComponent) -> list[Worker]:
-        stateful = len(component.network.elements) > 2
-        shards = self._threads if stateful and component.network.partition else 1
+        shards = shards_for(component, self._threads)
         kind = FamilyWorker if isinstance(component, CompiledFamily) else Worker
         make: Callable[..., Worker] = partial(kind, queries=self.queries)
         if self._reviser and not all(each.standing for each in component.families.values()):
@@ -244,6 +246,8 @@ class BatchRuntime:
         workers = [make(component, shard, shards, self._match_limit) for shard in range(shards)]
         for worker in workers:
             worker.meter = self._meter
+        if self._pool and shards == 1:
+            workers[0].pieces = Pieces(self._pool, self._threads)
         return workers
 
 

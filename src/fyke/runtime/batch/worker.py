@@ -13,7 +13,7 @@ from fyke.network.dress import (
     TerminalDCluster,
     WaitDCluster,
 )
-from fyke.network.nodes import SELF, slot
+from fyke.network.nodes import SELF, TerminalNode, slot
 from fyke.runtime.batch import metering
 from fyke.runtime.batch.compiled import CompiledComponent
 from fyke.runtime.batch.consumption import Consumer, consumer_for
@@ -27,6 +27,7 @@ from fyke.runtime.batch.goals import Goals
 from fyke.runtime.batch.kernels.sharding import rows_of_shard
 from fyke.runtime.batch.memory import Memory
 from fyke.runtime.batch.moments import earliest
+from fyke.runtime.batch.pieces import Pieces
 from fyke.runtime.batch.queries import ColumnQueries
 from fyke.runtime.batch.report import Report
 from fyke.runtime.batch.root import Arrivals
@@ -58,6 +59,8 @@ class Worker:
         self.most_matches = 0
         """The highest count yet that was held against that limit."""
         self.meter: Meter | None = None
+        self.pieces: Pieces | None = None
+        """If other threads may help it to fire."""
         elements = component.network.elements
         self._memories = {each.id: Memory(each) for each in elements if isinstance(each, DState)}
         self._waits = {
@@ -112,9 +115,8 @@ class Worker:
                     self._fire_standing(element, come, gone, report, derived)
                 case TerminalDCluster(node):
                     if matches := self._occurrences(element, come, arrivals.clock):
-                        family, in_order = component.families[node.id], bool(node.rule.selection)
-                        made = self._read(fire(family, matches, report, in_order=in_order))
-                        self._results[node.id].keep(made, derived.add(made))
+                        for made in map(self._read, self._fire(node, matches, report)):
+                            self._results[node.id].keep(made, derived.add(made))
         for memory in (*self._memories.values(), *(wait.memory for wait in self._waits.values())):
             self._forget(memory, arrivals.clock)
         return report
@@ -212,6 +214,13 @@ class Worker:
                 matches if consumer else in_firing_order(node.rule, matches), clock
             )
         return matches
+
+    def _fire(self, node: TerminalNode, matches: Tokens, report: Report) -> list[list[Made]]:
+        """A profile sums each node's time over the jobs, so under one all is fired here."""
+        family, in_order = self._component.families[node.id], bool(node.rule.selection)
+        if self.pieces and not self.meter:
+            return self.pieces.fire(family, matches, report, in_order)
+        return [fire(family, matches, report, in_order=in_order)]
 
     def _forget(self, memory: Memory, clock: int) -> None:
         memory.forget(clock)
