@@ -33,7 +33,7 @@ def test_the_table_is_what_replaying_the_changes_leaves(seed):
             live |= {} if gone else {id: True}
             fields = rng.choice([{}, {"n": (t.INT, 1)}])
             parts[-1] += [change("A", id, "-" if gone else "+", **fields), change("B", id, "-")]
-    with patch("fyke.io.writers.tables._MANY", 32):
+    with patch("fyke.io.writers.netting._MANY", 32):
         assert table(*parts)["@id"].to_pylist() == list(live)
 
 
