@@ -19,7 +19,8 @@ from fyke.runtime.batch.column import column_from
 from fyke.runtime.batch.encoding import joined, part_of
 from fyke.runtime.batch.evaluation import evaluate
 from fyke.runtime.batch.facts import Columns, Facts
-from fyke.runtime.batch.keys import KeyTable, keys_of
+from fyke.runtime.batch.key_table import KeyTable
+from fyke.runtime.batch.keys import keys_of
 from fyke.runtime.batch.tokens import tokens_of
 
 PLAIN = [None, 0, 1, -3, 25, 25.0, -0.0, 0.1, 2.5, float("nan")]

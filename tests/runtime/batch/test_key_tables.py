@@ -12,7 +12,8 @@ from fyke.runtime.batch.column import NO_INTS, Column, column_from
 from fyke.runtime.batch.index import Index
 from fyke.runtime.batch.kernels.ordering import count_earlier
 from fyke.runtime.batch.kernels.sharding import rows_of_shard, shards_of
-from fyke.runtime.batch.keys import KeyTable, keys_of
+from fyke.runtime.batch.key_table import KeyTable
+from fyke.runtime.batch.keys import keys_of
 from fyke.runtime.batch.store import Store
 from tests.effort import seeds
 

@@ -19,7 +19,8 @@ from fyke.runtime.batch.column import NO_INTS, Column, column_from, rows_where
 from fyke.runtime.batch.index import Index
 from fyke.runtime.batch.kernels import slabs
 from fyke.runtime.batch.kernels.ordering import count_earlier
-from fyke.runtime.batch.keys import keys_of, table_for
+from fyke.runtime.batch.key_table import KeyTable
+from fyke.runtime.batch.keys import keys_of
 from fyke.runtime.batch.moments import Border, Moments
 from fyke.runtime.batch.store import Store, Tail
 from tests.laws.cases import rule_set_case
@@ -61,7 +62,7 @@ def test_counted_numbers_are_known_for_what_they_are():
 )
 def test_a_table_for_some_integers_finds_those_alone(held):
     asked = [*held, 0, 4, 8, -1, None, 2**63 - 1, -(2**63), 2**63 - 3]
-    table = table_for(keys(held), [INT])
+    table = KeyTable(len(held))
     codes, found = table.codes(keys(held), add=True), table.codes(keys(asked))
     assert max(*codes, *found) < table.count
     for value, code in zip(asked, found, strict=True):

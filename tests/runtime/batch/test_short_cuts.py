@@ -18,7 +18,8 @@ from fyke.runtime.batch.column import column_from
 from fyke.runtime.batch.consumption import lists
 from fyke.runtime.batch.kernels import slabs
 from fyke.runtime.batch.key_layouts import Hashed, Slots
-from fyke.runtime.batch.keys import KeyTable, keys_of
+from fyke.runtime.batch.key_table import KeyTable
+from fyke.runtime.batch.keys import keys_of
 from fyke.runtime.batch.weaving import Weave
 from fyke.runtime.rete import ReteRuntime
 from tests.effort import seeds

@@ -26,7 +26,8 @@ from fyke.runtime.batch.column import (
 )
 from fyke.runtime.batch.kernels import sliding
 from fyke.runtime.batch.kernels.slabs import expand
-from fyke.runtime.batch.keys import KeyTable, keys_of, present
+from fyke.runtime.batch.key_table import KeyTable
+from fyke.runtime.batch.keys import keys_of, present
 
 
 def aggregated(wanted: Aggregate, values: Column | None, firsts: Ints, stops: Ints) -> Column:

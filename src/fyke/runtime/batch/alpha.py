@@ -25,7 +25,8 @@ from fyke.runtime.batch.facts import Columns, Facts
 from fyke.runtime.batch.index import Ranges
 from fyke.runtime.batch.kernels.sifting import EQUAL, GREATER, LESS, keep_passing
 from fyke.runtime.batch.kernels.slabs import expand, find_ranges
-from fyke.runtime.batch.keys import KeyTable, dense_codes, keys_of
+from fyke.runtime.batch.key_table import KeyTable, dense_codes
+from fyke.runtime.batch.keys import keys_of
 from fyke.runtime.batch.sums import running_count
 from fyke.runtime.batch.tokens import Tokens, tokens_of
 from fyke.runtime.probes import Finder, Probe, probe_of

@@ -12,7 +12,8 @@ from fyke.runtime.batch import memory
 from fyke.runtime.batch.column import NO_INTS, Column
 from fyke.runtime.batch.facts import TIE, TIME, Facts
 from fyke.runtime.batch.kernels.identity import apply_changes
-from fyke.runtime.batch.keys import KeyTable, keys_of
+from fyke.runtime.batch.key_table import KeyTable
+from fyke.runtime.batch.keys import keys_of
 from fyke.runtime.batch.memory import Departures
 from fyke.runtime.batch.moments import TIMER, Moments, order_by, sorted_rows
 from fyke.runtime.batch.store import Store, with_room

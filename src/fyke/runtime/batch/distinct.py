@@ -18,7 +18,8 @@ from fyke.model.times import DAWN
 from fyke.model.types import INT, Field
 from fyke.runtime.batch.column import NO_INTS, Column, column_of, concatenated
 from fyke.runtime.batch.kernels.sorting import alike
-from fyke.runtime.batch.keys import Keys, KeyTable, keys_of
+from fyke.runtime.batch.key_table import KeyTable
+from fyke.runtime.batch.keys import Keys, keys_of
 from fyke.runtime.batch.moments import order_by
 from fyke.runtime.batch.report import Keyed, Report, positions_of, taken
 from fyke.runtime.batch.state.tables import array_in

@@ -10,7 +10,8 @@ from fyke.columns.arrays import Ints, Mask
 from fyke.model.values import MIN_INT
 from fyke.runtime.batch.column import NO_INTS
 from fyke.runtime.batch.kernels import slabs
-from fyke.runtime.batch.keys import Keys, KeyTable
+from fyke.runtime.batch.key_table import KeyTable
+from fyke.runtime.batch.keys import Keys
 from fyke.runtime.batch.moments import Border, Moments
 from fyke.runtime.batch.store import extended, with_room
 

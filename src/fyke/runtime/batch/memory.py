@@ -22,7 +22,7 @@ from fyke.runtime.batch.evaluation import evaluate, evaluate_key
 from fyke.runtime.batch.facts import Facts
 from fyke.runtime.batch.index import Index, Ranges
 from fyke.runtime.batch.kernels.ordering import count_earlier
-from fyke.runtime.batch.keys import table_for
+from fyke.runtime.batch.key_table import KeyTable
 from fyke.runtime.batch.moments import Border, Moments
 from fyke.runtime.batch.runs import Runs
 from fyke.runtime.batch.store import Store, Tail
@@ -260,6 +260,6 @@ class Glimpse(Memory):
     def index(self, key: tuple[Expr, ...]) -> Index:
         if key not in self._indexes:
             keys, raised = evaluate_key(key, tokens_of(SELF, self._facts))
-            self._indexes[key] = Index(table_for(keys, [each.type for each in key]))
+            self._indexes[key] = Index(KeyTable(len(self)))
             self._indexes[key].add(keys, raised)
         return self._indexes[key]

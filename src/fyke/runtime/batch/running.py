@@ -24,7 +24,8 @@ from fyke.runtime.batch.kernels.counting_distinct import (
 )
 from fyke.runtime.batch.kernels.jit import Grid
 from fyke.runtime.batch.kernels.running import STEPS, accumulate, add_stairs, lowest_stairs
-from fyke.runtime.batch.keys import KeyTable, keys_of, present
+from fyke.runtime.batch.key_table import KeyTable
+from fyke.runtime.batch.keys import keys_of, present
 from fyke.runtime.batch.memory import Memory
 from fyke.runtime.batch.store import with_room
 from fyke.runtime.batch.tokens import tokens_of

@@ -17,7 +17,7 @@ from fyke.runtime.batch.evaluation import evaluate_key, instants, sift
 from fyke.runtime.batch.facts import TIME
 from fyke.runtime.batch.index import Index, Ranges
 from fyke.runtime.batch.kernels.slabs import expand
-from fyke.runtime.batch.keys import KeyTable
+from fyke.runtime.batch.key_table import KeyTable
 from fyke.runtime.batch.memory import Memory
 from fyke.runtime.batch.moments import Border
 from fyke.runtime.batch.tokens import Tokens, tokens_of

@@ -15,7 +15,8 @@ from fyke.runtime.batch.consumption.marks import Marks
 from fyke.runtime.batch.evaluation import evaluate
 from fyke.runtime.batch.facts import Facts
 from fyke.runtime.batch.kernels.throttling import let_through
-from fyke.runtime.batch.keys import Keys, first_of_each, keys_of
+from fyke.runtime.batch.key_table import first_of_each
+from fyke.runtime.batch.keys import Keys, keys_of
 from fyke.runtime.batch.state.tables import column_in
 from fyke.runtime.batch.store import Store
 from fyke.runtime.batch.tokens import Tokens

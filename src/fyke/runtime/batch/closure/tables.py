@@ -10,7 +10,8 @@ import numpy as np
 from fyke.columns.arrays import Ints
 from fyke.model.views import Row
 from fyke.runtime.batch.encoding import fixed_width
-from fyke.runtime.batch.keys import Keys, KeyTable, first_of_each
+from fyke.runtime.batch.key_table import KeyTable, first_of_each
+from fyke.runtime.batch.keys import Keys
 from fyke.runtime.batch.store import with_room
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from fyke.columns.arrays import Ints, Mask
 from fyke.model.views import Computed, Formula, Variable, variables_in
 from fyke.runtime.batch.closure.tables import Dictionary, keys_in
-from fyke.runtime.batch.keys import KeyTable, first_of_each
+from fyke.runtime.batch.key_table import KeyTable, first_of_each
 
 
 class Tokens(NamedTuple):

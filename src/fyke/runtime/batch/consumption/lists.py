@@ -25,7 +25,7 @@ from fyke.runtime.batch.kernels.consumption import pair_off
 from fyke.runtime.batch.kernels.consumption_couples import couple
 from fyke.runtime.batch.kernels.consumption_nodes import compact, lay_out, read, relabel
 from fyke.runtime.batch.kernels.jit import Grid
-from fyke.runtime.batch.keys import KeyTable
+from fyke.runtime.batch.key_table import KeyTable
 from fyke.runtime.batch.memory import Memory
 from fyke.runtime.batch.moments import Moments, order_by
 from fyke.runtime.batch.store import with_room

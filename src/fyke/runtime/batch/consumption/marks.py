@@ -9,7 +9,8 @@ from fyke.runtime.batch.column import Column, arrow_of
 from fyke.runtime.batch.encoding import body_of, fixed_width
 from fyke.runtime.batch.facts import Facts
 from fyke.runtime.batch.kernels.consumption import SPENT
-from fyke.runtime.batch.keys import Keys, KeyTable, first_of_each
+from fyke.runtime.batch.key_table import KeyTable, first_of_each
+from fyke.runtime.batch.keys import Keys
 from fyke.runtime.batch.moments import Moments
 from fyke.runtime.batch.store import with_room
 

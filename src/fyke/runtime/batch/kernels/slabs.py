@@ -155,16 +155,6 @@ def sweep(
 
 
 @kernel
-def differences(values: Ints, least: int, count: int) -> Ints:
-    """How far each is above `least`, or -1 if that is not from 0 to just below `count`."""
-    codes = np.empty(len(values), np.int64)
-    for row in range(len(values)):
-        above = np.uint64(values[row]) - np.uint64(least)
-        codes[row] = np.int64(above) if above < np.uint64(count) else -1
-    return codes
-
-
-@kernel
 def expand(firsts: Ints, stops: Ints) -> tuple[Ints, Ints]:
     """Every number of every range, in order, and before that which range each is of."""
     total = 0

@@ -10,7 +10,8 @@ from fyke.columns.arrays import Ints, Mask
 from fyke.runtime.batch.column import NO_INTS, Column, both
 from fyke.runtime.batch.evaluation import evaluate, sift
 from fyke.runtime.batch.kernels.reaching import label_graph, search_graph
-from fyke.runtime.batch.keys import KeyTable, keys_of, present
+from fyke.runtime.batch.key_table import KeyTable
+from fyke.runtime.batch.keys import keys_of, present
 from fyke.runtime.batch.moments import Moments
 from fyke.runtime.batch.queries.arguments import Argument
 from fyke.runtime.batch.queries.relations import Dated, versions

@@ -12,7 +12,8 @@ from fyke.runtime.batch.column import Column, Messages, raised
 from fyke.runtime.batch.encoding import joined, part_of
 from fyke.runtime.batch.facts import Columns, Facts
 from fyke.runtime.batch.kernels.slabs import expand
-from fyke.runtime.batch.keys import Keys, KeyTable, first_of_each
+from fyke.runtime.batch.key_table import KeyTable, first_of_each
+from fyke.runtime.batch.keys import Keys
 from fyke.runtime.batch.moments import Moments
 from fyke.runtime.batch.queries.calls import CALL, Calls, Knowledge, numbered
 from fyke.runtime.batch.queries.order import answer_order

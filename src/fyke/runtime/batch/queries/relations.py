@@ -12,7 +12,8 @@ from fyke.network.dress import whole_state
 from fyke.runtime.batch.column import NO_INTS, Column, column_from
 from fyke.runtime.batch.facts import GIVEN, TIE, Columns, Facts, Table
 from fyke.runtime.batch.kernels.ordering import count_earlier
-from fyke.runtime.batch.keys import KeyTable, first_of_each, keys_of
+from fyke.runtime.batch.key_table import KeyTable, first_of_each
+from fyke.runtime.batch.keys import keys_of
 from fyke.runtime.batch.memory import Departures, Memory
 from fyke.runtime.batch.moments import Moments, order_by
 from fyke.runtime.queries.plan import IDENTITY, Relation

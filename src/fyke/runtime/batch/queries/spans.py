@@ -7,7 +7,8 @@ import numpy as np
 from fyke.columns.arrays import Ints
 from fyke.model.types import Type
 from fyke.runtime.batch.column import Column
-from fyke.runtime.batch.keys import KeyTable, keys_of
+from fyke.runtime.batch.key_table import KeyTable
+from fyke.runtime.batch.keys import keys_of
 from fyke.runtime.queries.labels import NEVER, Labels
 
 

@@ -12,7 +12,8 @@ from fyke.columns.arrays import Ints
 from fyke.model.types import INT
 from fyke.runtime.batch.column import Column
 from fyke.runtime.batch.index import Index
-from fyke.runtime.batch.keys import Keys, KeyTable, first_of_each, keys_of
+from fyke.runtime.batch.key_table import KeyTable, first_of_each
+from fyke.runtime.batch.keys import Keys, keys_of
 from fyke.runtime.batch.store import Store, with_room
 
 _ROW = "@row"

@@ -15,7 +15,8 @@ from fyke.network.dress import DState
 from fyke.runtime.batch.column import NO_INTS, Column
 from fyke.runtime.batch.facts import START, TIE, TIME, Facts
 from fyke.runtime.batch.kernels.ordering import count_earlier
-from fyke.runtime.batch.keys import KeyTable, keys_of
+from fyke.runtime.batch.key_table import KeyTable
+from fyke.runtime.batch.keys import keys_of
 from fyke.runtime.batch.moments import STEP, TIMER, Moments
 from fyke.runtime.batch.revision.epochs import BORN, NO_EPOCHS, Epochs, Flow, overlaid
 from fyke.runtime.batch.revision.history import History

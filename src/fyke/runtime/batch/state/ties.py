@@ -15,7 +15,8 @@ from fyke.columns.buffers import offsets_of
 from fyke.model.types import INT, STRING
 from fyke.runtime.batch.column import NO_INTS, Column, arrow_of, column_of
 from fyke.runtime.batch.kernels.merging import merged_ranks
-from fyke.runtime.batch.keys import KeyTable, keys_of
+from fyke.runtime.batch.key_table import KeyTable
+from fyke.runtime.batch.keys import keys_of
 from fyke.runtime.batch.moments import DERIVED, STEP, Moments, firsts_in, sorted_rows
 from fyke.runtime.batch.state.tables import array_in, column_in, moments_in
 from fyke.runtime.snapshots import contents as c
