@@ -3,6 +3,7 @@
 import random
 from contextlib import ExitStack
 from dataclasses import dataclass
+from decimal import Decimal
 from unittest.mock import patch
 
 import pytest
@@ -11,6 +12,7 @@ import fyke
 from fyke import Rule
 from fyke.runtime.batch import boxes, index, search
 from fyke.runtime.rete import intervals
+from tests.runtime.rete.running import work_of
 
 
 @dataclass
@@ -19,6 +21,8 @@ class Probe:
     site: int
     x: float | None
     n: int | None
+    code: str | None = None
+    price: Decimal | None = None
 
 
 @dataclass
@@ -28,6 +32,7 @@ class Zone:
     low: int | None
     high: float | None
     scale: int
+    code: str | None = None
 
 
 def between(r: Rule, p: Probe, z: Zone):
@@ -62,6 +67,29 @@ def close(r: Rule, a: Probe, b: Probe):
     r.emit("Out", x=a.x)
 
 
+def sums(r: Rule, a: Probe, b: Probe):
+    r.sequence(a, b, within="200s")
+    r.where(a.x + b.x > 700, b.n + a.n <= 100.5)
+    r.emit("Out", x=a.x)
+
+
+def apart(r: Rule, a: Probe, b: Probe):
+    r.sequence(a, b, within="400s")
+    r.where(b.n - a.n == 3)
+    r.emit("Out", x=a.x)
+
+
+def texts(r: Rule, p: Probe, z: Zone):
+    r.where(z.code <= p.code, p.code < z.code + "é")
+    r.emit("Out", zone=z.name)
+
+
+def decimals(r: Rule, a: Probe, b: Probe):
+    r.sequence(a, b, within="200s")
+    r.where(a.price >= b.price, a.price < b.price + 1 + b.price / b.n)
+    r.emit("Out", x=a.x)
+
+
 def overflowing(r: Rule, p: Probe, z: Zone):
     r.where(abs(z.low * 9 * 2**50 - p.n * 9 * 2**50) < 5, z.low - p.n < 700)
     r.emit("Out", zone=z.name)
@@ -84,13 +112,15 @@ def outcome(rule, runtime):
     def zone(name):
         low = rng.randrange(-500, 500)
         high = spoilt(float(low + rng.randrange(9)), float("nan"), float("inf"))
-        return Zone(name, name % 2, spoilt(low), high, int(name != 7))
+        return Zone(name, name % 2, spoilt(low), high, int(name != 7), spoilt(f"zone-ü-{low}", ""))
 
     with rules.session(facts=[zone(n) for n in range(200)], runtime=runtime) as session:
         found = []
         for ts in range(600):
             x = spoilt(rng.randrange(-1000, 1000) / 2, float("nan"), -0.0)
-            session.insert(Probe(ts, ts % 2, x, spoilt(rng.randrange(-500, 500), 0)))
+            n = rng.randrange(-500, 500)
+            code, price = spoilt(f"zone-ü-{n}", ""), spoilt(Decimal(n) / 4)
+            session.insert(Probe(ts, ts % 2, x, spoilt(n, 0), code, price))
             if ts % 170 == 0:
                 session.insert(zone(rng.randrange(200)))
             if ts % 100 == 99:
@@ -100,10 +130,24 @@ def outcome(rule, runtime):
 
 
 @pytest.mark.parametrize(
-    "rule", [between, keyed, raising, outside, near, close, overflowing, crowd]
+    "rule",
+    [
+        between,
+        keyed,
+        raising,
+        outside,
+        near,
+        close,
+        sums,
+        apart,
+        texts,
+        decimals,
+        overflowing,
+        crowd,
+    ],
 )
 def test_narrowing_changes_no_output(rule):
-    with patch.object(intervals, "_LARGE", 10**9):
+    with patch.object(intervals, "_LARGE", 10**9), patch("fyke.runtime.rete.bands._LARGE", 10**9):
         scanned = outcome(rule, "rete")
     assert len(scanned) > 100
     with ExitStack() as stack:
@@ -143,3 +187,21 @@ def test_rows_judge_few_pairs_of_a_table_of_ranges():
         bands("rete")
     assert len(sizes) == 1000
     assert sum(sizes) < 20_000
+
+
+def test_rows_do_not_try_null_keys_against_each_other():
+    rules = fyke.RuleSet()
+    rules.event(time="ts")(Probe)
+
+    @rules.rule
+    def follows(r: Rule, a: Probe, b: Probe):
+        r.sequence(a, b, within="1h")
+        r.where(a.n + 1 == b.n)
+        r.emit("Out", n=a.n)
+
+    def work(nulls):
+        probes = [Probe(0, 0, 0, n) for n in [1, *[None] * nulls, 2]]
+        assert len(rules.run(probes, runtime="rete")) == 1
+        return work_of(lambda: rules.run(probes, runtime="rete"))
+
+    assert work(400) < 5 * work(100)

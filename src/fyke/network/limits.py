@@ -24,10 +24,15 @@ def limits_of(lookup: Lookup, types: Container[Type]) -> Iterator[Limit]:
     for test in lookup.tests:
         if isinstance(test, Apply) and test.function == "tolerate":
             test = test.arguments[0]
-        if not (isinstance(test, Apply) and test.function in ("lt", "le", "gt", "ge")):
+        if not (isinstance(test, Apply) and test.function in ("lt", "le", "gt", "ge", "eq")):
             continue
         low, high = test.arguments if test.function[0] == "l" else test.arguments[::-1]
-        for lower, higher in ((low, high), *_of_difference(low, high, lookup.var)):
+        pairs = list(_of_difference(low, high, lookup.var))
+        if test.function == "eq":  # One between the two facts' own values is a key already.
+            pairs += _of_difference(high, low, lookup.var)
+        else:
+            pairs.insert(0, (low, high))
+        for lower, higher in pairs:
             if lower.type in types and higher.type in types:
                 for own, other, is_upper in ((lower, higher, True), (higher, lower, False)):
                     if variables(own) == {lookup.var} and lookup.var not in variables(other):
@@ -35,11 +40,11 @@ def limits_of(lookup: Lookup, types: Container[Type]) -> Iterator[Limit]:
 
 
 def _of_difference(low: Expr, high: Expr, var: str) -> Iterator[tuple[Expr, Expr]]:
-    """Where a difference, or its size, is compared with a number: pairs that are then in order.
+    """Where a sum, a difference or its size is compared with a number: pairs that are in order.
 
     Each side is doubled, so that one of them raises wherever the difference could overflow.
     """
-    match low, high:
+    match _as_difference(low), _as_difference(high):
         case Apply("abs", (Apply("sub", (x, y)),)), Const(most):
             differences, sign = [(x, y), (y, x)], 1
         case Apply("sub", (x, y)), Const(most):
@@ -59,3 +64,10 @@ def _of_difference(low: Expr, high: Expr, var: str) -> Iterator[tuple[Expr, Expr
                 yield a, Apply("add", (b, margin), kind)
             else:
                 yield Apply("sub", (a, margin), kind), b
+
+
+def _as_difference(expr: Expr) -> Expr:
+    match expr:
+        case Apply("add", (x, y)) if y.type in (INT, FLOAT):
+            return Apply("sub", (x, Apply("neg", (y,), y.type)), expr.type)
+    return expr

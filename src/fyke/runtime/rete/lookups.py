@@ -20,6 +20,8 @@ from fyke.runtime.rete.spendable import Spendable, SpendableIndex
 
 _RAISED = object()
 """Stands for the parts of a key that can raise, where one did."""
+_MISSING = object()
+"""Stands for them where one is null or NaN. No lookup asks for it."""
 
 _PARTS = {"order": ORDER, "step": STEP, "arrival": ARRIVAL}
 
@@ -179,8 +181,9 @@ def key_of(kind: FactType, sure: Sequence[Expr], unsure: Sequence[Expr] = ()) ->
     scope.bind(SELF, kind, "entry")
     key = scope.key(sure, "return None")
     if unsure:
-        # Null is filed too, as it is not known to differ from a key that raises.
-        source.line(f"try: return {key}, {scope.key(unsure)}")
+        with source.block("try"):
+            parts = scope.key(unsure, f"return {key}, {source.bind(_MISSING)}")
+            source.line(f"return {key}, {parts}")
         source.line(f"except EvaluationError: return {key}, {source.bind(_RAISED)}")
     else:
         source.line(f"return {key}")

@@ -1,11 +1,10 @@
 """The state of a family in a snapshot, where each member has its own, as if it ran alone."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pyarrow as pa
 
 from fyke.columns.arrays import Ints
 from fyke.network.dress import DState, DStream, WaitDCluster
@@ -16,11 +15,11 @@ from fyke.runtime.batch.evaluation import sift
 from fyke.runtime.batch.facts import TIME, Facts
 from fyke.runtime.batch.inlets import by_number, tagged
 from fyke.runtime.batch.state.holdings import Holdings, Supply
-from fyke.runtime.batch.state.parts import Part
+from fyke.runtime.batch.state.parts import Part, joined_tables
 from fyke.runtime.batch.state.stock import Stock
 from fyke.runtime.batch.state.tables import column_in
 from fyke.runtime.batch.tokens import tokens_of
-from fyke.runtime.snapshots.contents import RuleState, Snapshot, Table, name_of
+from fyke.runtime.snapshots.contents import RuleState, Snapshot, name_of
 from fyke.runtime.snapshots.places import Place
 
 
@@ -67,9 +66,9 @@ def supply_for(
         if keys is not None
     )
     state = RuleState(
-        spent=_joined(each.spent for each in states),
-        served=_joined(each.served for each in states),
-        throttled=_joined(throttled),
+        spent=joined_tables(each.spent for each in states),
+        served=joined_tables(each.served for each in states),
+        throttled=joined_tables(throttled),
     )
     as_one = copy(stock)
     as_one.snapshot = replace(stock.snapshot, rules={name_of(family.rules[0]): state})
@@ -121,8 +120,3 @@ def _member_column(family: CompiledFamily) -> str:
     throttle = family.rules[0].throttle
     assert throttle
     return str(len(throttle.key))
-
-
-def _joined(tables: Iterable[Table | None]) -> Table | None:
-    some = [each for each in tables if each is not None]
-    return pa.concat_tables(some) if some else None

@@ -61,15 +61,15 @@ def add_parts(whole: Snapshot, parts: Iterable[Snapshot], program: Program) -> N
     throttles = {name_of(rule): rule.throttle for rule in program.rules}
     for name, own in states.items():
         state = whole.rules[name]
-        state.spent = _joined(each.spent for each in own)
-        state.served = _joined(each.served for each in own)
-        state.waiting = _joined(each.waiting for each in own)
-        state.throttled = _joined(each.throttled for each in own)
+        state.spent = joined_tables(each.spent for each in own)
+        state.served = joined_tables(each.served for each in own)
+        state.waiting = joined_tables(each.waiting for each in own)
+        state.throttled = joined_tables(each.throttled for each in own)
         if len(own) > 1 and (throttle := throttles[name]) and state.throttled is not None:
             state.throttled = _latest(state.throttled, throttle, whole.clock)
 
 
-def _joined(tables: Iterable[Table | None]) -> Table | None:
+def joined_tables(tables: Iterable[Table | None]) -> Table | None:
     some = [each for each in tables if each is not None]
     return pa.concat_tables(some) if some else None
 
