@@ -116,15 +116,15 @@ def derived_id(tag: bytes, causes: Iterable[Fact | None], values: Iterable[Value
 _encoded = Recent(encode, 16_384)
 
 
-def numberer(tag: bytes) -> Callable[[Iterable[str | bool | None], int], str]:
-    """Gives `derived_id` with no causes, and a number as a last value, but quicker."""
+def numberer(tag: bytes) -> Callable[..., str]:
+    """Gives `derived_id` with no causes, but quicker: of cells, a number, and encoded values."""
     begun, first = blake2b(tag, digest_size=16).copy, encode(1)
 
-    def id_of(cells: Iterable[str | bool | None], number: int) -> str:
+    def id_of(cells: Iterable[str | bool | None], number: int, rest: bytes = b"") -> str:
         digest, data = begun(), b""
         for cell in cells:
             data += _encoded[cell]
-        digest.update(data + (first if number == 1 else _WORD.pack(b"i", number)))
+        digest.update(data + (first if number == 1 else _WORD.pack(b"i", number)) + rest)
         return digest.hexdigest()
 
     return id_of

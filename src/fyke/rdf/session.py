@@ -21,8 +21,9 @@ from fyke.model.errors import UsageError
 from fyke.model.rejects import Reject
 from fyke.rdf.facts import sources_of
 from fyke.rdf.nodes import Terms, check_unicode
-from fyke.rdf.solutions import converter_for, solution_of
+from fyke.rdf.solutions import announcement_for, converter_for, solution_of
 from fyke.session import Change, RuleSet, Stats
+from fyke.session.idle import OF_LIVE_INPUT, warn_of_idle
 from fyke.session.loading import Regime, check_regime, load
 from fyke.session.options import HISTORY, Settings, options_of
 from fyke.session.registry import QuerySession, with_sparql
@@ -85,7 +86,10 @@ class Session:
         any of fyke's languages. With `state`, a folder, the session carries on from the last
         checkpoint there. The settings are those of `RuleSet.session`.
         """
-        options = replace(options_of({"history": HISTORY, **settings}), runtime="rete")
+        options = options_of({"history": HISTORY, **settings})
+        idle = ["threads", "follow", *OF_LIVE_INPUT, *["runtime"] * (options.runtime == "batch")]
+        warn_of_idle(options, "in an RDF session", *idle)
+        options = replace(options, runtime="rete")
         if not isinstance(rules, RuleSet):
             paths = [rules] if isinstance(rules, str | os.PathLike) else list(rules)
             rules = load(*paths) if paths else RuleSet()
@@ -104,6 +108,7 @@ class Session:
             background,
             state,
             converter_for=converter_for,
+            announcement_for=announcement_for,
         )
 
     @property
@@ -156,8 +161,6 @@ class Session:
         last, term = self._stream
         if stream is not last:
             self._stream = stream, (term := _stream_term(stream))
-        if id is not None:
-            id = _id_of(id)
         match triples:
             case [(s, p, o)] if type(o) is URIRef:  # The usual packet is worth saving a call for.
                 iris = self._terms.iris
@@ -166,13 +169,19 @@ class Session:
                 except (KeyError, TypeError):
                     pass
                 else:
-                    return self._session.add(id, time, term, known, False)
+                    if id is None:
+                        return self._session.add_plain(time, term, known)
+                    return self._session.add(_id_of(id), time, term, known, False)
+        if id is not None:
+            id = _id_of(id)
         if type(triples) is not list and (
             isinstance(triples, str | bytes) or not isinstance(triples, Iterable)
         ):
             raise UsageError(f"a packet is a Graph or triples, not a {type(triples).__name__}")
-        terms = self._terms.of(triples)
+        terms = tuple(self._terms.of(triples))
         blanks = len(terms) != 3 or terms[0][0] == "_" or terms[2][0] == "_"
+        if id is None and not blanks:
+            return self._session.add_plain(time, term, terms)
         return self._session.add(id, time, term, terms, blanks)
 
     def remove(self, id: str) -> None:

@@ -9,7 +9,8 @@ from fyke.model.types import FactType
 from fyke.model.views import Row, Views
 from fyke.rdf.nodes import NODES
 from fyke.runtime.rete.source import Source, tuple_of
-from fyke.session.changes import Change, change_of, new_change
+from fyke.session.announcing import Announcement
+from fyke.session.changes import Change, Draft, change_of
 
 
 def solution_of(names: Sequence[str], row: Row) -> dict[str, Any]:
@@ -24,18 +25,44 @@ def converter_for(views: Views) -> Callable[[ChangeRow], Change]:
     return lambda row: outlets.get(row[3], change_of)(row)
 
 
+def announcement_for(kind: FactType, id_of: Callable[..., str]) -> Announcement:
+    """For an outlet that writes changes. It gives what `converter_for` would make of its rows."""
+    source = Source("withdrawn", "added", "subscriber", "notices")
+    bind, cells = source.bind, [source.local() for _ in kind.fields]
+    for op, records in (("-", "withdrawn"), ("+", "added")):
+        with source.block(f"for record in {records}"):
+            source.line(f"{tuple_of(cells)}, _ = record")
+            id = f"{bind(id_of)}, record"
+            _write_change(source, kind, cells, op=bind(op), id=id, time="None", causes="()")
+            source.line("notices.append((subscriber, made))")
+    return source.build()
+
+
 def _converter(kind: FactType) -> Callable[[ChangeRow], Change]:
-    names, source = [each.name for each in kind.fields], Source("row")
-    bind, cells = source.bind, [source.local() for _ in names]
-    source.line("op, kind, id, rule, _, end, causes, values = row")
+    source = Source("row")
+    bind, cells = source.bind, [source.local() for _ in kind.fields]
+    source.line("op, kind, id, _, _, end, causes, values = row")
     source.line(f"if kind is not {bind(kind)} and kind != {bind(kind)}:")
     source.line(f" return {bind(change_of)}(row)")
     source.line(f"{tuple_of(cells)} = values")
-    with source.block(f"if {' or '.join(f'{each} is None' for each in cells) or 'False'}"):
-        source.line(f"data = {bind(solution_of)}({bind(names)}, values)")
-    with source.block("else"):
-        items = (f"{bind(n)}: {bind(NODES)}[{c}]" for n, c in zip(names, cells, strict=True))
-        source.line(f"data = {{{', '.join(items)}}}")
     source.line(f"if end is not None: end = {bind(to_datetime)}(end)")
-    source.line(f"return {bind(new_change)}(op, rule, id, rule, end, end, causes, data)")
+    _write_change(source, kind, cells, op="op", id="id", time="end", causes="causes")
+    source.line("return made")
     return source.build()
+
+
+def _write_change(
+    source: Source, kind: FactType, cells: list[str], *, op: str, id: str, time: str, causes: str
+) -> None:
+    """As `new_change`, into the local `made`."""
+    bind, names = source.bind, [each.name for each in kind.fields]
+    source.line(f"made = {bind(Draft)}()")
+    source.line(f"made.op = {op}; made.type = made.rule = {bind(kind.name)}; made.id = {id}")
+    source.line(f"made.start = made.end = {time}; made.causes = {causes}")
+    with source.block(f"if {' or '.join(f'{each} is None' for each in cells) or 'False'}"):
+        source.line(f"made.data = {bind(solution_of)}({bind(names)}, {tuple_of(cells)})")
+    with source.block("else"):
+        node = bind(NODES.__getitem__)  # On a subclass of dict, brackets are slower.
+        items = (f"{bind(n)}: {node}({c})" for n, c in zip(names, cells, strict=True))
+        source.line(f"made.data = {{{', '.join(items)}}}")
+    source.line(f"made.__class__ = {bind(Change)}")

@@ -29,10 +29,25 @@ class Change:
     data: Mapping[str, Any]
 
 
-class _Draft:
-    """Has the layout of a `Change`, and can be filled in."""
+class Draft:
+    """Has the layout of a `Change`, and can be filled in before it is given that class.
+
+    Its id may be a function and its arguments, in a pair. That is called if the id is ever read.
+    """
 
     __slots__ = Change.__slots__
+
+
+_ID = vars(Change)["id"]
+
+
+def _id_of(change: Change) -> Any:
+    if type(id := _ID.__get__(change)) is tuple:
+        _ID.__set__(change, id := id[0](*id[1]))
+    return id
+
+
+Change.id = property(_id_of, _ID.__set__)  # type: ignore[assignment, misc]
 
 
 def new_change(
@@ -46,7 +61,7 @@ def new_change(
     data: Mapping[str, Any],
 ) -> Change:
     """A frozen dataclass's own constructor takes five times as long."""
-    made: Any = _Draft()
+    made: Any = Draft()
     made.op, made.type, made.id = op, type, id
     made.rule, made.start, made.end = rule, start, end
     made.causes, made.data = causes, data

@@ -73,7 +73,7 @@ class Driver:
             self._ingress = self._engine.ingress
             self._door, self._name_of = self._ingress.door, self._engine.records.name_of
             self._lull = Lull(self._door, self._move_clock)
-            self._listeners = Listeners(self._engine.call)
+            self._listeners = self._new_listeners()
             if self._state and options.store is not None:
                 self._save(self._state)  # A restart takes the store back to its last checkpoint.
             for outcome in self._engine.begin(facts):
@@ -81,6 +81,9 @@ class Driver:
             self._learn(rules, plan)
             self._listeners.deliver()
             self._resources = stack.pop_all()
+
+    def _new_listeners(self) -> Listeners:
+        return Listeners(self._engine.call)
 
     def _insert(self, first: Any, data: Any, entry: str | None) -> str | None:
         """The general path of `insert`. It leaves a shortcut for the next record of this kind."""

@@ -1,8 +1,13 @@
-"""A session that takes packets of terms. It is never polled, and so keeps no output."""
+"""A session that takes packets of terms. It is never polled, and so keeps no output.
 
+Packets that come in order bypass the door, in a `Lull`. Those that can change no answer wait, to be
+taken together. Where there are only views, the others go straight to those, and to the past later.
+"""
+
+import gc
 import logging
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -14,92 +19,128 @@ from fyke.model.changes import ChangeRow, Output
 from fyke.model.errors import UsageError
 from fyke.model.packets import PacketRun, step_for
 from fyke.model.rejects import Reject
-from fyke.model.steps import Fact, Step
-from fyke.model.times import DAWN, EPOCH, MICROSECOND
+from fyke.model.steps import Fact
+from fyke.model.times import EPOCH, MICROSECOND
 from fyke.model.views import PACKET, Views
 from fyke.runtime.protocol import FiringLimitError
+from fyke.runtime.rete.views.answers import Report
 from fyke.runtime.rete.views.sleep import Sleep
+from fyke.runtime.rete.views.steps import ViewStepper
+from fyke.session.announcing import AnnouncementFor, Announcer
 from fyke.session.backlog import UNPOLLED
 from fyke.session.changes import Change
+from fyke.session.options import Options
 from fyke.session.session import Session
+from fyke.session.stats import Stats
 
 _LOGGED = 10
 _NUMBERED = f"{SESSION}:"
 _GATHERED = 4 * 1_024
-"""The most fields of packets that wait to be taken together, while none can change an answer."""
+"""The most fields of packets that wait, to be taken together or to be added to the past."""
+_FEW = 4 * 8
+"""The past keeps fewer fields than these more cheaply as steps."""
 _EARLY, _LATE = -2e9, 2e9
 """So many units from the epoch, of a second or less, are surely within the years that there are."""
-_log = logging.getLogger("fyke")
+_logger = logging.getLogger("fyke")
 
 
 class PacketSession(Session):
-    __slots__ = "_idle", "_idle_terms", "_lock", "_newest", "_position", "_scale", "_wakers"
+    __slots__ = "_lock", "_log", "_lull", "_sleep", "_stepper", "_taken", "_unit"
+
+    _listeners: Announcer
 
     def __init__(
-        self, *arguments: Any, converter_for: Callable[[Views], Callable[[ChangeRow], Change]]
+        self,
+        rules: Any,
+        plan_for: Any,
+        options: Options,
+        *arguments: Any,
+        converter_for: Callable[[Views], Callable[[ChangeRow], Change]],
+        announcement_for: AnnouncementFor,
     ) -> None:
-        """`converter_for` gives what makes the changes that subscribers get."""
-        self._converter_for = converter_for
+        """The last two give what makes the changes that subscribers get."""
+        self._converter_for, self._announcement_for = converter_for, announcement_for
+        self._is_watched = options.store is not None or options.profile or options.max_state
+        """Whether the engine has to see every step."""
         self.rejects: deque[Reject] = deque(maxlen=UNPOLLED)
         self._is_stale = False
         """Whether `_check_open` has more to do than to check."""
-        self._idle: list[object] = []
-        self._idle_terms: list[str] = []
-        """The makings of a `PacketRun`. Its packets have none of the `_wakers`."""
-        self._wakers: Set[object] | None = None
-        self._newest: int | None = None
-        """While the door leaves the packets to this, the time of the last; or else None, as it is
-        whenever `_check_open` has anything to say or do."""
-        self._position = 0
-        super().__init__(*arguments)
+        self._log: list[object] = []
+        """The fields of a `PacketRun` that the past has yet to have."""
+        self._taken = 0
+        """The views have had so many of those. The others are of packets that have no waker."""
+        self._most_taken = min(max(4 * options.history, _FEW), _GATHERED)
+        self._all_are_numbered = True
+        """Whether none of them came with an id."""
+        super().__init__(rules, plan_for, options, *arguments)
 
-    def add(
-        self, id: str | None, when: Any, stream: str | None, terms: Sequence[str], has_blanks: bool
-    ) -> str:
-        """The terms have been checked. This is the path of every packet, so it makes few calls."""
-        lock = self._lock
+    def add_plain(self, when: Any, stream: str | None, terms: tuple[str, ...]) -> str:
+        """`add`, for a packet with no id and no blank node. Most are, so it makes few calls."""
+        lock, lull = self._lock, self._lull
         try:
             lock.acquire()  # `with` takes twice as long.
-            if (newest := self._newest) is None:
-                newest = self._open()
-            if type(when) is float and _EARLY < when < _LATE and (scale := self._scale):
-                time: int | None = (when * scale).__round__()
+            if not lull.scale:
+                return self.add(None, when, stream, terms, False)
+            if type(when) is float and when < _LATE and when > _EARLY:
+                time = (when * self._unit).__round__()
             else:
-                time = None if when is None else self._time_of(when)
-            if time is None:
-                if newest is None or newest == DAWN:
-                    return self._insert_packet(id, time, stream, terms, has_blanks)
-                time = newest
-            elif newest is None or id or time < newest:
-                return self._insert_packet(id, time, stream, terms, has_blanks)
-            self._newest = time
-            self._position = position = self._position + 1
-            if has_blanks:
-                terms = localised([*terms], blank_prefix(f"{_NUMBERED}{position}"), sorted)
-            id, wakers, idle = id or f"{_NUMBERED}{position}", self._wakers, self._idle
-            if wakers is not None and wakers.isdisjoint(terms):
-                idle += id, time, stream, len(terms)
-                self._idle_terms += terms
-                if len(idle) >= _GATHERED:
-                    self._catch_up()
-            else:
-                self._take_packet(step_for(id, time, stream, terms))
+                time = lull.last if when is None else self._time_of(when)
+            if time < lull.last:
+                return self.add(None, when, stream, terms, False)
+            lull.last = time
+            lull.position = position = lull.position + 1
+            id = f"{_NUMBERED}{position}"
+            if (wakers := self._sleep.wakers) is None or not wakers.isdisjoint(terms):
+                self._take_packet(id, time, stream, terms)
+                return id
+            log = self._log
+            log += id, time, stream, terms
+            if len(log) >= _GATHERED:
+                self._catch_up()
             return id
         finally:
             lock.release()
 
-    def _open(self) -> int | None:
+    def add(
+        self, id: str | None, when: Any, stream: str | None, terms: tuple[str, ...], blanks: bool
+    ) -> str:
+        """The terms have been checked."""
+        with self._lock:
+            if not (lull := self._lull).scale:
+                self._open()
+            time = None if when is None else self._time_of(when)
+            if not lull.scale or (time is not None and (id or time < lull.last)):
+                return self._insert_packet(id, time, stream, terms, blanks)
+            lull.last = time = lull.last if time is None else time
+            lull.position += 1
+            place = f"{_NUMBERED}{lull.position}"
+            if blanks:
+                terms = (*localised([*terms], blank_prefix(place), sorted),)
+            self._all_are_numbered &= id is None
+            id = id or place
+            if (wakers := self._sleep.wakers) is None or not wakers.isdisjoint(terms):
+                self._take_packet(id, time, stream, terms)
+                return id
+            self._log += id, time, stream, terms
+            if len(self._log) >= _GATHERED:
+                self._catch_up()
+            return id
+
+    def _new_listeners(self) -> Announcer:
+        return Announcer(self._engine.call, self._announcement_for)
+
+    def _open(self) -> None:
         self._check_open()
         # What a subscriber interrupts may go on to use the door, with no further check.
-        is_interrupted = self._listeners.is_delivering or self._is_stale or self._closed
-        if self._door.is_direct and not is_interrupted:
-            self._position, self._newest = self._door.position, self._door.arrivals.newest
-            self._wakers = self._sleep.wakers
-        return self._newest
+        if not (self._listeners.is_delivering or self._is_stale or self._closed):
+            self._lull.begin(int)
+
+    def _move_clock(self, clock: int) -> None:
+        """Each packet of a lull has its step."""
 
     def _time_of(self, when: Any) -> int:
-        if type(when) is int and _EARLY < when < _LATE and self._scale:
-            return when * int(self._scale)
+        if type(when) in (float, int) and _EARLY < when < _LATE:
+            return round(when * type(when)(self._unit))  # type: ignore[no-any-return]
         if type(when) is datetime and when.tzinfo is UTC:
             return (when - EPOCH) // MICROSECOND
         try:
@@ -107,15 +148,42 @@ class PacketSession(Session):
         except Invalid as error:
             raise UsageError(f"time: {error}") from None
 
-    def _take_packet(self, step: Step) -> None:
-        self._catch_up()
-        newest, self._newest, self._in_step = self._newest, None, True
-        output, failure = self._engine.apply([step])
-        self._in_step, self._wakers = False, self._sleep.wakers
-        self._newest = None if failure else newest
-        if output.changes or output.calls or failure:
-            self._keep(output, failure)
-            self._listeners.deliver()
+    def _take_packet(self, id: str, time: int, stream: str | None, terms: Sequence[str]) -> None:
+        """In a lull, which is interrupted for the step, and so ends if that fails."""
+        lull, stepper, listeners = self._lull, self._stepper, self._listeners
+        if stepper is None:
+            self._catch_up()
+            self._apply([step_for(id, time, stream, terms)])
+            lull.begin(int)
+            listeners.deliver()
+            return
+        if len(log := self._log) >= self._most_taken:
+            self._catch_up()
+            lull.begin(int)
+            log = self._log
+        idle = self._idle_run() if self._taken < len(log) else None
+        log += id, time, stream, terms
+        self._taken = len(log)
+        reports: list[Report] | None = [] if listeners.may_announce() else None
+        self._in_step, lull.scale, failure = True, False, None
+        if was_collecting := gc.isenabled():  # A `CollectorPause` takes far longer.
+            gc.disable()
+        try:
+            try:
+                if idle:
+                    stepper.sleep_through(idle)
+                output = stepper.take_packet(id, time, stream, terms, reports)
+            except FiringLimitError as error:
+                output, failure = error.output, error
+            if reports:
+                listeners.announce(reports)
+        finally:
+            if was_collecting:
+                gc.enable()
+        if output:
+            self._keep(self._engine.noted(output), failure)
+        self._in_step, lull.scale = False, int
+        listeners.deliver()
 
     def _insert_packet(
         self,
@@ -139,36 +207,41 @@ class PacketSession(Session):
         """Whatever else may use the door begins with this."""
         super()._check_open()
         self._catch_up()
-        self._newest = None
 
     def _catch_up(self) -> None:
-        if self._newest is not None and self._position != self._door.position:
-            self._door.passed(self._position, self._newest)
-        if idle := self._idle:
-            run = PacketRun(idle, self._idle_terms, self._wakers)
-            self._idle, self._idle_terms = [], []
-            newest, self._newest = self._newest, None
-            self._apply(run)
-            self._newest, self._wakers = newest, self._sleep.wakers
+        self._lull.end()
+        if not (log := self._log):
+            return
+        taken, idle = log[: self._taken], self._idle_run()
+        self._log, self._taken, self._all_are_numbered = [], 0, True
+        if taken and (past := self._engine.past):
+            run = PacketRun(taken)
+            past.append(run if len(taken) >= _FEW else [*run])
+        if idle:
+            self._apply(idle)
 
-    def _stop(self) -> None:
-        try:
-            super()._stop()
-        finally:
-            self._newest = None
+    def _idle_run(self) -> PacketRun:
+        return PacketRun(self._log[self._taken :], self._sleep.wakers, self._all_are_numbered)
+
+    def _stats(self) -> Stats:
+        return self._listeners.counted(super()._stats())
 
     def _learn(self, *arguments: Any) -> None:
         super()._learn(*arguments)
-        assert self._program.views
-        self._sleep = self._engine.runtime.sleep() or Sleep()
-        self._listeners.change_of = self._converter_for(self._program.views)
-        units = {kind.timing.unit for kind in self._program.types.values() if kind.timing}
-        self._scale = float(units.pop()) if len(units) == 1 else None
+        views, stepper = self._program.views, self._engine.runtime.view_stepper()
+        assert views
+        self._sleep = stepper.sleep if stepper else Sleep()
+        self._stepper: ViewStepper | None = None if self._is_watched else stepper
+        self._listeners.change_of = self._converter_for(views)
+        all_stand = all(each.writes == "changes" for each in views.outlets)
+        records = stepper.knowledge.outputs.records if stepper and all_stand else {}
+        self._listeners.follow(records)
+        self._unit = float(self._door.time_of(1))
 
     def _on_reject(self, reject: Reject) -> None:
         self.rejects.append(reject)
         if len(self.rejects) <= _LOGGED:
-            _log.warning("%s: %s", reject.reason, reject.message)
+            _logger.warning("%s: %s", reject.reason, reject.message)
 
     def _keep(self, output: Output, failure: FiringLimitError | None) -> None:
         self._in_step = failure is not None

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from fyke.runtime.meter import Meter
     from fyke.runtime.rete import ReteRuntime
     from fyke.runtime.rete.views.answers import Answer
-    from fyke.runtime.rete.views.sleep import Sleep
+    from fyke.runtime.rete.views.steps import ViewStepper
     from fyke.runtime.snapshots.contents import Snapshot
 
 
@@ -101,9 +101,9 @@ class ChosenRuntime:
         knowledge = self._runner.rows.knowledge
         return knowledge.circuit.answers if knowledge and knowledge.circuit else {}
 
-    def sleep(self) -> "Sleep | None":
-        """What tells which packets can give no output, if anything does."""
-        return self._runner.rows.sleep if self._runner.rows else None
+    def view_stepper(self) -> "ViewStepper | None":
+        """What takes the steps, if the network has only views."""
+        return self._runner.rows.view_stepper if self._runner.rows else None
 
     def pending(self) -> Pending:
         return self._current.pending()

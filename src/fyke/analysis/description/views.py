@@ -28,7 +28,8 @@ _MOST_ROUTES = 12
 def describe_views(views: v.Views, background: Sequence[Fact], only: Collection[str]) -> list[str]:
     """Some blocks of lines: of all queries, or `only` of some."""
     limits, packets = Limits(FIRING_LIMIT, MATCH_LIMIT), Packets(views.transient)
-    setting = Setting(background, packets, Timers(), 0, limits, True, lambda *_: None, (), {})
+    unheard = list[object]().append
+    setting = Setting(background, packets, Timers(), 0, limits, True, lambda _: unheard, (), {})
     text = _Text(views, assemble(views, setting, None))
     size = sum(len(each.values[1]) for each in background) // 3
     heading = (

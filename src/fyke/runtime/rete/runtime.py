@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from fyke.runtime.queries.rows import RowQueries
     from fyke.runtime.rete.listening import Listener, Tap
     from fyke.runtime.rete.views import Knowledge
-    from fyke.runtime.rete.views.sleep import Sleep
+    from fyke.runtime.rete.views.steps import ViewStepper
     from fyke.runtime.snapshots.carrying import Change
     from fyke.runtime.snapshots.contents import Snapshot
 
@@ -77,9 +77,13 @@ class ReteRuntime:
         return self._stepper.last_step
 
     @property
-    def sleep(self) -> "Sleep | None":
+    def view_stepper(self) -> "ViewStepper | None":
         """Of a network that has only views."""
-        return getattr(self._stepper, "sleep", None)
+        if not self.knowledge:
+            return None
+        from fyke.runtime.rete.views.steps import ViewStepper
+
+        return self._stepper if isinstance(self._stepper, ViewStepper) else None
 
     @property
     def memory(self) -> WorkingMemory:

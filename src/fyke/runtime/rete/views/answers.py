@@ -1,17 +1,19 @@
 """An outlet's answer, and what each step adds to it and withdraws from it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from itertools import repeat
 from typing import TypeAlias
 
 from fyke.model.views import Outlet, Row
-from fyke.runtime.rete.views.nodes import Node
+from fyke.runtime.rete.views.nodes import Bag, Node
 from fyke.runtime.rete.views.order import in_order_of_text, sort_key
 from fyke.runtime.rete.views.tables import Table
 
 Difference: TypeAlias = tuple[list[tuple[Row, int]], list[tuple[Row, int]]]
 """The records that were withdrawn, and those that were added, both in order. Each copy of a record
 comes with its number among its equals, from 1."""
+Report: TypeAlias = tuple[str, list[tuple[Row, int]], list[tuple[Row, int]]]
+"""An outlet's name, and then a `Difference`."""
 
 
 class Answer(Node):
@@ -23,11 +25,12 @@ class Answer(Node):
         outlet: Outlet,
         table: Table,
         width: int,
-        report: Callable[["Answer", Difference], None],
+        report: Callable[[Report], None],
     ) -> None:
         """`width` is that of the table's rows."""
         super().__init__(wake)
         self.outlet, self._table, self._report = outlet, table, report
+        self._name, self._stands = outlet.name, outlet.writes == "changes"
         self.copies: dict[Row, int] = {}
         self.is_muted = False
         """While it is, a change of the answer is no event."""
@@ -57,33 +60,40 @@ class Answer(Node):
             self.pending[values] = self.pending.get(values, 0) - copies
         self.wake()
 
+    def absorb(self, bag: Bag) -> bool:
+        """Between steps. If the answer is just the bag's rows, and nothing else reads those, it
+        takes the bag's changes and keeps its table from now on. Says whether it does."""
+        table, outlet = bag.relation.table, self.outlet
+        is_alone = bag.followers == [self] and not (bag.relation.alphas or table.base)
+        if not is_alone or self._needs_netting or outlet.stream or outlet.writes == "whole":
+            return False
+        self.pending, self.copies = bag.pending, table.rows
+        return True
+
     def take_turn(self) -> None:
         pending, copies = self.pending, self.copies
         withdrawn: list[tuple[Row, int]] = []
         added: list[tuple[Row, int]] = []
-        changes: Iterable[tuple[Row, int]]
-        if self._needs_netting:
-            changes = self._netted()
-        else:
-            rows = in_order_of_text(pending)
-            changes = zip(rows, map(pending.__getitem__, rows))  # noqa: B905
+        changes = self._netted() if self._needs_netting else in_order_of_text(pending)
         for values, weight in changes:
-            held = copies.pop(values, 0)
             if weight == 1:
-                added.append((values, held + 1))
+                copies[values] = number = copies.get(values, 0) + 1
+                added.append((values, number))
             elif weight == -1:
-                withdrawn.append((values, held))
-            elif weight > 0:
+                if (number := copies.pop(values)) > 1:
+                    copies[values] = number - 1
+                withdrawn.append((values, number))
+            elif weight:
+                held = copies.pop(values, 0)
                 added += zip(repeat(values), range(held + 1, held + weight + 1))
-            else:
                 withdrawn += zip(repeat(values), range(held, held + weight, -1))
-            if held + weight:
-                copies[values] = held + weight
+                if held + weight:
+                    copies[values] = held + weight
         pending.clear()
-        if self.outlet.writes != "changes":
+        if not self._stands:
             withdrawn, added = [], self._events(withdrawn, added)
         if added or withdrawn:
-            self._report(self, (withdrawn, added))
+            self._report((self._name, withdrawn, added))
 
     def _events(
         self, withdrawn: list[tuple[Row, int]], added: list[tuple[Row, int]]

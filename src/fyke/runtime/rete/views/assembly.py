@@ -8,7 +8,7 @@ from fyke.model import views as v
 from fyke.model.steps import Fact
 from fyke.planner.views import Stratum, isolate_negations, precompute, stratify
 from fyke.runtime.rete.timers import Timers
-from fyke.runtime.rete.views.answers import Answer, Difference
+from fyke.runtime.rete.views.answers import Answer, Report
 from fyke.runtime.rete.views.background import BackgroundStatistics, Intrusions, given_rows
 from fyke.runtime.rete.views.circuit import Circuit, Stock
 from fyke.runtime.rete.views.groups import Groups
@@ -36,7 +36,7 @@ class Setting(NamedTuple):
     clock: int
     limits: Limits
     optimises: bool
-    report: Callable[[Answer, Difference], None]
+    reporter: Callable[[v.Outlet], Callable[[Report], None]]
     live: Sequence[Packet]
     """The packets that came before, which `packets` does not have yet."""
     newest: Tallies
@@ -121,7 +121,7 @@ class _Assembler:
     def add_outlet(self, outlet: v.Outlet) -> None:
         circuit, table = self.circuit, self._relations[outlet.view].table
         width = v.width_of(outlet.view, circuit.views)
-        answer = Answer(circuit.waker(), outlet, table, width, self._setting.report)
+        answer = Answer(circuit.waker(), outlet, table, width, self._setting.reporter(outlet))
         self._follow(outlet.view, answer)
         windows = [circuit.windows[name] for name in outlet.windows if outlet.writes == "whole"]
         for window in [each for each in windows if isinstance(each, Hopping)] or windows:

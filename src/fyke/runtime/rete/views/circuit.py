@@ -11,7 +11,7 @@ from fyke.runtime.rete.views.background import Intrusions
 from fyke.runtime.rete.views.nodes import Bag, Node
 from fyke.runtime.rete.views.relations import Relation
 from fyke.runtime.rete.views.tables import Table
-from fyke.runtime.rete.views.windows import Inlet, Window
+from fyke.runtime.rete.views.windows import Inlet, Sliding, Window
 
 
 class Stock(NamedTuple):
@@ -45,6 +45,17 @@ class Circuit:
     def waker(self) -> Callable[[], None]:
         """For the node that is added next."""
         return partial(heappush, self.due, len(self.nodes))
+
+    def streamline(self) -> None:
+        """Between steps, saves the turns that only a profile or an explanation has a use for."""
+        for window in self.windows.values():
+            # Whether a step of timers sets the clocks depends on whether a window wants a turn.
+            if isinstance(window, Sliding) and not (window.watchers or self.clocks):
+                window.is_prompt = True
+        for at, node in enumerate(self.nodes):
+            for follower in node.followers if isinstance(node, Bag) else ():
+                if isinstance(follower, Answer) and follower.absorb(node):
+                    self.nodes[at] = follower
 
     def settle(self) -> None:
         due, nodes = self.due, self.nodes

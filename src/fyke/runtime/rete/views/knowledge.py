@@ -1,6 +1,6 @@
 """The views as a part of the RETE runtime: they hear of a step's changes before any rule fires."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from heapq import heappop
 from typing import Protocol
 
@@ -8,11 +8,11 @@ from fyke.model.changes import ChangeRow
 from fyke.model.packets import PacketRun
 from fyke.model.steps import Fact, Retraction
 from fyke.model.times import DAWN
-from fyke.model.views import GRAPH, PACKET, Views
+from fyke.model.views import GRAPH, PACKET, Outlet, Views
 from fyke.network.nodes import Component
 from fyke.runtime.protocol import Pending
 from fyke.runtime.rete.entries import FACT, Entry
-from fyke.runtime.rete.views.answers import Answer, Difference
+from fyke.runtime.rete.views.answers import Report
 from fyke.runtime.rete.views.assembly import Setting, assemble
 from fyke.runtime.rete.views.circuit import Circuit, Stock
 from fyke.runtime.rete.views.nodes import Limits
@@ -77,15 +77,19 @@ class Knowledge:
     def admit(self, packet: Fact) -> None:
         if self.circuit is None:
             self._build(HeldKnowledge(), is_first=True)
-        id, (stream, terms) = packet.id, packet.values
-        if self.packets.has(id, clock := self._memory.clock):
+        self.admit_terms(packet.id, *packet.values)
+        if self.observer:
+            self.observer.arrives(packet)
+
+    def admit_terms(self, id: str, stream: str | None, terms: Sequence[str]) -> None:
+        """`admit`, once there is a circuit, and while there is no observer."""
+        packets, clock = self.packets, self._memory.clock
+        if clock == packets.latest and packets.has(id, clock):
             # It came with no time, so that ingress could not tell.
             self._memory.output.redelivered += 1
         else:
-            self.packets.admit(id, clock, stream, distinct_triples(terms))
+            packets.admit(id, clock, stream, distinct_triples(terms))
             self._causes.append(id)
-        if self.observer:
-            self.observer.arrives(packet)
 
     def sleep_through(self, run: PacketRun) -> bool:
         """Takes packets that have no waker. False, with nothing done, if one is a redelivery."""
@@ -110,9 +114,11 @@ class Knowledge:
             circuit = self._build(HeldKnowledge(), is_first=True)
         if circuit.clocks and (circuit.due or not by_timers):
             circuit.set_clock(self._clock())
-        circuit.settle()
+        due = circuit.due
+        while due:
+            circuit.nodes[heappop(due)].take_turn()
         if self.outputs.reports:
-            self._write()
+            self.outputs.write(self._clock, self._causes)
         if self._background_has_changed:
             self._build(self.export(), is_first=True)
             self._write()
@@ -167,7 +173,7 @@ class Knowledge:
             clock,
             limits,
             self._optimises,
-            self._report,
+            self._reporter,
             live,
             held.streams,
         )
@@ -193,11 +199,13 @@ class Knowledge:
     def _note_background(self, entry: Entry) -> None:
         self._background_has_changed = self.circuit is not None
 
-    def _report(self, answer: Answer, difference: Difference) -> None:
-        self.outputs.reports.append((answer, difference))
-        if answer.outlet.stream is not None and (added := difference[1]):
-            triples = [values for values, _ in added]
-            self.packets.admit(None, self._clock(), answer.outlet.stream, triples)
+    def _reporter(self, outlet: Outlet) -> Callable[[Report], None]:
+        def report_and_stream(report: Report) -> None:
+            self.outputs.reports.append(report)
+            if triples := [values for values, _ in report[2]]:
+                self.packets.admit(None, self._clock(), outlet.stream, triples)
+
+        return self.outputs.reports.append if outlet.stream is None else report_and_stream
 
     def _write(self) -> None:
-        self.outputs.write(self._clock(), self._causes)
+        self.outputs.write(self._clock, self._causes)

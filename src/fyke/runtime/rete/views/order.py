@@ -1,10 +1,13 @@
 """The order of rows. It is total, so it never depends on how they came to be there."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 from fyke.model.views import Ordering, Row
+
+_row = itemgetter(0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,11 +22,11 @@ def as_text(row: Row) -> tuple[Any, ...]:
     return tuple(["" if cell is None else cell for cell in row]) if None in row else row
 
 
-def in_order_of_text(rows: Collection[Row]) -> list[Row]:
+def in_order_of_text(weights: dict[Row, int]) -> list[tuple[Row, int]]:
     try:
-        return sorted(rows)
+        return sorted(weights.items(), key=_row)
     except TypeError:  # A None has met a text.
-        return sorted(rows, key=as_text)
+        return sorted(weights.items(), key=lambda each: as_text(each[0]))
 
 
 def sort_key(order: Sequence[Ordering]) -> Callable[[Row], tuple[Any, ...]]:

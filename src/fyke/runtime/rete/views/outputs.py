@@ -1,11 +1,11 @@
 """What all outlets write: in their order within a step, and across a change of the outlets."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from fyke.model.types import FactType
 from fyke.model.views import Outlet, Row
 from fyke.runtime.rete.facts import WorkingMemory
-from fyke.runtime.rete.views.answers import Answer, Difference
+from fyke.runtime.rete.views.answers import Answer, Report
 from fyke.runtime.rete.views.order import as_text
 from fyke.runtime.rete.views.records import Records
 from fyke.runtime.snapshots.knowledge import HeldAnswer
@@ -15,24 +15,28 @@ class Outputs:
     def __init__(
         self, outlets: tuple[Outlet, ...], memory: WorkingMemory, types: dict[str, FactType]
     ) -> None:
-        self.reports: list[tuple[Answer, Difference]] = []
+        self.reports: list[Report] = []
         """Those of this step that are yet to be written."""
+        self.unwritten: list[Report] | None = None
+        """If there is one, the reports of complete steps go here, in order, and are not written."""
         self._outlets = {each.name: each for each in outlets}
         self._places = {name: at for at, name in enumerate(self._outlets)}
         self.records = {each.name: Records(each.type, memory, types) for each in outlets}
         self._memory, self._types = memory, types
 
-    def write(self, clock: int, causes: list[str]) -> None:
-        reports, self.reports = self.reports, []
-        if len(reports) > 1:
-            reports.sort(key=lambda report: self._places[report[0].outlet.name])
-        for answer, difference in reports:
-            outlet = answer.outlet
-            records = self.records[outlet.name]
-            if outlet.writes == "changes":
-                records.write_changes(difference, outlet.feed)
-            else:
-                records.write_events(difference, outlet.feed, clock, tuple(causes))
+    def write(self, clock: Callable[[], int], causes: list[str]) -> None:
+        if len(reports := self.reports) > 1:
+            reports.sort(key=lambda report: self._places[report[0]])
+        if self.unwritten is not None:
+            self.unwritten += reports
+        else:
+            for name, withdrawn, added in reports:
+                outlet, records = self._outlets[name], self.records[name]
+                if outlet.writes == "changes":
+                    records.write_changes((withdrawn, added), outlet.feed)
+                else:
+                    records.write_events((withdrawn, added), outlet.feed, clock(), tuple(causes))
+        reports.clear()
 
     def export(self, answers: Mapping[str, Answer]) -> dict[str, HeldAnswer]:
         return {

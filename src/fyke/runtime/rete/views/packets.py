@@ -3,24 +3,23 @@
 So nothing is done when a packet passes. Ids are indexed only when one is asked for.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, count, repeat
-from typing import Protocol, TypeAlias
+from itertools import accumulate, repeat
+from typing import Any, Protocol, TypeAlias
 
 from fyke.model.packets import PacketRun
 from fyke.model.terms import in_threes, interned
 from fyke.model.views import Row
 from fyke.runtime.rete.views.queues import (
     ID,
-    NUMBER,
     SERIAL,
-    SIZE,
     STREAM,
     TIME,
     Packet,
     Queue,
     Raw,
+    Stretch,
 )
 from fyke.runtime.snapshots.knowledge import HeldPacket
 
@@ -44,8 +43,11 @@ def distinct_triples(terms: Sequence[str]) -> Sequence[Row]:
 class Holder(Protocol):
     """A view that has the triples of packets: a window, or a default graph."""
 
-    def admit(self, packets: Sequence[Raw]) -> None:
-        """Takes packets of one stream that have just come."""
+    def admit_one(self, packet: Raw) -> None:
+        """Takes a packet that has just come."""
+
+    def admit_stretch(self, stretch: Stretch) -> None:
+        """Takes packets that have come while the views sleep."""
 
     def first_needed(self, run: PacketRun) -> int:
         """Of packets that are about to come on one stream: all before it will have passed."""
@@ -59,6 +61,9 @@ class Queued(Holder, Protocol):
 
     queues: Sequence[Queue]
     """Between them they have all the stream's packets from some point on."""
+
+    def admit(self, packets: Sequence[Raw]) -> None:
+        """Takes what an outlet has made in its turn, and so leaves the rest to its own."""
 
 
 @dataclass(slots=True)
@@ -97,7 +102,7 @@ class Packets:
         self._streams: dict[str | None, _Stream] = {}
         """Those that have a window or a live packet."""
         self._serial = 0
-        self._latest: int | None = None
+        self.latest: int | None = None
         """The time of the newest from input."""
         self._by_id: dict[str, list[Raw]] = {}
         """Oldest first. It has packets that have passed, and lacks those after `_indexed`."""
@@ -111,35 +116,42 @@ class Packets:
         stream.number = number = stream.number + 1
         stream.size = size = stream.size + len(triples)
         self._serial = serial = self._serial + 1
-        packets = ((id, time, name, triples, number, size, serial),)
-        if id is not None:
-            is_indexing = self._room > 0 and self._indexed == serial - 1 > 0
-            self._hand_out(name, stream, packets)
-            if is_indexing:  # Ids were asked for lately, and this costs less now than later.
-                self._by_id.setdefault(id, []).append(packets[0])
-                self._indexed, self._room, self._unindexed = serial, self._room - 1, {}
+        packet = id, time, name, triples, number, size, serial
+        if id is None:
+            stream.has_made = True
+            for window in stream.windows:
+                window.admit((packet,))
+            self._close_if_idle(name)
             return
-        stream.has_made = True
-        for window in stream.windows:
-            window.admit(packets)
-        self._close_if_idle(name)
+        self.latest, self._unindexed[name] = time, stream
+        for holder in stream.audience:
+            holder.admit_one(packet)
+        if stream.lasting is not None:
+            stream.lasting.packets.append(packet)
+        elif not stream.windows:
+            self._close_if_idle(name)
+        if self._indexed == serial - 1 > 0 and self._room > 0:
+            # Ids were asked for lately, and this costs less now than later.
+            self._by_id.setdefault(id, []).append(packet)
+            self._indexed, self._room, self._unindexed = serial, self._room - 1, {}
 
     def admit_all(self, run: PacketRun) -> bool:
         """As `admit` for each. False, with nothing done, if one would be a redelivery."""
         ids, times = run.ids, run.times
-        if len(set(times)) < len(ids) and len(set(zip(ids, times, strict=True))) < len(ids):
+        may_repeat = not run.are_distinct and len(set(times)) < len(ids)
+        if may_repeat and len(set(zip(ids, times, strict=True))) < len(ids):
             return False
-        if times[0] == self._latest and any(map(self.has, ids, times)):
+        if times[0] == self.latest and any(map(self.has, ids, times)):
             return False
         serials = range(self._serial + 1, self._serial + 1 + len(ids))
         for own, own_serials in run.by_stream(serials):
             self._admit_run(own, own_serials)
-        self._serial, self._latest = serials[-1], times[-1]
+        self._serial, self.latest = serials[-1], times[-1]
         return True
 
     def has(self, id: str, time: int) -> bool:
         """Whether one with that id and time is live. None that is has a later time."""
-        if time != self._latest or not (namesakes := self._index().get(id)):
+        if time != self.latest or not (namesakes := self._index().get(id)):
             return False
         return namesakes[-1][TIME] == time and self._is_live(namesakes[-1])
 
@@ -180,7 +192,7 @@ class Packets:
             if packet[ID] is None:
                 stream.has_made = True
                 continue
-            self._latest = packet[TIME]
+            self.latest = packet[TIME]
             if stream.lasting is not None:
                 stream.lasting.packets.append(packet)
         for name in newest:
@@ -192,24 +204,21 @@ class Packets:
         stream = self._streams.get(name) or self._open(name)
         if stream.lasting is None:
             first = min((each.first_needed(run) for each in stream.audience), default=0)
-        triples: Iterable[Sequence[Row]]
-        sizes: Iterator[int]
-        if (lengths := run.lengths[first:]).count(3) == len(lengths):
-            triples, sizes = zip(in_threes(run.terms[-3 * len(lengths) :])), count(stream.size + 1)
+        contents: Sequence[Any] = run.terms[first:]
+        sizes: Sequence[int]
+        if are_single := set(map(len, contents)) == {3}:
+            sizes = range(stream.size + 1, stream.size + 1 + len(contents))
         else:
-            triples = list(map(distinct_triples, run.terms_of_each(first)))
-            next(sizes := accumulate(map(len, triples), initial=stream.size))
-        ids, times, numbers = run.ids[first:], run.times[first:], count(stream.number + 1)
-        packets = list(zip(ids, times, repeat(name), triples, numbers, sizes, serials[first:]))
-        stream.number, stream.size = packets[-1][NUMBER], packets[-1][SIZE]
-        self._hand_out(name, stream, packets)
-
-    def _hand_out(self, name: str | None, stream: _Stream, packets: Sequence[Raw]) -> None:
-        self._latest, self._unindexed[name] = packets[-1][TIME], stream
+            contents = list(map(distinct_triples, contents))
+            sizes = list(accumulate(map(len, contents), initial=stream.size))[1:]
+        numbers = range(stream.number + 1, stream.number + 1 + len(contents))
+        ids, times, serials = run.ids[first:], run.times[first:], serials[first:]
+        stretch = Stretch(ids, times, name, contents, numbers, sizes, serials, are_single)
+        stream.number, stream.size, self._unindexed[name] = numbers[-1], sizes[-1], stream
         for holder in stream.audience:
-            holder.admit(packets)
+            holder.admit_stretch(stretch)
         if stream.lasting is not None:
-            stream.lasting.packets += packets
+            stream.lasting.add_stretch(stretch)
         elif not stream.windows:
             self._close_if_idle(name)
 

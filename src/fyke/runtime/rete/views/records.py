@@ -2,7 +2,7 @@
 
 from fyke.model.changes import ChangeRow, Fault
 from fyke.model.errors import EvaluationError
-from fyke.model.ids import consequence_tag, derived_id, numberer
+from fyke.model.ids import consequence_tag, encode, numberer
 from fyke.model.steps import Fact, Retraction
 from fyke.model.times import DAWN
 from fyke.model.types import FactType
@@ -18,16 +18,16 @@ class Records:
         self.type, self._memory, self._types = kind, memory, types
         self.last: tuple[int, int] = (DAWN, 0)
         """The time of its latest events, and how many steps have written some at that time."""
-        self._tag = consequence_tag(kind.name, 0, kind.name)
-        self._numbered = numberer(self._tag)
-        self._ids: dict[tuple[Row, int], str] = {}
+        self.numbered = numberer(consequence_tag(kind.name, 0, kind.name))
+        self.ids: dict[tuple[Row, int], str] = {}
+        """Of some records of the answer. It saves making them again for a withdrawal."""
 
     def id_of(self, record: tuple[Row, int]) -> str:
-        return self._numbered(*record)
+        return self.numbered(*record)
 
     def write_changes(self, difference: Difference, feed: Feed | None) -> None:
-        kind, write, ids = self.type, self._memory.rows.append, self._ids
-        name, new, numbered = kind.name, tuple.__new__, self._numbered
+        kind, write, ids = self.type, self._memory.rows.append, self.ids
+        name, new, numbered = kind.name, tuple.__new__, self.numbered
         for record in difference[0]:
             id = ids.pop(record, None) or self.id_of(record)
             write(new(ChangeRow, ("-", kind, id, name, None, None, (), record[0])))
@@ -45,9 +45,10 @@ class Records:
     ) -> None:
         kind, rows = self.type, self._memory.rows
         self.last = (time, self.last[1] + 1 if self.last[0] == time else 1)
+        name, new, step = kind.name, tuple.__new__, b"".join(map(encode, self.last))
         for values, number in difference[1]:
-            id = derived_id(self._tag, (), (*values, number, *self.last))
-            rows.append(ChangeRow("+", kind, id, kind.name, time, time, causes, values))
+            id = self.numbered(values, number, step)
+            rows.append(new(ChangeRow, ("+", kind, id, name, time, time, causes, values)))
             if feed:
                 self.feed(feed, id, values)
 

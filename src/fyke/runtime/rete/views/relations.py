@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from itertools import groupby
+from itertools import groupby, repeat
 from typing import TypeAlias
 
 from fyke.model.views import Row
@@ -60,7 +60,7 @@ class Alpha:
         return buckets
 
     def gain_all(self, rows: Sequence[Row]) -> None:
-        self.rows.update(dict.fromkeys(rows, 1))
+        self.rows.update(zip(rows, repeat(1)))
         for key, buckets, _ in self.indexes:
             for own, row in zip(map(key, rows), rows, strict=True):
                 if own in buckets:
@@ -112,8 +112,10 @@ class Relation:
     def __init__(self, table: Table) -> None:
         self.table = table
         self.alphas: dict[Constants, Alpha] = {}
-        self._shapes: dict[Columns, tuple[Callable[[Row], Hashable], dict[Hashable, Alpha]]] = {}
-        self._unconditional: Sequence[Alpha] = ()
+        self._by_columns: dict[Columns, dict[Hashable, tuple[Alpha]]] = {}
+        self._shapes: list[tuple[Callable[[Row], Hashable], dict[Hashable, tuple[Alpha]]]] = []
+        """The same, each with what takes those cells from a row."""
+        self._unconditional: tuple[Alpha, ...] = ()
         self._as_it_is: Fixed | None = None
         """Until the next change: splits the rows once, however many alpha nodes are made."""
 
@@ -126,15 +128,18 @@ class Relation:
         self.alphas[constants] = alpha = Alpha(constants, self.table.base, rows)
         if constants:
             columns, cells = zip(*constants, strict=True)
-            _, by_cells = self._shapes.setdefault(columns, (key_of(columns), {}))
-            by_cells[cells if len(cells) > 1 else cells[0]] = alpha
+            if columns not in self._by_columns:
+                self._shapes.append((key_of(columns), self._by_columns.setdefault(columns, {})))
+            self._by_columns[columns][cells if len(cells) > 1 else cells[0]] = (alpha,)
         else:
             self._unconditional = (alpha,)
         return alpha
 
     def gain(self, row: Row, weight: int, held: int) -> None:
         """The table holds `held` for the row from now on. Readers see it there."""
-        rows, alphas = self.table.rows, self._passed(row)
+        rows, alphas, self._as_it_is = self.table.rows, self._unconditional, None
+        for key, by_cells in self._shapes:
+            alphas += by_cells.get(key(row), ())
         if row not in rows:
             for alpha in alphas:
                 alpha.rows[row] = 1
@@ -153,7 +158,9 @@ class Relation:
 
     def lose(self, row: Row, weight: int, held: int) -> None:
         """As `gain`, with a negative weight. Readers still see what there was."""
-        alphas = self._passed(row)
+        alphas, self._as_it_is = self._unconditional, None
+        for key, by_cells in self._shapes:
+            alphas += by_cells.get(key(row), ())
         for alpha in alphas:
             for reader in alpha.readers:
                 reader(row, weight)
@@ -179,18 +186,10 @@ class Relation:
         self._as_it_is, change = None, Alpha.gain_all if are_gained else Alpha.lose_all
         for alpha in self._unconditional:
             change(alpha, rows)
-        for key, by_cells in self._shapes.values():
+        for key, by_cells in self._shapes:
             for cells, own in _split(rows, key).items():
-                if cells in by_cells:
-                    change(by_cells[cells], own)
-
-    def _passed(self, row: Row) -> Sequence[Alpha]:
-        """The alpha nodes whose constants it has. The table is about to change."""
-        self._as_it_is, alphas = None, self._unconditional
-        for key, by_cells in self._shapes.values():
-            if alpha := by_cells.get(key(row)):
-                alphas = (*alphas, alpha) if alphas else (alpha,)
-        return alphas
+                for alpha in by_cells.get(cells, ()):
+                    change(alpha, own)
 
 
 def _split(rows: Sequence[Row], key: Callable[[Row], Hashable]) -> dict[Hashable, list[Row]]:

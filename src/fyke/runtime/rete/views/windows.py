@@ -1,15 +1,16 @@
 """Views of packets. What a window holds follows from the live packets and the clock alone."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, dropwhile, filterfalse
+from itertools import chain, dropwhile, filterfalse, islice
 from operator import itemgetter
 
 from fyke.model.packets import PacketRun
 from fyke.model.views import Extent, Row
 from fyke.runtime.rete.timers import Timers
 from fyke.runtime.rete.views.nodes import CountedSet
-from fyke.runtime.rete.views.queues import NUMBER, SIZE, TIME, TRIPLES, Queue, Raw
+from fyke.runtime.rete.views.queues import NUMBER, SIZE, TIME, TRIPLES, Queue, Raw, Stretch
 from fyke.runtime.rete.views.relations import Relation
 
 _triples = itemgetter(TRIPLES)
@@ -26,26 +27,28 @@ class Inlet(CountedSet):
     def admit(self, packets: Sequence[Raw]) -> None:
         self._count(packets, 1)
 
+    def admit_one(self, packet: Raw) -> None:
+        self.admit((packet,))
+
+    def admit_stretch(self, stretch: Stretch) -> None:
+        self.count_unheard(stretch.triples(), 1)
+
     def expel(self, packet: Raw) -> None:
         self._count((packet,), -1)
 
     def first_needed(self, run: PacketRun) -> int:
         return 0
 
-    def count_unheard(self, packets: Sequence[Raw], weight: int) -> int:
+    def count_unheard(self, triples: Iterable[Row], weight: int) -> int:
         """Changes the table at once, in sleep. Gives how many rows came or went, for profiles."""
         table = self.relation.table
         rows, moved = table.rows, []
-        triples: Iterable[Row] = chain.from_iterable(map(_triples, packets))
         if table.base:
             triples = filterfalse(table.base.rows.__contains__, triples)
         if weight > 0:
-            for row in triples:
-                if row in rows:
-                    rows[row] += 1
-                else:
-                    rows[row] = 1
-                    moved.append(row)
+            before = len(rows)
+            Counter.update(rows, triples)  # type: ignore[arg-type]
+            moved += islice(reversed(rows), len(rows) - before)
         else:
             for row in triples:
                 if left := rows.pop(row) - 1:
@@ -57,7 +60,7 @@ class Inlet(CountedSet):
 
     def _count(self, packets: Sequence[Raw], weight: int) -> None:
         if not self.is_heard:
-            self.count_unheard(packets, weight)
+            self.count_unheard(chain.from_iterable(map(_triples, packets)), weight)
             return
         if not (pending := self.pending):
             self.wake()
@@ -85,6 +88,10 @@ class Window(Inlet):
         self._count(packets, 1)
         if self.watchers:
             self._tell()
+
+    def admit_stretch(self, stretch: Stretch) -> None:
+        self.members.add_stretch(stretch)
+        super().admit_stretch(stretch)
 
     def expel(self, packet: Raw) -> None:
         if self.members.remove(packet):
@@ -119,17 +126,20 @@ class Newest(Window):
 
     def admit(self, packets: Sequence[Raw]) -> None:
         field = NUMBER if self._extent.kind == "packets" else SIZE
-        last = packets[-1][field] - self._size
-        if len(packets) > 1:
-            packets = packets[bisect_left(packets, last + 1, key=itemgetter(field)) :]
         Window.admit(self, packets)
-        if passed := self.members.take(field, last):
+        if passed := self.members.take(field, packets[-1][field] - self._size):
             self._count(passed, -1)
+
+    def admit_stretch(self, stretch: Stretch) -> None:
+        counts = stretch.numbers if self._extent.kind == "packets" else stretch.sizes
+        self.admit(
+            stretch.packets(bisect_left(counts, counts[-1] - self._size + 1, hi=len(counts) - 1))
+        )
 
     def first_needed(self, run: PacketRun) -> int:
         left = self._size
         for at in range(len(run) - 1, 0, -1):
-            left -= self._extent.kind == "packets" or bool(run.lengths[at])
+            left -= self._extent.kind == "packets" or bool(run.terms[at])
             if left <= 0:
                 return at
         return 0
@@ -143,11 +153,38 @@ class Newest(Window):
 class Sliding(Window):
     """A window of time with no step. Its one timer is no later than its oldest packet's expiry."""
 
+    def __init__(
+        self, wake: Callable[[], None], relation: Relation, extent: Extent, timers: Timers
+    ) -> None:
+        super().__init__(wake, relation, extent, timers)
+        self.is_prompt = False
+        """If it is, it changes its table as packets come and pass, and asks for no turn. Those
+        happen in different steps, so there would be nothing for a turn to cancel out."""
+
     def admit(self, packets: Sequence[Raw]) -> None:
         Window.admit(self, packets)
+        self._set_timer()
+
+    def admit_stretch(self, stretch: Stretch) -> None:
+        start = bisect_left(stretch.times, stretch.times[-1] - self._size)
+        self.members.add_stretch(stretch, start)
+        self.count_unheard(stretch.triples(start), 1)
+        self._set_timer()
+
+    def admit_one(self, packet: Raw) -> None:
+        if not self.is_prompt:
+            self.admit((packet,))
+            return
+        self.members.packets.append(packet)
+        rows = self.relation.table.rows
+        for row in packet[TRIPLES]:
+            if row in rows:
+                rows[row] += 1
+            else:
+                self.relation.gain(row, 1, 1)
         if not self._timer_is_set:
             self._timer_is_set = True
-            self._timers.when_past(packets[0][TIME] + self._size, self._ring)
+            self._timers.when_past(packet[TIME] + self._size, self._ring)
 
     def first_needed(self, run: PacketRun) -> int:
         return bisect_left(run.times, run.times[-1] - self._size)
@@ -158,19 +195,35 @@ class Sliding(Window):
     def _has_passed(self, packet: Raw, newest: tuple[int, int], clock: int) -> bool:
         return bool(packet[TIME] + self._size < clock)
 
+    def _set_timer(self) -> None:
+        if not self._timer_is_set:
+            self._timer_is_set = True
+            self._timers.when_past(self.members.packets[0][TIME] + self._size, self._ring)
+
     def _ring(self, instant: int, step: int) -> bool:
-        members = self.members
-        passed = members.take(TIME, instant - self._size)
-        if members.packets:
-            self._timers.when_past(members.packets[0][TIME] + self._size, self._ring)
+        packets, last = self.members.packets, instant - self._size
+        is_due = bool(packets) and packets[0][TIME] <= last
+        triples = self.members.expire(last)
+        if packets:
+            self._timers.when_past(packets[0][TIME] + self._size, self._ring)
         else:
             self._timer_is_set = False
-        if not passed:
-            return False
-        self._count(passed, -1)
-        if self.watchers:
+        if not self.is_heard:
+            self.count_unheard(triples, -1)
+        elif self.is_prompt:
+            rows = self.relation.table.rows
+            for row in triples:
+                if rows[row] == 1:
+                    self.relation.lose(row, -1, 0)
+                else:
+                    rows[row] -= 1
+        elif is_due:
+            if not (pending := self.pending):
+                self.wake()
+            for row in triples:
+                pending[row] = pending.get(row, 0) - 1
             self._tell()
-        return True
+        return is_due
 
 
 class Hopping(Window):
