@@ -49,9 +49,11 @@ def rete(optimise=True):
 
 
 def batch(optimise=True):
-    from fyke.runtime.batch import BatchRuntime, pieces, report
+    from fyke.runtime.batch import BatchRuntime
 
     if RACING:
+        from fyke.runtime.batch import pieces, report
+
         pieces.LEAST = report.MANY = 1
 
     def start(program, threads, revise_within=None, **options):

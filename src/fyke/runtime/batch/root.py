@@ -210,7 +210,10 @@ class _Input:
     def gather(self, name: str, rows: Ints | None) -> Column | None:
         if (values := self._by_place.get(name)) is not None:
             if len(place := self._inserts.place) < len(values):
-                rows = place if rows is None else place.take(rows)
+                if rows is None:  # From now on, some rows take one gather and not two.
+                    self._by_place[name] = values = _some(values, place)
+                else:
+                    rows = place.take(rows)
             return Column(_some(values, rows))
         if name in self._by_row:
             return None if (values := self._by_row[name]) is None else Column(_some(values, rows))

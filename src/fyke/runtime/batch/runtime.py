@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from fyke.columns.batches import Batch, batch_of
-from fyke.columns.blocks import Spread
+from fyke.columns.blocks import Block, Spread
 from fyke.model.changes import Output
 from fyke.model.errors import UsageError
 from fyke.model.steps import Step
@@ -27,7 +27,7 @@ from fyke.runtime.batch.family_worker import FamilyWorker
 from fyke.runtime.batch.moments import earliest
 from fyke.runtime.batch.pieces import Pieces
 from fyke.runtime.batch.queries import ColumnQueries
-from fyke.runtime.batch.report import Keyed, Report, merged
+from fyke.runtime.batch.report import Keyed, Report, interleaved, merged
 from fyke.runtime.batch.revision.reviser import Reviser
 from fyke.runtime.batch.revision.worker import RevisingWorker
 from fyke.runtime.batch.root import Arrivals, Root
@@ -234,8 +234,15 @@ class BatchRuntime:
             crew.queue(report, rounds, arrivals.clock)
         for ranks, times in report.fired:
             np.add.at(self._firings, ranks, times)
+        report.blocks = self._interleaved(report.blocks)
         self._distinct.sift(report, arrivals.clock)
         return report
+
+    def _interleaved(self, blocks: list[Keyed[Block]]) -> list[Keyed[Block]]:
+        """Early, if no others can come between them, so that `Distinct` need not sort them too."""
+        if self._rows or self._reviser or not self._ordered:
+            return blocks
+        return interleaved(blocks, len(self._program.rules), self._pool.map if self._pool else map)
 
     def _hire(self, component: CompiledComponent) -> list[Worker]:
         shards = shards_for(component, self._threads)

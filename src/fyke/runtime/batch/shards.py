@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from fyke.columns.arrays import Ints
+from fyke.columns.blocks import Block
 from fyke.model.changes import Output
 from fyke.model.expressions import Expr
 from fyke.network.dress import DStream
@@ -14,7 +15,7 @@ from fyke.runtime.batch.evaluation import evaluate_key
 from fyke.runtime.batch.facts import Facts
 from fyke.runtime.batch.kernels.sharding import shards_of
 from fyke.runtime.batch.queries import ColumnQueries
-from fyke.runtime.batch.report import Report
+from fyke.runtime.batch.report import Keyed, Report
 from fyke.runtime.batch.rows import Stop
 from fyke.runtime.batch.runtime import BatchRuntime
 from fyke.runtime.batch.tokens import tokens_of
@@ -59,6 +60,9 @@ class ShardRuntime(BatchRuntime):
     def _merged(self, reports: Sequence[Report], stop: Stop | None) -> Output:
         self.reports, self.stop = reports, stop
         return super()._merged(reports, stop)
+
+    def _interleaved(self, blocks: list[Keyed[Block]]) -> list[Keyed[Block]]:
+        return blocks  # Other shards' rows come between them.
 
     def _hire(self, component: CompiledComponent) -> list[Worker]:
         if self._share[2] == 1:

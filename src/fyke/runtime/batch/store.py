@@ -37,6 +37,11 @@ def extended(array: NDArray[_Item], size: int) -> NDArray[_Item]:
     return larger
 
 
+def _grown(size: int) -> int:
+    """Room costs no memory until it is written to, so what is still small grows faster."""
+    return size * (4 if size < 1 << 20 else 2)
+
+
 class _Strings:
     """Strings, none of them null, side by side. What has been written is never changed."""
 
@@ -49,7 +54,7 @@ class _Strings:
         data = np.frombuffer(array.buffers()[2] or b"", np.uint8)[offsets[0] : offsets[-1]]
         self._size += len(array)
         if self._size >= len(self._offsets):
-            self._offsets = extended(self._offsets[:first], 2 * self._size + 1)
+            self._offsets = extended(self._offsets[:first], _grown(self._size) + 1)
         if used + len(data) > len(self._data):
             self._data = extended(self._data[:used], 2 * (used + len(data)))
         np.add(offsets[1:], used - offsets[0], out=self._offsets[first : self._size + 1])
@@ -142,7 +147,8 @@ class Store:
         array, filled = self._flat.get(name), self._filled.get(name, 0)
         if array is None or len(array) < self.size:
             array = np.empty(0, dtype) if array is None else array
-            room = max(self.size, 2 * len(array), self._room)
+            room = max(self.size, self._room)
+            room = max(room, _grown(len(array))) if filled else room
             self._flat[name] = array = extended(array[:filled], room)
         if filled < self.size:
             array[filled:row], self._filled[name] = 0, self.size
