@@ -5,6 +5,7 @@ Build `Apply` through `fyke.model.signatures.apply`, which checks types and inse
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from operator import is_not
 from typing import ClassVar, Literal, TypeAlias
 
 from fyke.model.ids import pack
@@ -121,13 +122,15 @@ class ResultId:
 Expr: TypeAlias = (
     Const | Attr | FactId | Edge | Gap | Before | Distinct | Apply | Opaque | Aggregate | ResultId
 )
+_COMPOUND = (Apply, Opaque, Aggregate)
+_OF_ONE_FACT = (Attr, FactId, Edge)
 
 
 def parts_of(expr: Expr) -> tuple[Expr, ...]:
     """Its arguments, or an aggregate's."""
     if isinstance(expr, Aggregate):
         return () if expr.argument is None else (expr.argument,)
-    return expr.arguments if isinstance(expr, Apply | Opaque) else ()
+    return expr.arguments if isinstance(expr, _COMPOUND) else ()
 
 
 def walk(expr: Expr) -> Iterator[Expr]:
@@ -135,7 +138,8 @@ def walk(expr: Expr) -> Iterator[Expr]:
     unvisited = [expr]
     while unvisited:
         yield (part := unvisited.pop())
-        unvisited += reversed(parts_of(part))
+        if isinstance(part, _COMPOUND):
+            unvisited += parts_of(part)[::-1]
 
 
 def aggregates_in(*expressions: Expr) -> list[Aggregate]:
@@ -146,24 +150,34 @@ def aggregates_in(*expressions: Expr) -> list[Aggregate]:
 
 def variables(expr: Expr) -> frozenset[str]:
     """The variables that the expression reads. An aggregate reads its window's."""
-    found: set[str] = set()
-    for part in walk(expr):
-        match part:
-            case Attr(var) | FactId(var) | Edge(var) | Aggregate(var):
-                found.add(var)
-            case Gap(left, right):
-                found.update((left.var, right.var))
-            case Before(first, second) | Distinct(first, second):
-                found.update((first, second))
+    found: list[str] = []
+    parts = [expr]
+    for part in parts:
+        if isinstance(part, _OF_ONE_FACT):
+            found.append(part.var)
+        elif isinstance(part, _COMPOUND):
+            parts += parts_of(part)
+            if isinstance(part, Aggregate):
+                found.append(part.window)
+        elif isinstance(part, Gap):
+            found += part.left.var, part.right.var
+        elif isinstance(part, Before | Distinct):
+            found += part.first, part.second
     return frozenset(found)
 
 
 def rewrite(expr: Expr, change: Callable[[Expr], Expr]) -> Expr:
     """The expression with `change` applied to every part, innermost and leftmost first."""
-    if isinstance(expr, Apply | Opaque):
-        expr = replace(expr, arguments=tuple(rewrite(each, change) for each in expr.arguments))
-    elif isinstance(expr, Aggregate) and expr.argument is not None:
-        expr = replace(expr, argument=rewrite(expr.argument, change))
+    if isinstance(expr, _COMPOUND):
+        parts = parts_of(expr)
+        changed = tuple([rewrite(each, change) for each in parts])
+        if any(map(is_not, changed, parts)):
+            if isinstance(expr, Apply):
+                expr = Apply(expr.function, changed, expr.type)
+            elif isinstance(expr, Opaque):
+                expr = replace(expr, arguments=changed)
+            else:
+                expr = replace(expr, argument=changed[0])
     return change(expr)
 
 
@@ -175,7 +189,9 @@ def rename(expr: Expr, names: dict[str, str]) -> Expr:
 
     def change(part: Expr) -> Expr:
         match part:
-            case Attr() | FactId() | Edge():
+            case Attr():
+                return Attr(new(part.var), part.name, part.type)
+            case FactId() | Edge():
                 return replace(part, var=new(part.var))
             case Aggregate():
                 return replace(part, window=new(part.window))

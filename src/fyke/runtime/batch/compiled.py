@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 from fyke.model.dependencies import ObjectFlows, can_halt, emits, fed_types, reads, writes
 from fyke.model.expressions import Expr
+from fyke.model.garbage import CollectorPause
 from fyke.model.queries import queried_types
 from fyke.model.rules import Emit
 from fyke.model.types import FactType
@@ -243,5 +244,6 @@ _COMPILED: WeakKeyDictionary[Network, dict[bool, Compiled]] = WeakKeyDictionary(
 def compiled(network: Network, lasting: bool = False) -> Compiled:
     known = _COMPILED.setdefault(network, {})
     if lasting not in known:
-        known[lasting] = Compiled(network, lasting)
+        with CollectorPause():
+            known[lasting] = Compiled(network, lasting)
     return known[lasting]
