@@ -5,6 +5,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from functools import partial
 
 import pytest
 from rdflib import RDF, RDFS, BNode, Dataset, Graph, Literal, Namespace, URIRef
@@ -13,7 +14,7 @@ import fyke
 from fyke.model import ids
 from fyke.rdf import Session, nodes
 from fyke.session.registry import MANY
-from tests.rdf.runs import ALL, PREFIX, write
+from tests.rdf.runs import ALL, PREFIX, packet, run, write
 
 E = Namespace("http://e/")
 INTEGER = URIRef("http://www.w3.org/2001/XMLSchema#integer")
@@ -88,6 +89,40 @@ def test_blank_nodes_are_local_to_a_packet():
     session.add([(node, E.p, E.a)])
     session.add([(node, E.p, E.a)])
     assert [type(each["s"]) for each in query.solutions()] == [BNode] * 3
+
+
+def test_a_given_blank_node_is_never_that_of_a_file_or_a_packet():
+    """Each session is given all the nodes of the one before, as triples or in a graph."""
+    file, given = write("a.ttl", PREFIX + "[] :p 1 ."), [BNode("mine")]
+    for as_graph in (False, True, False):
+        triples, graph = [(each, E.p, Literal(1)) for each in given], Graph()
+        graph += triples
+        with Session([file, graph] if as_graph else [file, *triples]) as session:
+            session.add([(BNode(), E.p, Literal(1))])
+            found = [each["s"] for each in session.register(SUBJECTS).solutions()]
+        assert len(set(found)) == len(given) + 2
+        assert {each for each in given if each[0] != "p"} < set(found)
+        given = found
+    assert BNode("f1b1") in given
+
+
+@pytest.mark.parametrize(
+    ("time", "fix"),
+    [
+        (1e18, "give it in seconds since 1970"),
+        (10**18, "give it in seconds since 1970"),
+        ("soon", "write it as 2026-03-01T10:00:00Z"),
+        ("03/04/17 10:00", "swapped; write ISO 8601 dates"),
+    ],
+)
+def test_a_bad_time_is_not_sent_to_a_decorator_that_packets_lack(time, fix):
+    session = Session()
+    for call in (partial(session.add, about("a"), time=time), partial(session.advance, time)):
+        with pytest.raises(fyke.UsageError, match=f"{fix}$"):
+            call()
+    if "/" not in str(time):
+        done = run(write("q.rq", ALL), "-i", write("p.jsonl", [packet("", time=time)]))
+        assert [each["message"].endswith(fix) for each in done.rejects] == [True]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fyke.analysis.origins import own_rules
 from fyke.model import views as v
-from fyke.model.terms import OWL, RDF, RDFS, XSD
+from fyke.model.terms import WELL_KNOWN_PREFIXES
 from fyke.model.times import format_duration
 
 _DECLARATION = re.compile(r"\bprefix\s+([\w.-]*):\s*<([^<>\s]+)>", re.IGNORECASE)
@@ -39,7 +39,7 @@ class Wording:
         for file in dict.fromkeys(files):
             with suppress(OSError, ValueError):  # A query may have come as text.
                 sources.append(Path(file).read_text(encoding="utf-8"))
-        self.namespaces = {"rdf": RDF, "rdfs": RDFS, "owl": OWL, "xsd": XSD}
+        self.namespaces = dict(WELL_KNOWN_PREFIXES)
         for prefix, iri in (each for text in sources for each in _DECLARATION.findall(text)):
             self.namespaces.setdefault(prefix, iri)
         self._prefixes = {iri: prefix for prefix, iri in self.namespaces.items()}

@@ -336,5 +336,6 @@ class Decoder:
         catalogue = self.setting.catalogue
         units = {kind.timing.unit for kind in catalogue.types.values() if kind.timing}
         units = units or {1_000 if catalogue.takes_objects else 1_000_000}
-        context = Context(self.spelling, "@time", units.pop() if len(units) == 1 else 1_000_000)
+        unit = units.pop() if len(units) == 1 else 1_000_000
+        context = Context(self.spelling, "@time", unit, is_declared=False)
         return read_instant(value, context, position)

@@ -18,6 +18,7 @@ from fyke.model.errors import EvaluationError
 from fyke.model.steps import Fact
 from fyke.model.times import EPOCH, LATEST, MICROSECOND, format_instant, to_micros
 from fyke.model.types import FactType, Field, Value
+from fyke.model.views import PACKET
 
 _LONGEST = 2**62
 
@@ -53,11 +54,11 @@ class Form:
                 format = spelling.digits_format(column)
             self.contexts.append(Context(spelling, column or "", timing.unit, format))
         self.envelope = {
-            key: Context(spelling, key, timing.unit, timing.format)
+            key: Context(spelling, key, timing.unit, timing.format, kind.name != PACKET.name)
             for key in ("@time", "@start", "@end")
         }
         if "@time" in keys and (digits := spelling.digits_format("@time")):
-            self.envelope["@time"] = Context(spelling, "@time", timing.unit, digits)
+            self.envelope["@time"] = replace(self.envelope["@time"], format=digits)
         self.duration = kind.position(edges.pop()) if timing.duration else None
         """Which value tells how long after its start the event ends."""
         self.edges = [kind.position(name) for name in edges]

@@ -12,6 +12,8 @@ from fyke.ingress.spelling import NUMBERS, Spelling
 from fyke.model.times import EARLIEST, EPOCH, LATEST, MICROSECOND
 from fyke.model.values import EXACT
 
+_UNITS = {1_000_000: "seconds", 1_000: "milliseconds", 1: "microseconds"}
+
 
 @dataclass(frozen=True, slots=True)
 class Context:
@@ -21,6 +23,8 @@ class Context:
     column: str
     unit: int = 1_000_000
     format: str | None = None
+    is_declared: bool = True
+    """Whether a decorator can say how they are written, as none can for a packet or the clock."""
 
     def inside(self, member: str) -> "Context":
         """For what is nested in the column. That was JSON once, and is spelled as JSON is."""
@@ -45,9 +49,11 @@ def read_instant(value: object, context: Context, position: int) -> int:
         micros = scaled(value if isinstance(value, float | Decimal) else int(value), context.unit)
     if EARLIEST <= micros <= LATEST:
         return micros
+    fix = 'name them on the decorator, as in unit="ms"'
+    if not context.is_declared:
+        fix = f"give it in {_UNITS.get(context.unit, 'the unit of the events')} since 1970"
     raise Invalid(
-        f"{shown(value)} is outside the years 1 to 9999; if it counts smaller units, name them "
-        'on the decorator, as in unit="ms"'
+        f"{shown(value)} is outside the years 1 to 9999; if it counts smaller units, {fix}"
     )
 
 
@@ -92,10 +98,8 @@ def _from_text(text: str, context: Context, position: int) -> int:
     if any(number.fullmatch(text) for number in NUMBERS.values()):
         bare = context.spelling.bare_number(text, context.column, whole=False)
         return scaled(Decimal(bare) if bare.lstrip("+-").isdigit() else float(bare), context.unit)
-    raise Invalid(
-        f"{shown(text)} is not a time; write it as 2026-03-01T10:00:00Z, or give its strptime "
-        "format with format= on the decorator"
-    )
+    other = ", or give its strptime format with format= on the decorator" * context.is_declared
+    raise Invalid(f"{shown(text)} is not a time; write it as 2026-03-01T10:00:00Z{other}")
 
 
 def _from_parts(parts: dict[str, str], text: str, context: Context, position: int) -> datetime:
@@ -104,7 +108,9 @@ def _from_parts(parts: dict[str, str], text: str, context: Context, position: in
         day, month = int(parts["a"]), int(parts["b"])
         first = declared_day_first(context.format)
         if first is None:
-            first = context.spelling.is_day_first(context.column, text, day, month, position)
+            first = context.spelling.is_day_first(
+                context.column, text, day, month, position, context.is_declared
+            )
         if not first:
             day, month = month, day
     if not 1 <= month <= 12:

@@ -182,14 +182,16 @@ class Spelling:
         cells = (text for name, text in self._survey if name in columns) if self.textual else ()
         return next((e for e in cells if _UNPLAIN.search(e) and _marks_of(e)), None)
 
-    def is_day_first(self, column: str, text: str, a: int, b: int, position: int) -> bool:
+    def is_day_first(
+        self, column: str, text: str, a: int, b: int, position: int, is_declared: bool
+    ) -> bool:
         """The order in a date such as 03/04/17. Raises UsageError if nothing tells it."""
         if column not in self.day_first:
             if a == b or min(a, b) > 12:
                 return True
             votes = self._order_votes(column) or Counter([a > 12] if max(a, b) > 12 else [])
             if not votes:
-                raise self._ambiguous(column, text, position)
+                raise self._ambiguous(column, text, position, is_declared)
             self.day_first[column] = votes.most_common(1)[0][0]
         return self.day_first[column]
 
@@ -205,15 +207,16 @@ class Spelling:
                     (own if column == wanted else others)[a > 12] += 1
         return own or (others if len(others) == 1 else own)
 
-    def _ambiguous(self, column: str, text: str, position: int) -> UsageError:
+    def _ambiguous(self, column: str, text: str, position: int, is_declared: bool) -> UsageError:
         found = re.fullmatch(r"\d+(.)\d+(.)(\d+)(\D*)(\d+:\d+)?(:\d+)?.*", text)
         assert found is not None
         rest = f"{found[2]}{'%Y' if len(found[3]) == 4 else '%y'}"
         rest += f"{found[4]}%H:%M{':%S' if found[6] else ''}" if found[5] else ""
+        formats = f'format="%d{found[1]}%m{rest}" or format="%m{found[1]}%d{rest}"'
+        other = f"add {formats} to the event's decorator, or " * is_declared
         return UsageError(
             f"{self._name}:{position}: {shown(text)} in the column {column!r} is ambiguous: day "
-            f'and month could be swapped; add format="%d{found[1]}%m{rest}" or '
-            f'format="%m{found[1]}%d{rest}" to the event\'s decorator, or write ISO 8601 dates'
+            f"and month could be swapped; {other}write ISO 8601 dates"
         )
 
     def years_of(self, column: str, format: str | None) -> Years:

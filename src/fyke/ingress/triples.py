@@ -1,5 +1,6 @@
 """Packets of triples: the record that brings one, and the fact that it becomes."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
@@ -14,6 +15,8 @@ from fyke.model.views import PACKET
 
 RECORD = replace(PACKET, fields=(PACKET.fields[0], Field("turtle", STRING)))
 """A packet as it is written."""
+LIKE_A_PACKETS_BLANK = re.compile(r"_:p+[0-9a-f]{20}b\d+")
+"""Such a term stays one with another `p`, but is then no packet's."""
 
 
 def read_packet(fact: Fact, record: Mapping[str, object], place: str) -> None:

@@ -8,7 +8,8 @@ from rdflib import ConjunctiveGraph, Graph
 from rdflib.graph import DATASET_DEFAULT_GRAPH_ID
 
 from fyke.ingress import Source
-from fyke.io.rdf.background import Background, Graphs
+from fyke.ingress.triples import LIKE_A_PACKETS_BLANK
+from fyke.io.rdf.background import Background, Graphs, blanks_in
 from fyke.model.errors import UsageError
 from fyke.model.garbage import CollectorPause
 from fyke.rdf.nodes import Terms, text_of
@@ -28,7 +29,7 @@ def sources_of(facts: object) -> list[Source]:
             if isinstance(each, tuple):
                 yield each
             elif isinstance(each, Graph):
-                sources.append(Source(Background(_graphs_of(each))))
+                sources.append(_source_of(_graphs_of(each)))
             elif isinstance(each, os.PathLike) or type(each) is str:
                 sources.append(Source(each))
             else:
@@ -36,7 +37,18 @@ def sources_of(facts: object) -> list[Source]:
 
     with CollectorPause():
         loose = Terms().of(triples())
-    return [*sources, Source(Background({None: loose}))] if loose else sources
+    return [*sources, _source_of({None: loose})] if loose else sources
+
+
+def _source_of(graphs: Graphs) -> Source:
+    """A blank node that some session's packet gave must not be that of a packet to come."""
+    clashing = filter(LIKE_A_PACKETS_BLANK.fullmatch, blanks_in(graphs))
+    if other := {each: f"_:p{each[2:]}" for each in clashing}:
+        graphs = {
+            name and other.get(name, name): list(map(other.get, terms, terms))
+            for name, terms in graphs.items()
+        }
+    return Source(Background(graphs))
 
 
 def _graphs_of(given: Graph) -> Graphs:

@@ -1,6 +1,6 @@
 """Reads the RDF files among the reference facts. Any fault in one is an error."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -50,8 +50,9 @@ def is_background(source: Source) -> bool:
     return (ending_of(path[: -len(ending)]) if ending in _PACKED else ending) in SYNTAXES
 
 
-def graphs_in(source: Source, number: int) -> Graphs:
-    """Of a source that `is_background`. Its number among the facts marks its blank nodes."""
+def graphs_in(source: Source, number: int, taken: Collection[str] = ()) -> Graphs:
+    """Of a source that `is_background`. Its number among the facts marks a file's blank nodes,
+    none of which is one of those that are `taken`."""
     if isinstance(source.data, Background):
         return source.data.graphs
     stream = Stream(source.path or "")
@@ -63,7 +64,15 @@ def graphs_in(source: Source, number: int) -> Graphs:
     except BadRdf as error:
         place = "".join(f":{each}" for each in (error.line, error.column) if each)
         raise UsageError(f"{stream.name}{place}: {error.problem}") from None
-    return _with_own_blanks(graphs, f"f{number + 1}b")
+    prefix = f"f{number + 1}b"
+    while any(each.startswith(prefix, 2) for each in taken):
+        prefix = f"f{prefix}"
+    return _with_own_blanks(graphs, prefix)
+
+
+def blanks_in(graphs: Graphs) -> set[str]:
+    terms = {*filter(None, graphs)}.union(*graphs.values())
+    return {each for each in terms if each[0] == "_"}
 
 
 def parsed_graphs(path: str, chunks: Iterator[bytes]) -> Graphs:
@@ -99,9 +108,12 @@ def facts_of(graphs: Graphs, number: int) -> list[Fact]:
 
 def loaded(facts: Sequence[Source]) -> list[Source]:
     """With the RDF files among them read, so that they need not be again."""
+    sources = list(expanded(facts))
+    given = [each.data.graphs for each in sources if isinstance(each.data, Background)]
+    taken = set[str]().union(*map(blanks_in, given if len(given) < len(sources) else ()))
     return [
-        Source(Background(graphs_in(each, number))) if is_background(each) else each
-        for number, each in enumerate(expanded(facts))
+        Source(Background(graphs_in(each, number, taken))) if is_background(each) else each
+        for number, each in enumerate(sources)
     ]
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from fyke.model.steps import Fact
+from fyke.model.terms import in_threes
 from fyke.model.types import FactType
 from fyke.model.views import GRAPH
 from fyke.runtime.snapshots.contents import Table
@@ -48,7 +49,7 @@ def knowledge_from(
     index: Mapping[str, Any], table: Callable[[str], Table], type_from: Callable[[Any], FactType]
 ) -> HeldKnowledge:
     columns = table(index["packets"]).to_pydict()
-    columns["terms"] = [tuple(zip(*[iter(own)] * 3, strict=True)) for own in columns["terms"]]
+    columns["terms"] = [tuple(in_threes(own)) for own in columns["terms"]]
     packets = list(map(HeldPacket, *(columns[name] for name in _PACKETS.names)))
     answers = {}
     for each in index["answers"]:
