@@ -47,6 +47,14 @@ def test_a_late_event_comes_before_the_timers_of_its_instant():
     assert run(without("b", 5)) == ["+X"]
 
 
+def test_a_lane_that_is_taken_again_keeps_its_place_in_a_packet():
+    waits = rule("r", "a", absent("b", op("eq", "a.k", "b.k"), after=("a", 5)), emit("X", "a.k"))
+    run = Run(waits, revise_within=10)
+    assert run(*(event(f"a{k}", 3, k=k) for k in range(3))) == []
+    assert run(event("b1", 1, k=1)) + run(event("b2", 2, k=1)) == []
+    assert run(clock=9) == ["+X 0", "+X 1", "+X 2"]
+
+
 def test_a_late_event_meets_the_plain_facts_of_its_time():
     run = Run(PRICED, revise_within=10)
     for time in range(4):

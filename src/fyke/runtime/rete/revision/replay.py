@@ -7,7 +7,13 @@ from heapq import heappop, heappush
 from operator import attrgetter
 
 from fyke.runtime.rete.revision.journal import Arrival
-from fyke.runtime.rete.revision.numbering import base_order, instant_of, is_timer, timer_step
+from fyke.runtime.rete.revision.numbering import (
+    ORDER_GAP,
+    base_order,
+    instant_of,
+    is_timer,
+    timer_step,
+)
 from fyke.runtime.rete.revision.past import PlainChange
 from fyke.runtime.rete.revision.wiring import RevisableWiring
 
@@ -72,6 +78,8 @@ class Replay:
         turn = None
         for change in changes:
             if isinstance(change, Arrival):
+                # Other lanes' events of its packet keep their orders, and it must stay among them.
+                self._memory.follow(change.place // ORDER_GAP * ORDER_GAP)
                 self._memory.receive(change.event, change.alphas)
                 continue
             if change.turn and change.turn != turn:

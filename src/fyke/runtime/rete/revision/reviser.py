@@ -10,7 +10,7 @@ from fyke.model.changes import ChangeRow, Output
 from fyke.model.steps import Fact, Retraction, Step, is_revision
 from fyke.runtime.rete.revision.corrections import corrections
 from fyke.runtime.rete.revision.journal import Arrival, LaneName, Outcome, since
-from fyke.runtime.rete.revision.numbering import input_step, timer_step
+from fyke.runtime.rete.revision.numbering import base_order, input_step, timer_step
 from fyke.runtime.rete.revision.replay import Replay
 from fyke.runtime.rete.revision.wiring import RevisableWiring
 from fyke.runtime.rete.steps import Stepper
@@ -93,7 +93,7 @@ class Reviser(Stepper):
             for lane, alphas in memory.lanes(event, memory.selectors[event.type](event)).items():
                 edits[lane].steps.append(step)
                 if event is change:
-                    edits[lane].late.append(Arrival(step, 0, event, alphas))
+                    edits[lane].late.append(Arrival(step, base_order(step), event, alphas))
                 else:
                     edits[lane].retracted.add((step, event))
         return edits
