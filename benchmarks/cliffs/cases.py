@@ -78,6 +78,25 @@ def sequences(size: int, count: int) -> Case:
     return Case(rules, stream.table(), matches)
 
 
+def rises(size: int, count: int) -> Case:
+    """Rules that differ only in how far a key's reading must rise. Only five can match."""
+    rules, stream, reach = _rules(), Readings(size, 100), 200
+    limits = 90 + 2 * np.arange(count)
+    for number, limit in enumerate(limits.tolist()):
+
+        @rules.rule(name=f"rise_{number}")
+        def rise(r: Rule, a: Reading, b: Reading, limit: int = limit) -> None:
+            r.sequence(a, b, within=timedelta(milliseconds=reach * stream.gap_ms))
+            r.where(a.key == b.key, b.value > a.value + limit)
+            r.emit(RESULT, key=b.key, value=b.value)
+
+    keys, values, matches = stream.keys, stream.values, 0
+    for back in range(1, reach + 1):
+        firsts = np.flatnonzero(keys[:-back] == keys[back:])
+        matches += sum((values[firsts + back] > values[firsts] + e).sum() for e in limits[:5])
+    return Case(rules, stream.table(), int(matches))
+
+
 def jumps(size: int, keys: int, low: int = LOW, high: int = HIGH, among: int = 5) -> Case:
     """One rule for all keys: a low reading, then a high one `among` about the key's next few."""
     rules, stream = _rules(), Readings(size, keys)

@@ -54,6 +54,10 @@ def _changed(hard: str, change: Callable[[Case], Case], easy: str, case: Case) -
     return {hard: change(case), easy: case}
 
 
+def _on_rete(given: Mapping[str, Case]) -> Mapping[str, Case]:
+    return {label: case.given(runtime="rete") for label, case in given.items()}
+
+
 def _batches(size: int, hard: int, **easy: object) -> Mapping[str, Case]:
     case = cases.jumps(size, 100)
     return {
@@ -79,6 +83,10 @@ _PAIRS: dict[str, _Cases] = {
     "five-way": lambda n, _: _each(partial(cases.climbs, n // 2, 100), "{}-way", 5, 2),
     "range-table": lambda n, _: _each(partial(cases.in_bands, n // 2), "{:,} ranges", n // 20, 10),
     "range-join": lambda n, _: _each(partial(cases.near_values, n // 8), "{:,} wait", n // 20, 10),
+    "range-rete": lambda n, _: _on_rete(
+        _each(partial(cases.near_values, n // 20), "{:,} wait", n // 50, 10)
+    ),
+    "thresholds": lambda n, r: _each(partial(cases.rises, n // 4), "{:,} rules", r, 10),
     "strings": lambda n, _: {form: cases.texts(n, form) for form in ("strings", "equal")},
     "regex": lambda n, _: {form: cases.texts(n, form) for form in ("regex", "equal")},
     "bad": lambda n, _: _changed(

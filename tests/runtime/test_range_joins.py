@@ -84,6 +84,17 @@ def texts(r: Rule, p: Probe, z: Zone):
     r.emit("Out", zone=z.name)
 
 
+def prefixes(r: Rule, p: Probe, z: Zone):
+    r.where(fyke.starts_with(p.code, z.code))
+    r.emit("Out", zone=z.name)
+
+
+def longer(r: Rule, a: Probe, b: Probe):
+    r.sequence(a, b, within="200s")
+    r.where(fyke.starts_with(a.code, b.code), b.code != "")
+    r.emit("Out", x=a.x)
+
+
 def decimals(r: Rule, a: Probe, b: Probe):
     r.sequence(a, b, within="200s")
     r.where(a.price >= b.price, a.price < b.price + 1 + b.price / b.n)
@@ -119,7 +130,10 @@ def outcome(rule, runtime):
         for ts in range(600):
             x = spoilt(rng.randrange(-1000, 1000) / 2, float("nan"), -0.0)
             n = rng.randrange(-500, 500)
-            code, price = spoilt(f"zone-ü-{n}", ""), spoilt(Decimal(n) / 4)
+            code, price = (
+                spoilt(f"zone-ü-{n}" + "\U0010ffff." * (n % 20 == 0), ""),
+                spoilt(Decimal(n) / 4),
+            )
             session.insert(Probe(ts, ts % 2, x, spoilt(n, 0), code, price))
             if ts % 170 == 0:
                 session.insert(zone(rng.randrange(200)))
@@ -129,23 +143,11 @@ def outcome(rule, runtime):
     return found
 
 
-@pytest.mark.parametrize(
-    "rule",
-    [
-        between,
-        keyed,
-        raising,
-        outside,
-        near,
-        close,
-        sums,
-        apart,
-        texts,
-        decimals,
-        overflowing,
-        crowd,
-    ],
-)
+OF_ZONES = (between, keyed, raising, outside, texts, prefixes, overflowing)
+OF_EVENTS = (near, close, sums, apart, longer, decimals, crowd)
+
+
+@pytest.mark.parametrize("rule", OF_ZONES + OF_EVENTS)
 def test_narrowing_changes_no_output(rule):
     with patch.object(intervals, "_LARGE", 10**9), patch("fyke.runtime.rete.bands._LARGE", 10**9):
         scanned = outcome(rule, "rete")

@@ -5,8 +5,10 @@ from math import ceil, inf, nextafter
 from typing import NamedTuple
 
 from fyke.model.expressions import Apply, Const, Expr, rename, variables
-from fyke.model.types import FLOAT, INT, Type
+from fyke.model.types import BOOL, FLOAT, INT, STRING, Type
 from fyke.network.nodes import SELF, Lookup
+
+_LAST = Const("\U0010ffff", STRING)
 
 
 class Limit(NamedTuple):
@@ -22,21 +24,33 @@ class Limit(NamedTuple):
 def limits_of(lookup: Lookup, types: Container[Type]) -> Iterator[Limit]:
     """Those between values of these types."""
     for test in lookup.tests:
-        if isinstance(test, Apply) and test.function == "tolerate":
-            test = test.arguments[0]
-        if not (isinstance(test, Apply) and test.function in ("lt", "le", "gt", "ge", "eq")):
-            continue
-        low, high = test.arguments if test.function[0] == "l" else test.arguments[::-1]
-        pairs = list(_of_difference(low, high, lookup.var))
-        if test.function == "eq":  # One between the two facts' own values is a key already.
-            pairs += _of_difference(high, low, lookup.var)
-        else:
-            pairs.insert(0, (low, high))
-        for lower, higher in pairs:
+        for lower, higher in _ordered(test, lookup.var):
             if lower.type in types and higher.type in types:
                 for own, other, is_upper in ((lower, higher, True), (higher, lower, False)):
                     if variables(own) == {lookup.var} and lookup.var not in variables(other):
                         yield Limit(rename(own, {lookup.var: SELF}), other, is_upper)
+
+
+def _ordered(test: Expr, var: str) -> Iterator[tuple[Expr, Expr]]:
+    """Pairs whose first is at most the second wherever the test holds or raises, or they raise."""
+    match test:
+        case Apply("tolerate", (inner,)):
+            yield from _ordered(inner, var)
+        case Apply("lt" | "le", (low, high)) | Apply("gt" | "ge", (high, low)):
+            yield low, high
+            yield from _of_difference(low, high, var)
+        case Apply("eq", (left, right)):  # One between the two facts' own values is a key already.
+            yield from _of_difference(left, right, var)
+            yield from _of_difference(right, left, var)
+        case Apply("starts_with", (text, prefix)) if text.type is prefix.type is STRING:
+            yield prefix, text
+            # No character is above the last, so a text that has it raises, and is not limited.
+            has_last = Apply("contains", (text, _LAST), BOOL)
+            raises = Apply("required", (Const(None, STRING),), STRING)
+            yield (
+                Apply("if", (has_last, raises, text), STRING),
+                Apply("add", (prefix, _LAST), STRING),
+            )
 
 
 def _of_difference(low: Expr, high: Expr, var: str) -> Iterator[tuple[Expr, Expr]]:
