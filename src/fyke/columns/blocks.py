@@ -29,9 +29,9 @@ class Origins:
         self.type_names = list(numbers)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Block:
-    """Changes whose types have the same fields, as `ChangeRow` describes them."""
+    """Changes whose types have the same fields, as `ChangeRow` describes them. Never changed."""
 
     position: Ints
     """Where each row stands among all the changes of its `Blocks`. Ascending."""
@@ -52,6 +52,10 @@ class Block:
     @property
     def fields(self) -> tuple[Field, ...]:
         return self.origins.pairs[0][1].fields
+
+    def at(self, position: Ints) -> "Block":
+        own = self.withdrawn, self.origins, self.origin, self.id, self.start, self.end, self.causes
+        return Block(position, *own, self.columns)
 
     def take(self, rows: Ints) -> "Block":
         """Some rows. They keep their positions, if they have any yet."""

@@ -57,7 +57,9 @@ def arrow_of(values: NDArray[Any], valid: Mask | None = None, kind: Any = None) 
         bitmap(values) if values.dtype == np.bool_ else pa.py_buffer(np.ascontiguousarray(values))
     )
     kind = kind or pa.from_numpy_dtype(values.dtype)
-    return pa.Array.from_buffers(kind, len(values), [bitmap(valid), data])
+    return pa.Array.from_buffers(
+        kind, len(values), [None if valid is None else bitmap(valid), data]
+    )
 
 
 def single(column: Array) -> Array:

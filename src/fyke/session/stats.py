@@ -50,11 +50,12 @@ class Tally:
         from fyke.columns.blocks import blocks_of
 
         for block in blocks_of(changes).blocks:
-            if len(block.origins.type_names) == 1:
-                withdrawn = np.count_nonzero(block.withdrawn)
-                counts = np.array([len(block) - withdrawn, withdrawn])
+            if len(names := block.origins.type_names) == 1:
+                withdrawn = int(np.count_nonzero(block.withdrawn))
+                counts = [(0, len(block) - withdrawn), (1, withdrawn)]
             else:
-                counts = np.bincount(2 * block.type_numbers() + block.withdrawn)
-            for index in np.flatnonzero(counts).tolist():
-                name = block.origins.type_names[index // 2]
-                (self.withdrawn if index % 2 else self.added)[name] += int(counts[index])
+                found = np.bincount(2 * block.type_numbers() + block.withdrawn)
+                counts = [(index, int(found[index])) for index in found.nonzero()[0].tolist()]
+            for index, count in counts:
+                if count:
+                    (self.withdrawn if index % 2 else self.added)[names[index // 2]] += count

@@ -36,3 +36,18 @@ def test_interleaved_branches_are_placed_at_their_steps(tmp_path):
     with patch("fyke.runtime.batch.report.MANY", 1):
         places = PlacingBatchRuntime(network).apply(steps).places
     assert list(map(tuple, places.tolist())) == expected
+
+
+def test_a_table_joins_the_results_of_small_batches(tmp_path):
+    (path := tmp_path / "rules.event").write_text("seen(K) <- a(K).")
+    events = [{"@id": f"e{n}", "@time": n, "arg1": n % 7} for n in range(90)]
+    for n in (80, 41, 40, 3):
+        events.insert(n + 9, {"@id": f"e{n}", "@op": "-"})
+    rules = fyke.load(path)
+    expected = rules.run({"a": events}, runtime="rete", revise_within="1h").table("seen")
+    assert len(expected) == 86
+    with patch("fyke.io.writers.tables._FEW", 6):
+        results = rules.run({"a": events}, runtime="batch", batch_size=4, revise_within="1h")
+        assert results.table("seen").equals(expected)
+        table = rules.run({"a": events[:12]}, runtime="batch", batch_size=1).table("seen")
+    assert (len(table), table["@id"].num_chunks) == (12, 2)

@@ -1,13 +1,14 @@
 """The net output of one type as an Arrow table, sharing the blocks' columns where it can."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, islice
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from fyke.columns.arrays import Array
-from fyke.columns.blocks import Block, Blocks
+from fyke.columns.blocks import Block, Blocks, Origins, joined
 from fyke.io.writers.block_columns import record_columns
 from fyke.io.writers.layout import ENVELOPE, field_types
 from fyke.io.writers.netting import Span, netted
@@ -16,6 +17,7 @@ from fyke.model import types as t
 from fyke.model.types import FactType, Type
 
 _TAIL = ("@id", "@rule", "@start", "@end", "@causes")
+_FEW = 512
 
 _Piece = dict[str, tuple[Array, Type]]
 """The rows of one block that have the wanted type."""
@@ -26,17 +28,30 @@ def net_table(parts: Sequence[Blocks], name: str, types: Sequence[FactType]) -> 
     shapes = dict.fromkeys(types)
     pieces: list[_Piece] = []
     spans: list[list[Span]] = []
-    for part in parts:
-        spans.append([])
-        for block in part.blocks:
-            if (own := _of_type(block, name)) is not None:
-                shapes[FactType(name, block.fields)] = None
-                pieces.append(record_columns(own))
-                spans[-1].append(Span(own.position, own.withdrawn))
+    wanted = ([e for b in part.blocks if (e := _of_type(b, name)) is not None] for part in parts)
+    for blocks in _in_fewer(filter(None, wanted)):
+        shapes |= {FactType(name, block.fields): None for block in blocks}
+        pieces += map(record_columns, blocks)
+        spans.append([Span(block.position, block.withdrawn) for block in blocks])
 
     layout = field_types(shapes) | {each: {ENVELOPE[each]} for each in _TAIL}
     table = pa.table({each: _column(pieces, each, kinds) for each, kinds in layout.items()})
-    return netted(table, list(filter(None, spans))) if pieces else table
+    return netted(table, spans) if pieces else table
+
+
+def _in_fewer(parts: Iterable[list[Block]]) -> Iterator[list[Block]]:
+    """Joins successive parts that are one small block each, since every chunk has a fixed cost."""
+
+    def kind(part: list[Block]) -> Origins | None:
+        return part[0].origins if len(part) == 1 and len(part[0]) < _FEW else None
+
+    for origins, run in groupby(parts, kind):
+        if origins is None:
+            yield from run
+            continue
+        while blocks := [block for (block,) in islice(run, _FEW)]:
+            whole = joined(blocks)
+            yield [whole.at(np.arange(len(whole)))]
 
 
 def _of_type(block: Block, name: str) -> Block | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import reduce
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +14,13 @@ from fyke.columns.buffers import address_of, arrow_of, even_offsets, offsets_of
 from fyke.model.times import LATEST
 from fyke.model.types import INT, STRING, FactType, Type
 from fyke.runtime.batch.column import Column, column_of
-from fyke.runtime.batch.encoding import Packed, Part, body_of, grid_of, part_of
-from fyke.runtime.batch.facts import CAUSES, START, TIME, VERSION, Facts
+from fyke.runtime.batch.encoding import CELLS, Packed, Part, cells_of, part_of
+from fyke.runtime.batch.facts import CAUSES, START, TIE, TIME, VERSION, Facts
 from fyke.runtime.batch.kernels.blake2b import hex_digests
-from fyke.runtime.batch.kernels.causes import list_causes
+from fyke.runtime.batch.kernels.causes import VALID, list_causes
+from fyke.runtime.batch.kernels.encoding import SIZES
 
-_TEXT, _ZERO = pa.large_string(), bytes(8)
+_TEXT, _TAG, _ZERO = pa.large_string(), TAGS[STRING], pa.py_buffer(bytes(8))
 
 
 class Cause(NamedTuple):
@@ -30,54 +32,49 @@ class Cause(NamedTuple):
     """Where the window has a member."""
 
 
-class _Lists(NamedTuple):
-    """For each firing, one variable's causes; see `kernels.causes`."""
-
-    valid: Mask | None
-    bounds: Ints | None
-    time: Ints
-    tie: Ints
-    ids: Packed
-
-    def addresses(self, size: int) -> list[int]:
-        count = size if self.bounds is None else self.bounds[size]
-        return [
-            address_of(self.valid, np.bool_, size),
-            address_of(self.bounds, np.int64),
-            *(address_of(each, np.int64, count) for each in (self.time, self.tie)),
-            address_of(self.ids.offsets, np.int64, count + 1),
-            address_of(self.ids.data, np.uint8),
-        ]
-
-
 class Causes:
+    """It works out once where each column lies, for all the kernels, and holds on to them."""
+
     def __init__(self, causes: Sequence[Cause]) -> None:
-        self.ids = [each.facts.ids() for each in causes]
-        self._causes, self._size = causes, len(causes[0].facts)
-        self._names = [body_of(Column(each), STRING) for each in self.ids]
-        self._parts: list[Part] = []
-        for (facts, kind, valid), names in zip(causes, self._names, strict=True):
-            versions = facts.optional(VERSION)
-            self._parts += (
-                Part(names, TAGS[STRING], valid, sized=True),
-                Part(_ZERO if versions is None else versions.values, valid=valid),
-                Part(facts.ints(TIME) if kind.is_event else _ZERO, valid=valid),
-            )
+        self._causes, self._size = causes, (size := len(causes[0].facts))
+        self._held: list[object] = []
+        self._ids: list[Packed] = []
+        self._lists: list[list[int]] = []
+        """For each cause that is no partial match, its row for `kernels.causes`."""
+        self._cells: list[int] = []
+        """What the causes add to an id: of each, its own id, its version and its end."""
+        for facts, kind, mask in causes:
+            self._ids.append(ids := facts.packed_ids())
+            valid, versions = address_of(mask, np.bool_, size), facts.optional(VERSION)
+            time, tie = self._address(facts.ints(TIME), size), self._address(facts.ints(TIE), size)
+            version = 0 if versions is None else self._address(versions.values, size)
+            text = self._address(ids.offsets, size + 1), address_of(ids.data, np.uint8)
+            self._lists.append([valid, 0, time, tie, *text])
+            self._cells += _TAG, valid, SIZES, *text, 0, 0
+            for words in (version, time if kind.is_event else 0):
+                self._cells += 0, valid, 0, 0, words or _ZERO.address, 8, 8 if words else 0
+
+    def _address(self, values: Ints, size: int) -> int:
+        self._held.append(values := np.ascontiguousarray(values))
+        return address_of(values, np.int64, size)
+
+    def ids(self, number: int) -> Array:
+        return self._ids[number].to_arrow(_TEXT)
 
     def start(self) -> Ints:
-        starts = (
+        starts = [
             facts.ints(START) if valid is None else np.where(valid, facts.ints(START), LATEST)
             for facts, kind, valid in self._causes
             if kind.is_event
-        )
+        ]
         return reduce(np.minimum, starts)
 
     def listed(self) -> Array:
         """Their ids, each once, in stream order."""
         only = self._causes[0].type
-        if len(self.ids) == 1 and not (only.partial or only.schedule):
-            return _lists_of(even_offsets(self._size, 1), self.ids[0])
-        return _lists_of(*self._merged(range(len(self.ids)), timed=False)[:2])
+        if len(self._causes) == 1 and not (only.partial or only.schedule):
+            return _lists_of(even_offsets(self._size, 1), self.ids(0))
+        return _lists_of(*self._merged(range(len(self._causes)), timed=False)[:2])
 
     def carried(self, chosen: Iterable[int]) -> Array:
         """The column `CAUSES` of partial matches that keep the causes with these numbers."""
@@ -86,37 +83,41 @@ class Causes:
         return _lists_of(bounds, pa.StructArray.from_arrays(members, ("ids", "time", "tie")))
 
     def _merged(self, chosen: Iterable[int], timed: bool) -> tuple[Ints, Array, Ints]:
-        own = [
-            _lists(cause, self._names[number])
-            for number in chosen
-            if not (cause := self._causes[number]).type.schedule
-            if not cause.type.partial or cause.valid is None or cause.valid.any()
-        ]
-        grid = np.array([each.addresses(self._size) for each in own], np.int64).reshape(-1, 6)
-        count = sum(len(each.time) for each in own)
-        length = sum(int(each.ids.offsets[-1] - each.ids.offsets[0]) for each in own)
+        cells: list[int] = []
+        count = length = 0
+        for number in chosen:
+            _, kind, valid = self._causes[number]
+            if kind.schedule or (kind.partial and valid is not None and not valid.any()):
+                continue
+            row, ids = self._inherited(number) if kind.partial else self._own(number)
+            cells += row
+            count, length = count + len(ids) - 1, length + int(ids[-1] - ids[0])
+        grid = np.array(cells, np.int64).reshape(-1, 6)
         bounds, offsets, data, moments = list_causes(grid, self._size, count, length, timed)
         return bounds, Packed(offsets, data).to_arrow(_TEXT), moments
 
+    def _own(self, number: int) -> tuple[list[int], Ints]:
+        """The row for `kernels.causes`, and the offsets of the ids."""
+        return self._lists[number], self._ids[number].offsets
+
+    def _inherited(self, number: int) -> tuple[list[int], Ints]:
+        """As `_own`, for the causes that stand for a partial match."""
+        lists = self._causes[number].facts.column(CAUSES).values
+        bounds, (ids, *moments) = offsets_of(lists), lists.flatten().flatten()
+        self._held += (offsets := offsets_of(ids), data := Column(ids).strings()[1])
+        row = [self._lists[number][VALID], self._address(bounds - bounds[0], self._size + 1)]
+        row += (self._address(column_of(each, INT).values, len(ids)) for each in moments)
+        return [*row, address_of(offsets, np.int64), address_of(data, np.uint8)], offsets
+
     def derived_ids(self, tags: Ints, values: Sequence[tuple[Column, Type]]) -> Array:
         """`fyke.model.ids.derived_id` for each row. `tags` has two words for each, or for all."""
-        first = Part(tags if len(tags) > 1 else tags.tobytes())
-        parts = [first, *self._parts, *(part_of(*each) for each in values)]
+        parts = [Part(tags if len(tags) > 1 else tags.tobytes()), *starmap(part_of, values)]
+        cells = cells_of(parts, self._size)
+        cells[CELLS:CELLS] = self._cells
         # NumPy asks for huge pages, as a kernel would not, and these are mostly fresh memory.
         digits = np.empty(32 * self._size, np.uint8)
-        hex_digests(grid_of(parts, self._size), digits)
+        hex_digests(np.array(cells, np.int64).reshape(-1, CELLS), digits)
         return Packed(even_offsets(self._size, 32), digits).to_arrow(_TEXT)
-
-
-def _lists(cause: Cause, names: Packed) -> _Lists:
-    """What stands for each fact in a list of causes."""
-    if not cause.type.partial:
-        time, tie = map(np.ascontiguousarray, cause.facts.moments())
-        return _Lists(cause.valid, None, time, tie, names)
-    lists = cause.facts.column(CAUSES).values
-    bounds, (ids, *moments) = offsets_of(lists), lists.flatten().flatten()
-    time, tie = (column_of(each, INT).values for each in moments)
-    return _Lists(cause.valid, bounds - bounds[0], time, tie, body_of(Column(ids), STRING))
 
 
 def _lists_of(bounds: Ints, items: Array) -> Array:

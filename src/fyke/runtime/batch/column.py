@@ -1,7 +1,7 @@
 """The values of one expression over many rows, with their nulls and their errors."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias, overload
 
 import numpy as np
@@ -15,6 +15,7 @@ from fyke.columns.buffers import offsets_of
 from fyke.model import types as t
 from fyke.model.times import MICROSECOND, to_micros
 from fyke.model.types import Type, Value
+from fyke.runtime.batch.kernels.jit import Bytes
 from fyke.runtime.batch.kernels.masks import true_rows
 from fyke.runtime.batch.kernels.strings import pick
 
@@ -35,6 +36,7 @@ STRINGS = (pa.large_string(), pa.large_binary())
 NO_INTS: Ints = np.empty(0, np.int64)
 NO_MASK: Mask = np.empty(0, np.bool_)
 """What a kernel is given for an optional array."""
+_SHORT = 2048
 
 
 @dataclass(slots=True)
@@ -45,6 +47,7 @@ class Column:
     valid: Mask | None = None
     """Of a NumPy column, the rows that are not null; None if none is."""
     failed: Messages | None = None
+    _strings: tuple[Ints, Bytes] | None = field(default=None, init=False, compare=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -54,15 +57,29 @@ class Column:
         return isinstance(self.values, np.ndarray)
 
     def take(self, rows: Ints) -> "Column":
-        return Column(
-            self.values.take(rows) if self.is_flat else picked(self.values, rows),
-            None if self.valid is None else self.valid[rows],
-            None if self.failed is None else self.failed[rows],
-        )
+        """Arrow's own `take` is several times slower for short strings."""
+        values, failed = self.values, None if self.failed is None else self.failed[rows]
+        valid = None if self.valid is None else self.valid[rows]
+        if isinstance(values, np.ndarray):
+            return Column(values.take(rows), valid, failed)
+        if values.null_count or not (self._strings or values.type in STRINGS):
+            return Column(values.take(arrow_of(rows)), valid, failed)
+        strings = pick(*self.strings(), np.ascontiguousarray(rows, np.int64))
+        buffers = [None, pa.py_buffer(strings[0]), pa.py_buffer(strings[1])]
+        taken = Column(pa.Array.from_buffers(values.type, len(rows), buffers), valid, failed)
+        taken._strings = strings
+        return taken
+
+    def strings(self) -> tuple[Ints, Bytes]:
+        """The offsets and the bytes, of one of the `STRINGS`."""
+        if self._strings is None:
+            data = np.frombuffer(self.values.buffers()[2] or b"", np.uint8)
+            self._strings = offsets_of(self.values), data
+        return self._strings
 
     def not_null(self) -> Mask | None:
         """None if no row is null."""
-        if self.is_flat or not self.values.null_count:
+        if isinstance(self.values, np.ndarray) or not self.values.null_count:
             return self.valid
         return mask_of(self.values.is_valid())
 
@@ -91,7 +108,9 @@ def both(first: Mask | None, second: Mask | None) -> Mask | None:
 
 
 def rows_where(mask: Mask) -> Ints:
-    """`np.flatnonzero`, which is up to ten times slower."""
+    """`np.flatnonzero`, which is up to ten times slower, but starts sooner."""
+    if len(mask) < _SHORT:
+        return mask.nonzero()[0]
     return true_rows(np.ascontiguousarray(mask), int(np.count_nonzero(mask)))
 
 
@@ -112,12 +131,7 @@ def first_errors(*each: Messages | None) -> Messages | None:
 
 
 def picked(array: Array, rows: Ints) -> Array:
-    """`array.take(rows)`, which for short strings is several times slower."""
-    if array.type not in STRINGS or array.null_count:
-        return array.take(arrow_of(rows))
-    data = np.frombuffer(array.buffers()[2] or b"", np.uint8)
-    found = pick(offsets_of(array), data, np.ascontiguousarray(rows, np.int64))
-    return pa.Array.from_buffers(array.type, len(rows), [None, *map(pa.py_buffer, found)])
+    return Column(array).take(rows).values
 
 
 def float_ranks(floats: NDArray[np.float64]) -> Ints:

@@ -23,8 +23,11 @@ from fyke.runtime.batch.column import (
     replaced,
 )
 from fyke.runtime.batch.kernels import strings
-from fyke.runtime.batch.kernels.encoding import SIZES, join_parts
+from fyke.runtime.batch.kernels.encoding import SIZES, STRIDE, join_parts
 from fyke.runtime.batch.kernels.jit import Bytes, Grid
+
+CELLS = STRIDE + 1
+"""In a row of the grid of parts."""
 
 
 class Packed(NamedTuple):
@@ -75,14 +78,14 @@ def body_of(column: Column, kind: Type) -> Packed:
 def _body(column: Column, kind: Type) -> Packed | NDArray[Any]:
     values = column.values
     if kind is t.FLOAT:
-        return np.where(values == values, values + 0.0, np.nan)
+        return strings.plain_floats(np.ascontiguousarray(values, np.float64))
     if kind is t.BOOL:
         return np.asarray(values, np.uint8)
-    if column.is_flat:
-        return np.asarray(values)
+    if isinstance(values, np.ndarray):
+        return values
     if kind is t.DECIMAL:
         return decimal_words(values)
-    return Packed(offsets_of(values), np.frombuffer(values.buffers()[2] or b"", np.uint8))
+    return Packed(*column.strings())
 
 
 def part_of(column: Column, kind: Type) -> Part:
@@ -143,9 +146,14 @@ def joined(parts: Sequence[Part], size: int) -> Packed:
 
 def grid_of(parts: Sequence[Part], size: int) -> Grid:
     """The parts as kernels take them. It is good only while they are held."""
-    rows = []
+    return np.array(cells_of(parts, size), np.int64).reshape(-1, CELLS)
+
+
+def cells_of(parts: Sequence[Part], size: int) -> list[int]:
+    """Those of `grid_of`, row after row."""
+    cells: list[int] = []
     for body, tag, valid, counts, sized in parts:
-        counted = SIZES if sized else address_of(counts, np.int64, size)
+        counted = SIZES if sized else 0 if counts is None else address_of(counts, np.int64, size)
         if isinstance(body, Packed):
             offsets = address_of(body.offsets, np.int64, size + 1)
             place = offsets, address_of(body.data, np.uint8), 0, 0
@@ -155,5 +163,5 @@ def grid_of(parts: Sequence[Part], size: int) -> Grid:
             assert len(body) == size
             first = pa.py_buffer(body[:1])
             place = 0, first.address, first.size, body.strides[0]
-        rows.append((tag, address_of(valid, np.bool_, size), counted, *place))
-    return np.array(rows, np.int64).reshape(-1, 7)
+        cells += tag, 0 if valid is None else address_of(valid, np.bool_, size), counted, *place
+    return cells

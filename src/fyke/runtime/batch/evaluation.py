@@ -32,20 +32,20 @@ from fyke.runtime.batch.column import (
 from fyke.runtime.batch.facts import START, TIME
 from fyke.runtime.batch.functions import column_function
 from fyke.runtime.batch.functions.dynamic import cases, is_dynamic
-from fyke.runtime.batch.functions.protocol import Arguments, Outcome
+from fyke.runtime.batch.functions.protocol import Arguments, ColumnFunction, Outcome
 from fyke.runtime.batch.keys import Keys, keys_of
 from fyke.runtime.batch.tokens import Tokens
 
 
 def evaluate(expr: e.Expr, tokens: Tokens) -> Column:
     match expr:
-        case e.Attr(var, name):
-            return tokens.facts[var].column(name)
-        case e.Apply(function) if function in LAZY:
-            return _lazy(function, [evaluate(each, tokens) for each in expr.arguments])
+        case e.Attr():
+            return tokens.facts[expr.var].column(expr.name)
+        case e.Apply() if expr.function in LAZY:
+            return _lazy(expr.function, [evaluate(each, tokens) for each in expr.arguments])
         case e.Apply() | e.Opaque():
             columns = [None if type(a) is e.Const else evaluate(a, tokens) for a in expr.arguments]
-            failed = first_errors(*(each.failed for each in columns if each is not None))
+            failed = first_errors(*[each.failed for each in columns if each is not None])
             return _applied(Arguments(expr, columns, len(tokens)), failed)
         case e.Const(value, kind):
             return repeated(value, kind, len(tokens))
@@ -75,7 +75,7 @@ def evaluate_key(key: Sequence[e.Expr], tokens: Tokens) -> tuple[Keys, Mask | No
     """The keys, and the rows whose key raised, which are not valid."""
     parts = [(evaluate(each, tokens), each.type) for each in key]
     keys = keys_of(parts)
-    if (failed := first_errors(*(column.failed for column, _ in parts))) is None:
+    if (failed := first_errors(*[column.failed for column, _ in parts])) is None:
         return keys, None
     return Keys(keys.packed, both(keys.valid, ~raised(failed))), raised(failed)
 
@@ -84,13 +84,13 @@ def sift(tests: Sequence[e.Expr], tokens: Tokens) -> tuple[Tokens, Ints | None]:
     """The tokens for which no test is false, marked if one raised, and their rows (None if all)."""
     rows = None
     for test in tests:
-        if not len(tokens):
+        if not (size := len(tokens)):
             break
         column = evaluate(test, tokens)
         keep = column.is_true()
         if column.failed is not None:
             keep, tokens = keep | raised(column.failed), tokens.failing(column.failed)
-        if len(kept := rows_where(keep)) < len(tokens):
+        if len(kept := rows_where(keep)) < size:
             tokens, rows = tokens.take(kept), kept if rows is None else rows[kept]
     return tokens, rows
 
@@ -103,8 +103,9 @@ def _applied(given: Arguments, inherited: Messages | None) -> Column:
     elif run is None:
         result = Outcome(repeated(None, given.expr.type, given.size), np.ones(given.size, bool))
     else:
-        with np.errstate(all="ignore"):
-            found = run(given)
+        found = _quietly(run, given)
+        if isinstance(found, Column) and inherited is None:
+            return found
         result = found if isinstance(found, Outcome) else Outcome(found)
     column, unsure = result
     if unsure is not None and unsure.any():
@@ -116,6 +117,11 @@ def _applied(given: Arguments, inherited: Messages | None) -> Column:
     if inherited is None:
         return column
     return Column(column.values, column.valid, first_errors(inherited, column.failed))
+
+
+@np.errstate(all="ignore")
+def _quietly(run: ColumnFunction, given: Arguments) -> Column | Outcome:
+    return run(given)
 
 
 def _specialised(given: Arguments) -> Outcome:

@@ -68,20 +68,27 @@ class Facts:
         return Column(np.zeros(self.size, np.int64)) if found is None else found
 
     def ints(self, name: str) -> Ints:
-        found = self.optional(name)
+        if (found := self._columns.get(name)) is None:
+            found = self.optional(name)
         return np.zeros(self.size, np.int64) if found is None else found.values
 
     def moments(self) -> Moments:
         return Moments(self.ints(TIME), self.ints(TIE))
 
     def ids(self) -> Array:
-        source, given = self.optional(SOURCE), self.optional(GIVEN)
-        if given is not None and not given.values.null_count:
-            return given.values
-        labels = _prefixes(tuple(self.table.labels))
+        return self.packed_ids().to_arrow(pa.large_string())
+
+    def packed_ids(self) -> Packed:
+        if (given := self.optional(GIVEN)) is not None and not given.values.null_count:
+            return Packed(*given.strings())
+        labels, source = _prefixes(tuple(self.table.labels)), self.optional(SOURCE)
         which = NO_INTS if source is None else source.values
-        made = Packed(*numbered(*labels, which, self.ints(POSITION))).to_arrow(pa.large_string())
-        return made if given is None else pc.coalesce(given.values, made)
+        made = Packed(*numbered(*labels, which, self.ints(POSITION)))
+        if given is None:
+            return made
+        return Packed(
+            *Column(pc.coalesce(given.values, made.to_arrow(pa.large_string()))).strings()
+        )
 
 
 @lru_cache(maxsize=16)

@@ -6,16 +6,24 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from fyke.columns.arrays import Array, Ints, to_values
+from fyke.columns.arrays import Ints, to_values
 from fyke.columns.blocks import Block
 from fyke.columns.counting import counting
 from fyke.model.changes import Fault, PendingCall
 from fyke.model.rules import MATCH, Call, Emit, Insert, Rule
 from fyke.model.types import INT, FactType, Type
 from fyke.runtime.batch.causes import Cause, Causes
-from fyke.runtime.batch.column import NO_INTS, Column, arrow_of, concatenated, first_errors, raised
+from fyke.runtime.batch.column import (
+    NO_INTS,
+    Column,
+    arrow_of,
+    concatenated,
+    first_errors,
+    picked,
+    raised,
+)
 from fyke.runtime.batch.evaluation import evaluate
-from fyke.runtime.batch.facts import CAUSES, GIVEN, LISTED, START, TIME, Columns, Facts
+from fyke.runtime.batch.facts import CAUSES, GIVEN, LISTED, START, TIE, TIME, Columns, Facts
 from fyke.runtime.batch.family import Family
 from fyke.runtime.batch.index import CHUNK
 from fyke.runtime.batch.moments import Moments, order_by
@@ -23,8 +31,10 @@ from fyke.runtime.batch.report import Keyed, Report
 from fyke.runtime.batch.tokens import EPOCH, Tokens
 from fyke.runtime.batch.window import oldest_of
 
+_MICROS, _MAKING = pa.int64(), (Emit, Insert)
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(slots=True)
 class Made:
     """What one `emit` made, or withdrew, in firing order."""
 
@@ -51,12 +61,12 @@ def fire(
     if (epochs := matches.arrival.optional(EPOCH)) is not None:
         keys.append(epochs.values)
     # Joins can give far more matches than the batch has facts, and ids take much room to make.
-    size = CHUNK if len(family.rule.patterns) > 1 else max(len(matches), 1)
+    if (size := len(matches)) <= CHUNK or len(family.rule.patterns) == 1:
+        return _fire(_Firing(family, matches, keys), family, report, withdraw) if size else []
     chunks = []
-    for first in range(0, len(matches), size):
-        stop = min(first + size, len(matches))
-        some = matches if stop - first == len(matches) else matches.take(np.arange(first, stop))
-        own = [key[first:stop] for key in keys]
+    for first in range(0, size, CHUNK):
+        some = matches.take(np.arange(first, min(first + CHUNK, size)))
+        own = [key[first : first + CHUNK] for key in keys]
         chunks.append(_fire(_Firing(family, some, own), family, report, withdraw))
     return [_joined(each) for each in zip(*filter(None, chunks), strict=True)]
 
@@ -108,11 +118,16 @@ def _arrival(family: Family, matches: Tokens) -> Moments:
 
 
 def _firing_keys(family: Family, matches: Tokens, in_order: bool) -> list[Ints]:
-    joined = (part for each in family.rule.patterns for part in matches.facts[each.var].moments())
-    own = _arrival(family, matches) if in_order else joined
-    if len(ranks := family.ranks) == 1:
-        return [*matches.now(), np.full(len(matches), ranks[0]), *own]
-    return [*matches.now(), ranks.take(family.members(matches)), *own]
+    ranks, keys = family.ranks, [*matches.now()]
+    keys.append(
+        ranks.take(family.members(matches)) if len(ranks) > 1 else ranks.repeat(len(keys[0]))
+    )
+    if in_order:
+        return [*keys, *_arrival(family, matches)]
+    for each in family.rule.patterns:
+        facts = matches.facts[each.var]
+        keys += facts.ints(TIME), facts.ints(TIE)
+    return keys
 
 
 class _Firing:
@@ -121,53 +136,49 @@ class _Firing:
     def __init__(self, family: Family, matches: Tokens, keys: list[Ints]) -> None:
         self._family, rule, size = family, family.rule, len(matches)
         self._members, self._keys = family.members(matches), keys
+        self.steps = Moments(keys[0], keys[1])
         self._has_epochs = matches.arrival.optional(EPOCH) is not None
-        causes = Causes(
-            [Cause(matches.facts[p.var], family.types[p.var]) for p in rule.patterns]
-            + [
-                Cause(matches.facts[var], family.types[var], matches.known[oldest_of(var)].valid)
-                for var in (each.pattern.var for each in rule.windows)
-            ]
-        )
-        self._joined = [Column(ids) for ids in causes.ids[: len(rule.patterns)]]
-        made = {n: c for n, c in enumerate(rule.consequences) if isinstance(c, Emit | Insert)}
-        is_output = any(not each.type.partial for each in made.values())
-        self._causes = Column(causes.listed() if is_output else pa.nulls(size))
-        self._carried = {
-            position: Column(causes.carried(_kept_causes(rule, each)))
-            for position, each in made.items()
-            if each.type.partial
-        }
-        repeats = any(each.deadline and each.deadline.grid for each in rule.quantifiers)
-        deadline: list[tuple[Column, Type]] = [(Column(self.steps.time), INT)] if repeats else []
-        self._start = Column(self.steps.time if family.standing else causes.start())
-        interval = {START: self._start, TIME: Column(self.steps.time)}
+        listed = [Cause(matches.facts[p.var], family.types[p.var]) for p in rule.patterns]
+        for window in rule.windows:
+            var = window.pattern.var
+            valid = matches.known[oldest_of(var)].valid
+            listed.append(Cause(matches.facts[var], family.types[var], valid))
+        causes, end = Causes(listed), Column(keys[0])
+        self._ids_of, self._rows = causes.ids, counting(0, size)
+        self._start = end if family.standing else Column(causes.start())
+        interval = {START: self._start, TIME: end}
+        repeats = rule.quantifiers and any(e.deadline and e.deadline.grid for e in rule.quantifiers)
+        deadline: list[tuple[Column, Type]] = [(end, INT)] if repeats else []
+
+        def evaluated(position: int, result: dict[str, Column]) -> list[Column]:
+            tokens = matches.bound(MATCH, Facts(Columns(result), size))
+            return [evaluate(each, tokens) for each in family.values[position]]
+
+        def ids(position: int, typed: list[tuple[Column, Type]]) -> Column:
+            tags = family.tags[position]
+            tags = tags.take(self._members, axis=0) if len(tags) > 1 else tags
+            return Column(causes.derived_ids(tags, typed + deadline))
 
         self._values: dict[int, list[Column]] = {}
         self._ids: dict[int, Column] = {}
-        emits_first = sorted(
-            enumerate(rule.consequences), key=lambda pair: isinstance(pair[1], Call)
-        )
-        for position, consequence in emits_first:
-            tags = family.tags[position]
-            tags = tags.take(self._members, axis=0) if len(tags) > 1 else tags
-            values, result = family.values[position], {}
-            if isinstance(consequence, Call):
-                first = next(iter(self._ids.values()), None)
-                result = {GIVEN: first or Column(causes.derived_ids(tags, deadline))}
-            tokens = matches.bound(MATCH, Facts(Columns(interval | result), size))
-            columns = self._values[position] = [evaluate(each, tokens) for each in values]
-            if isinstance(consequence, Emit | Insert):
-                typed = [
-                    (c, each.type) for c, each in zip(columns, consequence.type.fields, strict=True)
-                ]
-                self._ids[position] = Column(causes.derived_ids(tags, typed + deadline))
-        errors = (each.failed for _, values in sorted(self._values.items()) for each in values)
-        self.failed = first_errors(matches.failed, *errors)
-
-    @property
-    def steps(self) -> Moments:
-        return Moments(*self._keys[:2])
+        self._carried: dict[int, Column] = {}
+        for position, made in enumerate(rule.consequences):
+            if isinstance(made, _MAKING):
+                columns = self._values[position] = evaluated(position, interval)
+                kinds = [each.type for each in made.type.fields]
+                self._ids[position] = ids(position, list(zip(columns, kinds, strict=True)))
+                if made.type.partial:
+                    self._carried[position] = Column(causes.carried(_kept_causes(rule, made)))
+        is_output = len(self._carried) < len(self._ids)
+        self._causes = Column(causes.listed() if is_output else pa.nulls(size))
+        self.failed = matches.failed
+        for position in range(len(rule.consequences)):
+            if position not in self._ids:  # A call reads the id of the rule's first result.
+                result = next(iter(self._ids.values()), None) or ids(position, [])
+                self._values[position] = evaluated(position, interval | {GIVEN: result})
+            for each in self._values[position]:
+                if each.failed is not None:
+                    self.failed = first_errors(self.failed, each.failed)
 
     @property
     def ranks(self) -> Ints:
@@ -178,8 +189,8 @@ class _Firing:
             return Column(column.values, column.valid).take(rows)
 
         self._members, self._keys = self._members[rows], [key[rows] for key in self._keys]
-        self._joined, self._causes = list(map(some, self._joined)), some(self._causes)
-        self._start = some(self._start)
+        self.steps = Moments(*self._keys[:2])
+        self._rows, self._causes, self._start = rows, some(self._causes), some(self._start)
         self._values = {at: list(map(some, values)) for at, values in self._values.items()}
         self._ids = {at: some(ids) for at, ids in self._ids.items()}
         self._carried = {at: some(causes) for at, causes in self._carried.items()}
@@ -198,13 +209,14 @@ class _Firing:
     def block(self, position: int, kind: FactType, withdrawn: bool) -> Keyed[Block]:
         size = len(self._members)
         if self._family.standing:
-            start = end = pa.nulls(size, pa.int64())
+            start = end = pa.nulls(size, _MICROS)
         else:
-            start, end = arrow_of(self._start.values), arrow_of(self.steps.time)
+            start = arrow_of(self._start.values, None, _MICROS)
+            end = arrow_of(self.steps.time, None, _MICROS)
         values = zip(kind.fields, self._values[position], strict=True)
         block = Block(
             NO_INTS,
-            np.full(size, withdrawn),
+            (np.ones if withdrawn else np.zeros)(size, np.bool_),
             self._family.origins[position],
             self._members,
             self._ids[position].values,
@@ -216,7 +228,7 @@ class _Firing:
         return Keyed(self._keys, position, block, withdrawn)
 
     def faults(self, rows: Ints, messages: list[str]) -> Keyed[list[Fault]]:
-        facts = _tuples([ids.take(rows).values for ids in self._joined])
+        facts = self._joined(self._rows[rows])
         names = map(self._family.names.__getitem__, self._members[rows].tolist())
         return Keyed([key[rows] for key in self._keys], 0, list(map(Fault, names, messages, facts)))
 
@@ -225,10 +237,15 @@ class _Firing:
         columns = [to_values(column.to_arrow(each.type), each.type) for column, each in typed]
         arguments = zip(*columns, strict=True) if columns else [()] * len(self._members)
         names, functions = self._family.names, self._family.functions[position]
-        facts = _tuples([ids.values for ids in self._joined])
+        facts = self._joined(self._rows)
         each = zip(self._members.tolist(), arguments, facts, strict=True)
         calls = [PendingCall(names[n], functions[n], values, ids) for n, values, ids in each]
         return Keyed(self._keys, position, calls)
+
+    def _joined(self, rows: Ints) -> list[tuple[str, ...]]:
+        """The ids of the joined facts, for those of the matches that were first given."""
+        ids = map(self._ids_of, range(len(self._family.rule.patterns)))
+        return list(zip(*(picked(each, rows).to_pylist() for each in ids), strict=True))
 
 
 def _kept_causes(rule: Rule, made: Emit | Insert) -> Sequence[int]:
@@ -236,7 +253,3 @@ def _kept_causes(rule: Rule, made: Emit | Insert) -> Sequence[int]:
     if isinstance(made, Insert) or made.causes is None:
         return range(len(rule.patterns) + len(rule.windows))
     return [number for number, each in enumerate(rule.patterns) if each.var in made.causes]
-
-
-def _tuples(columns: list[Array]) -> list[tuple[str, ...]]:
-    return list(zip(*(each.to_pylist() for each in columns), strict=True))

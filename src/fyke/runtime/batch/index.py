@@ -49,8 +49,11 @@ class Ranges(NamedTuple):
 
     def pairs(self) -> Iterator[tuple[slice, Ints, Ints]]:
         """For some tokens at a time, all their pairs in order: the tokens, then the rows."""
-        ends = self.sizes().cumsum()
-        first = done = 0
+        if len(sizes := self.stops - self.firsts) and sizes.sum() <= CHUNK:
+            owners, positions = slabs.expand(self.firsts, self.stops)
+            yield slice(0, len(sizes)), owners, self.rows(positions)
+            return
+        ends, first, done = sizes.cumsum(), 0, 0
         while first < len(ends):
             stop = max(first + 1, int(ends.searchsorted(done + CHUNK, "right")))
             owners, positions = slabs.expand(self.firsts[first:stop], self.stops[first:stop])
@@ -141,10 +144,9 @@ class Index:
 
     def ranges(self, codes: Ints, lows: Ints | int = 0, highs: Ints | int | None = None) -> Ranges:
         """The rows of each code, from `lows` to just before `highs`."""
-        lows, highs = (
-            np.full(len(codes), each) if isinstance(each, int) else each
-            for each in (lows, self.size if highs is None else highs)
-        )
+        highs = self.size if highs is None else highs
+        lows = np.full(len(codes), lows) if isinstance(lows, int) else lows
+        highs = np.full(len(codes), highs) if isinstance(highs, int) else highs
         self._file()
         return Ranges(self._pool, *slabs.find_ranges(self._slabs, self._pool, codes, lows, highs))
 

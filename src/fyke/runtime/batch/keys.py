@@ -37,11 +37,13 @@ class Keys(NamedTuple):
 
 def keys_of(parts: Sequence[tuple[Column, Type]], nulls_equal: bool = False) -> Keys:
     """Equal exactly where `value_key` makes all parts equal."""
+    column, kind = parts[0]
+    if len(parts) == 1 and isinstance(kind, t.Scalar) and not nulls_equal:
+        column, valid = _by_value(column, kind) if kind is t.ANY else (column, column.present())
+        return Keys(body_of(column, kind), valid)
     spelled = [_by_value(c, kind) if holds_any(kind) else (c, c.present()) for c, kind in parts]
     columns, kinds = [column for column, _ in spelled], [kind for _, kind in parts]
     valid = None if nulls_equal else reduce(both, (each for _, each in spelled))
-    if len(parts) == 1 and isinstance(kinds[0], t.Scalar) and not nulls_equal:
-        return Keys(body_of(columns[0], kinds[0]), valid)
     typed = zip(columns, kinds, strict=True)
     each = [part_of_boxed(c.values) if holds_any(k) else part_of(c, k) for c, k in typed]
     return Keys(joined(each, len(columns[0])), valid)

@@ -22,6 +22,8 @@ DERIVED = STEP // 2
 """The first turn of a derived fact. No fact of the input has this bit."""
 TICKS = 1 << 20
 """The turns and rounds at the start of a step that are kept for ticks."""
+_FEW = 512
+"""So many rows are copied sooner than the address of each key is found."""
 
 
 class Moments(NamedTuple):
@@ -58,8 +60,15 @@ def earliest(instants: Iterable[int | None]) -> int | None:
 
 def order_by(keys: Sequence[Ints]) -> Ints | None:
     """What sorts rows by these keys, stably; None if they are in order."""
-    held, size = [np.ascontiguousarray(key, np.int64) for key in keys], len(keys[0])
-    order = sort_order(np.array([address_of(key, np.int64, size) for key in held]), size)
+    if (size := len(keys[0])) < 2:
+        return None
+    if size < _FEW:
+        first = address_of(grid := np.array(keys, np.int64), np.int64)
+        addresses = np.arange(first, first + grid.nbytes, 8 * size)
+    else:
+        held = [np.ascontiguousarray(key, np.int64) for key in keys]
+        addresses = np.array([address_of(key, np.int64, size) for key in held])
+    order = sort_order(addresses, size)
     return order if len(order) else None
 
 

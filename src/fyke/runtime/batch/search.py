@@ -1,6 +1,6 @@
 """Answers a lookup for many tokens at once: what joins, quantifiers, waits and windows share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -14,7 +14,7 @@ from fyke.network.nodes import SELF, Lookup
 from fyke.runtime.batch.boxes import candidates
 from fyke.runtime.batch.column import Messages, raised, rows_where
 from fyke.runtime.batch.evaluation import evaluate_key, instants, sift
-from fyke.runtime.batch.facts import TIME
+from fyke.runtime.batch.facts import TIE, TIME
 from fyke.runtime.batch.index import Index, Ranges
 from fyke.runtime.batch.kernels.slabs import expand
 from fyke.runtime.batch.key_table import KeyTable
@@ -29,7 +29,7 @@ _SAMPLE = 128
 _WIDE = 3
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Found:
     """Pairs of a token and a fact, in order, for the tokens in `span`."""
 
@@ -126,7 +126,7 @@ class Search:
     def _codes(self, index: Index, tokens: Tokens) -> tuple[Ints, Mask | None]:
         """Also gives the tokens whose key raised. Facts that look up their own key have a code."""
         lookup, newest = self.lookup, self.memory.newest()
-        for var in (var for var, facts in tokens.facts.items() if facts is newest):
+        for var in [var for var, facts in tokens.facts.items() if facts is newest]:
             own = tuple(rename(each, {SELF: var}) for each in lookup.index_key)
             if own == lookup.token_key and not len(index.unknown):
                 return index.codes[index.size - len(tokens) :], None
@@ -185,9 +185,10 @@ class Search:
 
     def _is_by_key(self) -> bool:
         """Of the facts with one value of their type's key, only the newest can be live."""
-        key = self.memory.state.input.type.key
+        if not (key := self.memory.state.input.type.key):
+            return False
         fields = {each.name for each in self.lookup.index_key if isinstance(each, Attr)}
-        return bool(key) and fields.issuperset(key)
+        return fields.issuperset(key)
 
     def bounds(self, tokens: Tokens) -> tuple[Ints, Ints]:
         """The first row that each token may see, and the first that it may not."""
@@ -200,16 +201,16 @@ class Search:
         """The lower, and the upper, of which there is at least one."""
         lookup = self.lookup
 
-        def at(var: str, included: bool) -> Border:
-            time, tie = tokens.facts[var].moments()
-            return Border(time, 0, tie, included)
+        def at(names: Iterable[str], included: bool) -> Iterator[Border]:
+            for var in names:
+                facts = tokens.facts[var]
+                yield Border(facts.ints(TIME), 0, facts.ints(TIE), included)
 
         lows = [Border(instants(each.edge, tokens), each.offset) for each in lookup.earliest]
-        lows += (at(var, included=True) for var in lookup.after)
+        lows += at(lookup.after, included=True)
         if lookup.span is not None:
             lows.append(Border(tokens.arrival.ints(TIME), -lookup.span))
-        highs = [at(var, included=False) for var in lookup.before]
-        highs += (at(var, included=True) for var in lookup.through)
+        highs = [*at(lookup.before, included=False), *at(lookup.through, included=True)]
         if lookup.earlier_step or not highs:
             time, tie = tokens.now(later=0 if lookup.earlier_step else 1)
             highs.append(Border(time, 0, tie))

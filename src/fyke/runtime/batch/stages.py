@@ -66,6 +66,8 @@ class Stages:
 
     def for_firing(self, matches: Tokens, memories: Mapping[int, Memory]) -> Tokens:
         """With all that the consequences read of the windows, whose variables bind the oldest."""
+        if not (self._fired_with or matches.windows or matches.known):
+            return matches
         try:
             known = {each: matches.aggregate(each) for each in self._fired_with}
         except MemoryError:

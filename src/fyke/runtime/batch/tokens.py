@@ -39,12 +39,12 @@ class Tokens:
         return self.arrival.moments().steps(later)
 
     def take(self, rows: Ints) -> "Tokens":
-        arrival = self.arrival.take(rows)
+        arrival, windows, known = self.arrival.take(rows), self.windows, self.known
         return Tokens(
             arrival,
             {v: arrival if f is self.arrival else f.take(rows) for v, f in self.facts.items()},
-            {var: members.take(rows) for var, members in self.windows.items()},
-            {aggregate: column.take(rows) for aggregate, column in self.known.items()},
+            windows and {var: members.take(rows) for var, members in windows.items()},
+            {aggregate: column.take(rows) for aggregate, column in known.items()} if known else {},
             None if self.failed is None else self.failed[rows],
         )
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from fyke.columns.arrays import Ints, Mask
 from fyke.runtime.batch.kernels.intrinsics import copy_bytes, load_word
-from fyke.runtime.batch.kernels.jit import Bytes, kernel
+from fyke.runtime.batch.kernels.jit import Bytes, Floats, kernel
 
 ANYWHERE, AT_START, AT_END = range(3)
 
@@ -67,6 +67,15 @@ def shortened(offsets: Ints, data: Bytes, tag: int, short_tag: int) -> Ints:
         if words[row] >> 8 != number:
             return words[:0]
     return words
+
+
+@kernel
+def plain_floats(floats: Floats) -> Floats:
+    """With one spelling of zero and one of NaN, so that equal ones have equal bytes."""
+    plain = np.empty(len(floats), np.float64)
+    for row in range(len(floats)):
+        plain[row] = floats[row] + 0.0 if floats[row] == floats[row] else np.nan
+    return plain
 
 
 @kernel
