@@ -84,18 +84,24 @@ class AlphaIndex:
         grouped = {id for group in self.groups for id in group.ids}
         self.groups += _probed({id: tests for id, tests in alphas.items() if id not in grouped})
         grouped = {id for group in self.groups for id in group.ids}
-        self._singles = {id: tests for id, tests in alphas.items() if id not in grouped}
+        numbers: dict[_Tests, int] = {(): 0}
+        self._steps: list[tuple[int, Expr]] = []
+        """For each list of tests but the empty one: the number of that before it, and its last."""
+        self._singles: dict[int, int] = {}
+        for id, tests in alphas.items():
+            if id not in grouped:
+                for count, test in enumerate(tests):
+                    if tests[: count + 1] not in numbers:
+                        numbers[tests[: count + 1]] = len(numbers)
+                        self._steps.append((numbers[tests[:count]], test))
+                self._singles[id] = numbers[tests]
 
     def singles(self, facts: Facts) -> Iterator[tuple[int, Facts]]:
         """The facts that pass each node of no group. Nodes share the tests that they start with."""
-        passed: dict[_Tests, Facts] = {(): facts}
-        for id, tests in self._singles.items():
-            for count, test in enumerate(tests):
-                if tests[: count + 1] not in passed:
-                    tokens, _ = sift([test], tokens_of(SELF, passed[tests[:count]]))
-                    passed[tests[: count + 1]] = tokens.facts[SELF]
-            if passed[tests]:
-                yield id, passed[tests]
+        passed = [facts]
+        for before, test in self._steps:
+            passed.append(sift([test], tokens_of(SELF, passed[before]))[0].facts[SELF])
+        return ((id, passed[number]) for id, number in self._singles.items() if passed[number])
 
 
 def _by_shape(
