@@ -1,3 +1,4 @@
+from importlib import import_module
 from random import Random
 from unittest.mock import patch
 
@@ -22,7 +23,9 @@ def test_only_additions_that_last_are_rows():
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_the_table_is_what_replaying_the_changes_leaves(seed):
+@pytest.mark.parametrize("woven_from", [1, 1000])
+def test_the_table_is_what_replaying_the_changes_leaves(seed, woven_from):
+    import_module("fyke.runtime.batch")
     rng, live, parts = Random(seed), {}, []
     ids = [f"{prefix}{n}" for prefix in ("", "one long prefix ") for n in range(20)]
     ids += [rng.randbytes(16).hex() for _ in range(60)]
@@ -33,8 +36,11 @@ def test_the_table_is_what_replaying_the_changes_leaves(seed):
             live |= {} if gone else {id: True}
             fields = rng.choice([{}, {"n": (t.INT, 1)}])
             parts[-1] += [change("A", id, "-" if gone else "+", **fields), change("B", id, "-")]
-    with patch("fyke.io.writers.netting._MANY", 32):
-        assert table(*parts)["@id"].to_pylist() == list(live)
+    with patch.multiple("fyke.io.writers.netting", _MANY=32, _WEAVE_FROM=woven_from):
+        net = table(*parts)
+    net.validate(full=True)
+    assert net["@id"].to_pylist() == list(live)
+    assert net.equals(table(*parts))
 
 
 def test_rules_that_give_one_name_different_fields_share_a_table_in_firing_order():

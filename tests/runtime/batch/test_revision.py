@@ -119,13 +119,13 @@ ON_COLUMNS = {
 }
 
 
-def revised_stream(program, length, seed=0):
+def revised_stream(program, length, seed=0, keys=3, values=4):
     """Events of two small numbers, of which one in four is retracted, amended or late."""
     rng, clock, live, steps = Random(seed), 100 * SECOND, [], []
     kinds = [name for name in ("Sale", "Refund", "a", "b") if name in program.types]
 
     def event(name, id, end):
-        live.append(Fact(name, id, (rng.randrange(3), rng.randrange(4)), end, end))
+        live.append(Fact(name, id, (rng.randrange(keys), rng.randrange(values)), end, end))
         return live[-1]
 
     for number in range(length):
@@ -165,6 +165,22 @@ def test_columns_correct_as_the_rete_runtime_does(name):
     network = plan(program, revise_within=HORIZON)
     assert [each.reason for each in network.components if each.runtime != "batch"] == []
     assert_same_as_rete(network, revised_stream(program, 200))
+
+
+@pytest.mark.parametrize(
+    ("body", "policy", "keys"),
+    [
+        ("a(K, X) seq a(K, Y) where X + 65 < Y", "recent", 1),
+        ("a(K, X) seq a(K, Y) where X + 65 < Y", "chronological", 1),
+        ("a(K, X) and b(K, Y) where X < Y", "recent", 40),
+        ("a(K, X) seq a(X, Y)", "chronological", 100),
+    ],
+)
+def test_long_waiting_lists_and_many_keys_are_corrected_alike(body, policy, keys):
+    program = etalis(f"d(K, Y) <- {body}.", policy)
+    steps = revised_stream(program, 150 if keys == 1 else 400, keys=keys, values=100)
+    with patch("fyke.runtime.batch.revision.corrections.MANY", 1):
+        assert_same_as_rete(plan(program, revise_within=HORIZON), steps)
 
 
 def test_corrections_of_rows_and_columns_are_merged_in_order():

@@ -1,16 +1,18 @@
 """Takes out of a table of changes each withdrawal, and the addition that it withdraws."""
 
+import sys
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from fyke.columns.arrays import Array, Ints, Mask
-from fyke.columns.buffers import arrow_of, offsets_of
+from fyke.columns.buffers import arrow_of, mask_of, offsets_of
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
-_MANY = 1 << 14
+_MANY, _WEAVE_FROM = 1 << 14, 1 << 15
 
 
 class Span(NamedTuple):
@@ -43,8 +45,20 @@ def netted(table: Any, parts: list[list[Span]]) -> Any:
     tables = []
     for first, stop in pairwise([*cuts, len(table)]):
         rows = whole[first:stop] if kept is None else whole[first:stop][kept[first:stop]]
-        tables.append(table.slice(first, stop - first).take(arrow_of(rows - first)))
+        tables.append(_taken(table.slice(first, stop - first), rows - first))
     return pa.concat_tables(tables)
+
+
+def _taken(table: Any, rows: Ints) -> Any:
+    """Arrow first copies all chunks into one. But rows must not have to load Numba."""
+    if len(rows) >= _WEAVE_FROM and "fyke.runtime.batch" in sys.modules:
+        from fyke.runtime.batch.weaving import MOST_PARTS, Weave
+
+        if len(parts := table.to_batches()) <= MOST_PARTS:
+            weave = Weave(list(map(len, parts)), rows)
+            columns = zip(*(each.columns for each in parts), strict=True)
+            return pa.table(list(map(weave.array, columns)), schema=table.schema)
+    return table.take(arrow_of(rows))
 
 
 def _order(part: list[Span]) -> Ints | None:
@@ -58,28 +72,41 @@ def _order(part: list[Span]) -> Ints | None:
 
 def _lasting(ids: Any, order: Ints, withdrawn: Mask) -> Mask:
     """In that order. An id can be added again after its withdrawal, so only the last one counts."""
-    bits = int(withdrawn.sum()).bit_length() + 4
-    slots = np.concatenate([_slots(chunk, bits) for chunk in ids.chunks])
-    touched = np.zeros(1 << bits, np.bool_)
-    touched[slots[withdrawn]] = True
-    suspect = touched.take(slots)
-    codes = np.empty(len(order), np.int32)
-    coded = ids.filter(arrow_of(suspect)).combine_chunks().dictionary_encode()
-    codes[suspect] = coded.indices.to_numpy()
-    places = np.flatnonzero(suspect.take(order))
-    codes, gone = codes[order[places]], withdrawn[order[places]]
-    last = np.full(len(places), -1)
+    bits = len(order).bit_length()
+    prints = np.concatenate([_prints(chunk) for chunk in ids.chunks]).take(order)
+    prints &= -1 << bits
+    prints |= np.arange(len(order))
+    prints.sort()
+    twins = (prints[1:] ^ prints[:-1]).view(np.uint64) < 1 << bits
+    alike = np.flatnonzero(np.append(twins, False) | np.append(False, twins))
+    places = prints.take(alike) & ~(-1 << bits)
+    rows = order.take(places)
+    codes, gone = _codes(ids, rows, np.append(False, twins).take(alike)), withdrawn.take(rows)
+    last = np.full(2 * len(places) + 1, -1)
     np.maximum.at(last, codes[gone], places[gone])
-    lasting = np.ones(len(order), np.bool_)
-    lasting[places] = places > last[codes]
+    lasting: Mask = ~withdrawn.take(order)
+    lasting[places] = places > last.take(codes)
     return lasting
 
 
-def _slots(ids: Array, bits: int) -> Ints:
-    """A hash of each id's first eight bytes, which in a digest are as good as all."""
+def _codes(ids: Any, rows: Ints, follows: Mask) -> Ints:
+    """Equal for equal ids. Those are in runs: a row `follows` the one before if it may equal it."""
+    texts = _taken(pa.table({"id": ids}), rows)["id"].combine_chunks()
+    codes: Ints = np.cumsum(~follows)
+    differs = follows[1:] & mask_of(pc.not_equal(texts[1:], texts[:-1]))
+    if len(mixed := np.flatnonzero(np.isin(codes, codes[1:][differs]))):
+        codes[mixed] = texts.take(mixed).dictionary_encode().indices.to_numpy() + len(rows) + 1
+    return codes
+
+
+def _prints(ids: Array) -> Ints:
+    """A hash of each id's first sixteen bytes, which in a digest are as good as all."""
     offsets, data = offsets_of(ids), ids.buffers()[2]
-    slots, long = np.zeros(len(ids), np.int64), np.diff(offsets) >= 8
-    if long.any():
-        words = np.ndarray(data.size - 7, np.uint64, data, 0, (1,))[offsets[:-1][long]]
-        slots[long] = (words ^ words >> np.uint64(28)) * _ODD >> np.uint64(64 - bits)
-    return slots
+    prints, sizes = np.zeros(len(ids), np.uint64), np.diff(offsets)
+    if (long := sizes >= 16).any():
+        is_even = sizes.min() == sizes.max()
+        starts = slice(offsets[0], offsets[-1], sizes[0]) if is_even else offsets[:-1][long]
+        first, second = np.ndarray((2, data.size - 15), np.uint64, data, 0, (8, 1))[:, starts]
+        mixed = first * _ODD
+        prints[slice(None) if is_even else long] = (mixed ^ mixed >> np.uint64(29) ^ second) * _ODD
+    return prints.view(np.int64)

@@ -17,7 +17,7 @@ MOST_PARTS = 256
 
 
 class Weave:
-    """`order` has each row of the parts once, by its number when they lie end to end."""
+    """`order` has rows of the parts, each at most once, as numbered when those lie end to end."""
 
     def __init__(self, sizes: Sequence[int], order: Ints) -> None:
         self._order, self._skipped = order, 8 * np.cumsum([0, *sizes[:-1]])
@@ -72,6 +72,7 @@ class Weave:
         columns = np.array(own)
         columns[:, weaving.BOUNDS] -= self._skipped
         bounds, ends, data = weaving.weave_lists(columns, self._which, self._order, *room)
+        ends = ends[: bounds[-1] + 1]
         buffers, texts = [None, pa.py_buffer(bounds)], Packed(ends, data).to_arrow(kind.value_type)
         return pa.Array.from_buffers(kind, len(self._order), buffers, children=[texts])
 

@@ -36,7 +36,8 @@ class Described:
 
     def addresses(self) -> list[int]:
         own = [address_of(row, np.int64, len(self)) for row in self.rows]
-        return [*own[:DOUBT], 0, *own[DOUBT:]]
+        doubt = 0 if self.unsure is None else address_of(self.unsure, np.bool_, len(self))
+        return [*own[:DOUBT], doubt, *own[DOUBT:]]
 
 
 def no_events(side: Side, timed: bool) -> Described:

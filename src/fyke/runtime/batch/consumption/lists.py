@@ -78,8 +78,8 @@ class Lists:
         first, (roles, seekers, waiters) = self._size, self._roles(list(map(len, given)), seek)
         self._size += seekers + waiters
         self._nodes = with_room(self._nodes, self._size)
-        a, b = (each.grid() for each in given)
-        unsure, moments = lay_out(self.nodes, first, a, b, roles, self._revisable)
+        sides = np.array([each.addresses() for each in given]), np.array(list(map(len, given)))
+        unsure, moments = lay_out(self.nodes, first, *sides, roles, self._revisable)
         self._unsure = np.append(self._unsure, unsure)
         return np.arange(first, self._size), Moments(*moments)
 

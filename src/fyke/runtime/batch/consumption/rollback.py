@@ -7,7 +7,7 @@ a compared value has raised, the keys that it touches are paired off anew from t
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from fyke.columns.arrays import Ints
 from fyke.model.times import DAWN
 from fyke.network.dress import BetaDCluster, DState, TerminalDCluster
 from fyke.network.nodes import FilterNode
-from fyke.runtime.batch.column import NO_INTS
+from fyke.runtime.batch.column import NO_INTS, rows_where
 from fyke.runtime.batch.consumption.lists import Lists
 from fyke.runtime.batch.consumption.marks import Marks
 from fyke.runtime.batch.consumption.order import arrival_mark
@@ -25,7 +25,7 @@ from fyke.runtime.batch.consumption.shape import shape_of
 from fyke.runtime.batch.evaluation import sift
 from fyke.runtime.batch.facts import Facts
 from fyke.runtime.batch.kernels import consumption_trees as n
-from fyke.runtime.batch.kernels.consumption_chains import follow_chains
+from fyke.runtime.batch.kernels.consumption_chains import SHELVES, follow_chains
 from fyke.runtime.batch.kernels.consumption_nodes import by_age, locate
 from fyke.runtime.batch.kernels.jit import Grid
 from fyke.runtime.batch.kernels.ordering import count_earlier
@@ -33,8 +33,8 @@ from fyke.runtime.batch.moments import Moments, firsts_in, sorted_rows
 from fyke.runtime.batch.store import with_room
 from fyke.runtime.batch.tokens import Tokens
 
-_LATE, _GONE, _TIMELY = range(3)
-"""The order of a step's changes."""
+_LATE, _GONE = range(2)
+"""The order of a step's changes. Its ordinary events are last."""
 
 
 class Replayed(NamedTuple):
@@ -85,12 +85,13 @@ class Rollback:
         parts = [np.zeros((4, 0), np.int64)]
         parts += (self._turns(late[i][0].moments(), late[i][1], _LATE) for i in own & late.keys())
         parts += (self._turns(*gone[id], _GONE) for id in own & gone.keys())
-        turns, _ = _sorted(np.concatenate(parts, axis=1))
+        turns = np.concatenate(parts, axis=1)
+        turns = turns.take(sorted_rows(list(turns)), axis=1)
         turns = turns.take(_firsts(turns), axis=1)  # An event may pass both alpha nodes.
-        script = _script(timely, moments.steps(), turns)
+        places = count_earlier(*moments, turns[0], 0, turns[1])
         chained = self._chains and lists.is_sure()
-        changes = self._chained(script) if chained else self._redone(script)
-        replayed = self._replayed(script, changes, judged=not chained)
+        pairs, changes = (self._chained if chained else self._redone)(timely, turns, places)
+        replayed = self._replayed(pairs, turns, changes, judged=not chained)
         if lists.is_overgrown():
             self._forget(max(clock - self._horizon, DAWN))
         return replayed
@@ -114,7 +115,7 @@ class Rollback:
         return added
 
     def _turns(self, events: Moments, steps: Moments, change: int) -> Grid:
-        """Columns of the script, for the nodes of these events. Each has at most four."""
+        """A column for each node of these events, at most four: its step, `change`, and itself."""
         nodes = self._lists.nodes
         held = self._ordered[: self._count], self._late
         firsts = np.maximum(*(locate(nodes, each, *events) for each in held))
@@ -124,42 +125,59 @@ class Rollback:
         signed = -near[own] if change == _GONE else near[own]
         return np.array([*steps.take(rows), np.full_like(rows, change), signed])
 
-    def _chained(self, script: Grid) -> Grid:
-        """The script has a column for each turn: its step, its kind of change, and its node.
+    def _chained(self, timely: Ints, turns: Grid, places: Ints) -> tuple[Grid, Grid]:
+        """Each of the `turns` comes after so many of the `timely` nodes as `places` says.
 
-        Gives a row for each change: its turn, the seeker, the waiter, and 1 or -1.
+        Gives the seekers and waiters of the ordinary matches; and a row for each change that a
+        revision makes: its turn, the seeker, the waiter, and 1 or -1.
         """
         lists, shape = self._lists, self._shape
-        rule = shape.near, shape.selection.spends_arrival
+        grids, rule = (lists.nodes, lists.roots), (shape.near, shape.selection.spends_arrival)
         if not self._planted:
             live = lists.in_order(np.flatnonzero(self._live))
-            follow_chains(lists.nodes, lists.roots, live, np.ones(len(live), np.bool_), *rule)
+            follow_chains(*grids, live, NO_INTS, np.empty(len(lists.nodes), np.int64), *rule)
             self._planted = True
-        self._apply(script[3])
-        return follow_chains(lists.nodes, lists.roots, script[3], script[2] == _TIMELY, *rule)
+        first = len(lists.nodes) - len(timely)
+        self._live[first : len(lists.nodes)] = True
+        self._apply(turns[3])
+        script = np.insert(timely, places, ~np.arange(len(places)))
+        if shape.keeps_keys_apart and SHELVES < len(lists.roots) < len(script):
+            # A key at a time, whose nodes then stay in the cache. NumPy is quick at short keys.
+            codes = lists.nodes[:, n.LIST]
+            keys = np.insert(codes[first:], places, codes[np.abs(turns[3])]) >> 1
+            script = script.take(np.argsort(keys.astype(np.uint16), kind="stable"))
+        mates = np.zeros(len(timely), np.int64)
+        changes = follow_chains(*grids, script, turns[3], mates, *rule)
+        seekers = rows_where(mates > 0)
+        return np.array([seekers + first, mates.take(seekers)]), changes
 
     def _apply(self, nodes: Ints) -> None:
         self._live[nodes[nodes > 0]] = True
         self._live[-nodes[nodes < 0]] = False
 
-    def _redone(self, script: Grid) -> Grid:
+    def _redone(self, timely: Ints, turns: Grid, places: Ints) -> tuple[Grid, Grid]:
         """As `_chained`, a revision or a stretch of ordinary events at a time."""
-        nodes, timely = self._lists.nodes, script[2] == _TIMELY
+        nodes = self._lists.nodes
         nodes[:, n.TREE] = nodes[:, n.MATE] = self._lists.roots[:] = 0
         self._planted = False
         keys = nodes[:, n.LIST] >> 1 if self._shape.keeps_keys_apart else np.zeros(len(nodes))
-        firsts = _firsts(np.array([*(script[:2] * ~timely), timely])).tolist()
-        changes = [np.zeros((0, 4), np.int64)]
-        for first, stop in pairwise([*firsts, len(timely)]):
-            given = script[3, first:stop]
-            touched = np.flatnonzero(np.isin(keys, keys[np.abs(given)]))
-            if not timely[first]:
-                changes += (_rows(first, each, -1) for each in self._anew(touched))
-            self._apply(given)
-            for pairs in self._anew(touched):
-                new = pairs[:, np.isin(pairs[0], given)] if timely[first] else pairs
-                changes.append(_rows(first, new, 1))
-        return np.concatenate(changes)
+
+        def touched(given: Ints) -> Ints:
+            return np.flatnonzero(np.isin(keys, keys[np.abs(given)]))
+
+        firsts = _firsts(turns[:2]).tolist()
+        pairs, changes = [np.zeros((2, 0), np.int64)], [np.zeros((0, 4), np.int64)]
+        steps = zip_longest(np.split(timely, places[firsts]), pairwise([*firsts, len(places)]))
+        for before, revision in steps:
+            if len(before):
+                self._apply(before)
+                pairs += (e[:, np.isin(e[0], before)] for e in self._anew(touched(before)))
+            if revision:
+                own = touched(given := turns[3, slice(*revision)])
+                changes += (_rows(revision[0], each, -1) for each in self._anew(own))
+                self._apply(given)
+                changes += (_rows(revision[0], each, 1) for each in self._anew(own))
+        return np.concatenate(pairs, axis=1), np.concatenate(changes)
 
     def _anew(self, nodes: Ints) -> Iterator[Grid]:
         """The seekers and waiters of the matches among those that are live."""
@@ -167,21 +185,24 @@ class Rollback:
         for pairs in self._rounds.run(self._lists.only(nodes), 1, self._judge):
             yield nodes[pairs - 1]
 
-    def _replayed(self, script: Grid, changes: Grid, judged: bool) -> Replayed:
+    def _replayed(self, pairs: Grid, turns: Grid, changes: Grid, judged: bool) -> Replayed:
         def tokens(seekers: Ints, waiters: Ints) -> Tokens:
             found = self._lists.tokens(seekers, waiters)
             return self._judge(found)[0] if judged else found
 
-        is_timely = (script[2] == _TIMELY).take(changes[:, 0])
-        ordinary = changes.take(np.flatnonzero(is_timely), axis=0)
-        fired = tokens(ordinary[:, 1], ordinary[:, 2]) if len(ordinary) else None
-        turns, seekers, waiters, signs = changes.take(np.flatnonzero(~is_timely), axis=0).T
-        pairs, order = _sorted(np.array([*script[:2].take(turns, axis=1), seekers, waiters]))
-        net = np.add.reduceat(signs[order], firsts := _firsts(pairs))
-        lost, gained = (pairs.take(firsts[each], axis=1) for each in (net < 0, net > 0))
-        return Replayed(
-            fired, *((tokens(*e[2:]), Moments(*e[:2])) if e.size else None for e in (lost, gained))
-        )
+        def side(rows: Ints) -> tuple[Tokens, Moments] | None:
+            if not len(rows):
+                return None
+            turn, seekers, waiters, _ = changes.take(rows, axis=0).T
+            return tokens(seekers, waiters), Moments(turns[0].take(turn), turns[1].take(turn))
+
+        steps = np.cumsum(firsts_in(list(turns[:2])))
+        keys = [steps.take(changes[:, 0]), changes[:, 1].copy(), changes[:, 2].copy()]
+        order = sorted_rows(keys)
+        firsts = rows_where(firsts_in([key.take(order) for key in keys]))
+        net, rows = np.add.reduceat(changes[:, 3].take(order), firsts), order.take(firsts)
+        lost, gained = (side(rows.take(rows_where(each))) for each in (net < 0, net > 0))
+        return Replayed(tokens(*pairs) if pairs.size else None, lost, gained)
 
     def _forget(self, earliest: int) -> None:
         """Keeps what can be revised, and what waited at the `earliest` such time."""
@@ -201,24 +222,8 @@ class Rollback:
         self._ordered, self._late, self._count = ordered, NO_INTS, len(ordered)
 
 
-def _script(timely: Ints, steps: Moments, revisions: Grid) -> Grid:
-    """The turns of the ordinary nodes, with those of the revisions among them."""
-    places = count_earlier(*steps, revisions[0], 0, revisions[1]) + np.arange(revisions.shape[1])
-    script = np.empty((len(revisions), len(timely) + len(places)), np.int64)
-    ordinary = np.delete(np.arange(script.shape[1]), places)
-    own: list[Ints | int] = [*steps, _TIMELY, timely]
-    for row, revised, values in zip(script, revisions, own, strict=True):
-        row[places], row[ordinary] = revised, values
-    return script
-
-
 def _rows(turn: int, pairs: Grid, sign: int) -> Grid:
     return np.column_stack([np.full_like(pairs[0], turn), *pairs, np.full_like(pairs[0], sign)])
-
-
-def _sorted(columns: Grid) -> tuple[Grid, Ints]:
-    order = sorted_rows(list(columns))
-    return columns.take(order, axis=1), order
 
 
 def _firsts(columns: Grid) -> Ints:

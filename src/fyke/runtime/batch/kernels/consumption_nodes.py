@@ -7,6 +7,7 @@ below, and from `END` on they are a node's columns from `TIME` on.
 import numpy as np
 
 from fyke.columns.arrays import Ints, Mask
+from fyke.runtime.batch.kernels.addresses import byte_at, word_at
 from fyke.runtime.batch.kernels.consumption_trees import (
     EVENT,
     LIST,
@@ -51,31 +52,41 @@ def fill(nodes: Grid, node: int, event: int, role: int, events: Grid, at: int) -
 
 
 @kernel
-def lay_out(nodes: Grid, node: int, a: Grid, b: Grid, roles: int, timed: bool) -> tuple[Ints, Grid]:
+def lay_out(
+    nodes: Grid, node: int, sides: Grid, sizes: Ints, roles: int, timed: bool
+) -> tuple[Ints, Grid]:
     """Fills the nodes from `node` on, for the `roles` whose bits are set.
 
-    If `timed`, the last term is the event's time, and a seeker gets its complement. Gives the
-    unsure nodes, and the moments of all.
+    Each side's events are the addresses of their rows; that of `DOUBT` is of a mask, or 0. If
+    `timed`, the last term is the event's time, and a seeker gets its complement. Gives the unsure
+    nodes, and the moments of all.
     """
     first, moments = node, np.empty((2, len(nodes) - node), np.int64)
     unsure, count, in_a, in_b = np.empty(len(nodes) - node, np.int64), 0, 0, 0
-    while in_a < a.shape[1] or in_b < b.shape[1]:
-        own = next_event(a, b, in_a, in_b)
-        event = node
+    while in_a < sizes[0] or in_b < sizes[1]:
+        has_a, has_b, event = in_a < sizes[0], in_b < sizes[1], node
+        if has_a and has_b:
+            row = END + (word_at(sides[0, END], in_a) == word_at(sides[1, END], in_b))
+            a, b = word_at(sides[0, row], in_a), word_at(sides[1, row], in_b)
+            has_a, has_b = a <= b, b <= a
         for role in range(4):
-            if (own & roles) >> role & 1:
-                if side_of(role):
-                    fill(nodes, node, event, role, b, in_b)
-                else:
-                    fill(nodes, node, event, role, a, in_a)
-                if timed and role < WAITS:
-                    nodes[node, TIME - END + len(a) - 1] ^= -1
-                moments[0, node - first] = nodes[node, TIME]
-                moments[1, node - first] = nodes[node, TIE]
+            side = side_of(role)
+            if not (roles >> role & 1 and (has_b if side else has_a)):
+                continue
+            at, own = in_b if side else in_a, np.uint64(node)
+            nodes[own, TREE], nodes[own, LIST] = 0, 2 * word_at(sides[side, KEY], at) + (role & 1)
+            nodes[own, EVENT], nodes[own, MATE] = event, 0
+            nodes[own, ROLE], nodes[own, ROW] = role, word_at(sides[side, HELD], at)
+            for row in range(END, sides.shape[1]):
+                nodes[own, np.uint64(TIME - END + row)] = word_at(sides[side, row], at)
+            if timed and role < WAITS:
+                nodes[own, TIME - END + sides.shape[1] - 1] ^= -1
+            moments[0, node - first], moments[1, node - first] = nodes[own, TIME], nodes[own, TIE]
+            if sides[side, DOUBT] and byte_at(sides[side, DOUBT], at):
                 unsure[count] = node
-                count += b[DOUBT, in_b] if side_of(role) else a[DOUBT, in_a]
-                node += 1
-        in_a, in_b = in_a + (own >> 1 & 1), in_b + (own & 1)
+                count += 1
+            node += 1
+        in_a, in_b = in_a + has_a, in_b + has_b
     return unsure[:count], moments
 
 

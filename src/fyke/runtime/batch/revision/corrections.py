@@ -7,21 +7,24 @@ docs/semantics.md says, whichever component or runtime it came from.
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from fyke.columns.arrays import Array, Ints, Mask
 from fyke.columns.blocks import Block, Origins, joined
 from fyke.model.changes import Fault, PendingCall
 from fyke.model.ids import encode
 from fyke.model.types import INT, STRING
-from fyke.runtime.batch.column import Column, arrow_of, column_of, mask_of
+from fyke.runtime.batch.column import Column, arrow_of, column_of, mask_of, rows_where
 from fyke.runtime.batch.encoding import body_of
 from fyke.runtime.batch.moments import Moments, sorted_rows
-from fyke.runtime.batch.report import Keyed, Report
+from fyke.runtime.batch.report import MANY, Keyed, Report
 from fyke.runtime.batch.revision.epochs import Epochs, is_old
+from fyke.runtime.batch.weaving import MOST_PARTS, Weave
 from fyke.runtime.rete.trace import CORRECTION
 
 _Rows = TypeVar("_Rows")
@@ -35,33 +38,47 @@ class Corrections:
         self._origins: dict[Origins, Ints] = {}
 
     def of(self, sides: Report, on_rows: Report, batch: Epochs) -> Report:
-        """In `sides`, each row's last key is its epoch. Takes the corrections out of `on_rows`."""
+        """In `sides`, each row's last key is its epoch, or 0 if it does not count.
+
+        Takes the corrections out of `on_rows`.
+        """
         report = Report()
         alike: dict[Origins, list[Keyed[Block]]] = defaultdict(list)
         for part in sides.blocks:
             alike[part.rows.origins].append(part)
         for parts in alike.values():
             epochs = np.concatenate([each.keys[-1] for each in parts])
-            block = replace(joined([each.rows for each in parts]), withdrawn=is_old(epochs) == 1)
-            report.blocks += self._records(batch.steps.take(batch.revisions(epochs)), block)
+            blocks = [replace(p.rows, withdrawn=is_old(p.keys[-1]) == 1) for p in parts]
+            rows = rows_where(epochs > 0)
+            steps = batch.steps.take(batch.revisions(epochs.take(rows)))
+            report.blocks += self._records(steps, blocks, rows)
         for part in _taken_from(on_rows.blocks, Block.take):
-            report.blocks += self._records(Moments(*part.keys[:2]), part.rows)
+            steps, rows = Moments(*part.keys[:2]), np.arange(len(part.rows))
+            report.blocks += self._records(steps, [part.rows], rows)
         faults = _gained(sides.faults, batch, lambda each: (each.rule, each.facts))
         report.faults += self._in_order(faults, on_rows.faults)
         report.calls += self._in_order(_gained(sides.calls, batch, _call_key), on_rows.calls)
         return report
 
-    def _records(self, steps: Moments, block: Block) -> Iterator[Keyed[Block]]:
-        """`steps` are those of the revisions."""
-        if block.origins not in self._origins:
-            self._origins[block.origins] = np.array(
-                [self._ranks[name] for name, _ in block.origins.pairs], np.int64
-            )
-        ends, ranks = column_of(block.end, INT).values, self._origins[block.origins][block.origin]
-        keys = [*steps, CORRECTION + ~block.withdrawn, ends, ranks, *_id_words(block)]
-        rows = sorted_rows(keys)
-        if len(rows := rows[~_cancelled(keys, block)[rows]]):
-            yield Keyed([key.take(rows) for key in keys], 0, block.take(rows))
+    def _records(self, steps: Moments, blocks: list[Block], rows: Ints) -> Iterator[Keyed[Block]]:
+        """Of those rows of the blocks, which have one `origins`. `steps` are of their revisions."""
+
+        def own(read: Callable[[Block], NDArray[Any]]) -> NDArray[Any]:
+            return np.concatenate(list(map(read, blocks))).take(rows, axis=0)
+
+        if (origins := blocks[0].origins) not in self._origins:
+            ranks = [self._ranks[name] for name, _ in origins.pairs]
+            self._origins[origins] = np.array(ranks, np.int64)
+        withdrawn, ends = own(lambda e: e.withdrawn), own(lambda e: column_of(e.end, INT).values)
+        keys = [*steps, CORRECTION + ~withdrawn, ends]
+        keys.append(self._origins[origins].take(own(lambda each: each.origin)))
+        keys += list(np.ascontiguousarray(own(_id_words).T, np.int64))
+        order = sorted_rows(keys)
+        if withdrawn.any() and not withdrawn.all():
+            order = order[~_cancelled(keys, blocks, rows).take(order)]
+        if len(order):
+            block = replace(_taken(blocks, rows.take(order)), withdrawn=withdrawn.take(order))
+            yield Keyed([key.take(order) for key in keys], 0, block)
 
     def _in_order(
         self, placed: list[tuple[int, int, _Row]], on_rows: list[Keyed[list[_Row]]]
@@ -93,27 +110,33 @@ def _taken_from(
     return taken
 
 
+def _taken(blocks: Sequence[Block], rows: Ints) -> Block:
+    """Of the blocks end to end. No row comes twice."""
+    if len(rows) < MANY or len(blocks) > MOST_PARTS:
+        return joined(blocks).take(rows)
+    return Weave(list(map(len, blocks)), rows).block(blocks)
+
+
 def _id_words(block: Block) -> Ints:
     """Hex digits are ASCII, so as big-endian words they are positive and sort as text does."""
     ids = body_of(Column(block.id), STRING)
-    words = ids.data[ids.offsets[0] : ids.offsets[-1]].view(">i8").reshape(-1, 4).T
-    return np.ascontiguousarray(words, np.int64)
+    return ids.data[ids.offsets[0] : ids.offsets[-1]].view(">i8").reshape(-1, 4)
 
 
-def _cancelled(keys: Sequence[Ints], block: Block) -> Mask:
-    """The pairs of a `-` and a `+` that are one record. No side has an id and an end twice."""
-    cancelled = np.zeros(len(block), np.bool_)
-    if block.withdrawn.all() or not block.withdrawn.any():
-        return cancelled
+def _cancelled(keys: Sequence[Ints], blocks: Sequence[Block], rows: Ints) -> Mask:
+    """Those that are the `-` and the `+` of one record. No side has an id and an end twice."""
+    cancelled = np.zeros(len(rows), np.bool_)
     identity = [*keys[:2], *keys[3:]]
     order = sorted_rows(identity)
     first, second = order[:-1], order[1:]
     for key in reversed(identity):
         twins = np.flatnonzero(key[first] == key[second])
         first, second = first[twins], second[twins]
-    starts = column_of(block.start, INT).values
-    same = (starts[first] == starts[second]) & _equal_lists(block.causes, first, second)
-    cancelled[first[same]] = cancelled[second[same]] = True
+    if len(first):
+        starts = np.concatenate([column_of(each.start, INT).values for each in blocks])
+        causes, a, b = pa.concat_arrays([each.causes for each in blocks]), rows[first], rows[second]
+        same = (starts[a] == starts[b]) & _equal_lists(causes, a, b)
+        cancelled[first[same]] = cancelled[second[same]] = True
     return cancelled
 
 

@@ -88,12 +88,13 @@ class Ledger:
             self._equals.add(0, store.flat(START), store.flat(TIME))
 
     def _passed(self, part: Keyed[Block], rows: Ints) -> list[Keyed[Block]]:
-        """What a revision does to a lone record is output as it is."""
+        """What a revision does to a lone record is output as it is. The others get no epoch."""
         if not len(rows):
             return []
-        block = part.rows if len(rows) == len(part.rows) else part.rows.take(rows)
-        block = replace(block, origins=self._origins, origin=self._origin(block))
-        return [Keyed([part.keys[-1][rows]], 0, block)]
+        epochs = np.zeros_like(part.keys[-1])
+        epochs[rows] = part.keys[-1].take(rows)
+        block = replace(part.rows, origins=self._origins, origin=self._origin(part.rows))
+        return [Keyed([epochs], 0, block)]
 
     def _taken_from(self, report: Report) -> list[Keyed[Block]]:
         def is_own(part: Keyed[Block]) -> bool:
