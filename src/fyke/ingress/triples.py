@@ -1,13 +1,13 @@
 """Packets of triples: the record that brings one, and the fact that it becomes."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from hashlib import blake2b
 
 from fyke.ingress.rejects import Invalid, shown
-from fyke.io.rdf.parsing import BadRdf, Parsed, localised, terms_in
+from fyke.io.rdf.parsing import BadRdf, Parsed, as_text, localised, terms_in
 from fyke.model.steps import Fact
 from fyke.model.terms import ABSOLUTE_IRI
 from fyke.model.types import STRING, Field
@@ -56,3 +56,24 @@ def stream_term(stream: str) -> str:
             f"stream: {shown(text)} is not an IRI; write it in full, as in http://example.org/rfid"
         )
     return f"<{text}>"
+
+
+class PacketRecord(Mapping[str, object]):
+    """What a reject shows of a packet. It is written out only if there is one."""
+
+    def __init__(self, fact: Fact) -> None:
+        self._fact = fact
+
+    def __getitem__(self, key: str) -> object:
+        return self._fields()[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._fields())
+
+    def __len__(self) -> int:
+        return len(self._fields())
+
+    def _fields(self) -> dict[str, object]:
+        stream, terms = self._fact.values
+        own = {"stream": stream and stream[1:-1], "turtle": as_text(terms)}
+        return {"@type": PACKET.name, "@id": self._fact.id, **own}

@@ -14,16 +14,26 @@ def step_for(id: str, time: int, stream: str | None, terms: Sequence[str]) -> St
 class PacketRun(Sequence[Step]):
     """It makes a step only when asked for one."""
 
-    __slots__ = ("are_distinct", "ids", "lacks", "streams", "terms", "times")
+    __slots__ = ("ids", "is_plain", "lacks", "streams", "terms", "times")
 
-    def __init__(self, fields: list[Any], lacks: object = None, are_distinct: bool = False) -> None:
-        """`fields` has the id, the time, the stream and the terms of one packet after another.
-        `lacks` is a set of terms that none of them has. `are_distinct` is said of the ids."""
-        self.ids: list[str] = fields[0::4]
-        self.times: list[int] = fields[1::4]
-        self.streams: list[str | None] = fields[2::4]
-        self.terms: list[tuple[str, ...]] = fields[3::4]
-        self.lacks, self.are_distinct = lacks, are_distinct
+    def __init__(
+        self,
+        fields: list[Any],
+        start: int = 0,
+        stop: int | None = None,
+        *,
+        lacks: object = None,
+        is_plain: bool = False,
+    ) -> None:
+        """That part of `fields` has the id, the time, the stream and the terms of each packet."""
+        self.ids: list[str] = fields[start:stop:4]
+        self.times: list[int] = fields[start + 1 : stop : 4]
+        self.streams: list[str | None] = fields[start + 2 : stop : 4]
+        self.terms: list[tuple[str, ...]] = fields[start + 3 : stop : 4]
+        self.lacks = lacks
+        """A set of terms that none of them has."""
+        self.is_plain = is_plain
+        """If it is, no two have the same id, and each has one triple."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -46,4 +56,4 @@ class PacketRun(Sequence[Step]):
             fields, own = parts.get(packet[2]) or parts.setdefault(packet[2], ([], []))
             fields += packet
             own.append(mark)
-        return [(PacketRun(fields), own) for fields, own in parts.values()]
+        return [(PacketRun(each, is_plain=self.is_plain), own) for each, own in parts.values()]

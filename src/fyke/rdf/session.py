@@ -101,6 +101,7 @@ class Session:
         self._stream: tuple[object, str | None] = None, None
         """The stream of the last packet, as it was given and as a term."""
         self._terms = Terms()
+        self._iris = self._terms.iris
         self._session = QuerySession(
             with_sparql(rules, own),
             plan_for,
@@ -110,6 +111,7 @@ class Session:
             converter_for=converter_for,
             announcement_for=announcement_for,
         )
+        self._add_triple = self._session.add_triple
 
     @property
     def queries(self) -> Mapping[str, Query]:
@@ -163,15 +165,16 @@ class Session:
             self._stream = stream, (term := _stream_term(stream))
         match triples:
             case [(s, p, o)] if type(o) is URIRef:  # The usual packet is worth saving a call for.
-                iris = self._terms.iris
+                iris = self._iris
                 try:
-                    known = iris[s], iris[p], iris[o]
+                    first, second, third = iris[s], iris[p], iris[o]
                 except (KeyError, TypeError):
                     pass
                 else:
                     if id is None:
-                        return self._session.add_plain(time, term, known)
-                    return self._session.add(_id_of(id), time, term, known, False)
+                        add = self._add_triple  # Quicker than as a method.
+                        return add(time, term, first, second, third)
+                    return self._session.add(_id_of(id), time, term, (first, second, third), False)
         if id is not None:
             id = _id_of(id)
         if type(triples) is not list and (
@@ -181,7 +184,7 @@ class Session:
         terms = tuple(self._terms.of(triples))
         blanks = len(terms) != 3 or terms[0][0] == "_" or terms[2][0] == "_"
         if id is None and not blanks:
-            return self._session.add_plain(time, term, terms)
+            return self._session.add_triple(time, term, *terms)
         return self._session.add(id, time, term, terms, blanks)
 
     def remove(self, id: str) -> None:

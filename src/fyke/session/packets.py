@@ -7,14 +7,14 @@ taken together. Where there are only views, the others go straight to those, and
 import gc
 import logging
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 from fyke.ingress.bookmarks import SESSION
 from fyke.ingress.rejects import Invalid
-from fyke.ingress.triples import blank_prefix
-from fyke.io.rdf.parsing import as_text, localised
+from fyke.ingress.triples import PacketRecord, blank_prefix
+from fyke.io.rdf.parsing import localised
 from fyke.model.changes import ChangeRow, Output
 from fyke.model.errors import UsageError
 from fyke.model.packets import PacketRun, step_for
@@ -35,6 +35,7 @@ from fyke.session.stats import Stats
 
 _LOGGED = 10
 _NUMBERED = f"{SESSION}:"
+_ENDINGS = [f"{each:03}" for each in range(1_000)]
 _GATHERED = 4 * 1_024
 """The most fields of packets that wait, to be taken together or to be added to the past."""
 _FEW = 4 * 8
@@ -45,7 +46,17 @@ _logger = logging.getLogger("fyke")
 
 
 class PacketSession(Session):
-    __slots__ = "_lock", "_log", "_lull", "_sleep", "_stepper", "_taken", "_unit"
+    __slots__ = (
+        "_ids",
+        "_ids_after",
+        "_lock",
+        "_log",
+        "_lull",
+        "_sleep",
+        "_stepper",
+        "_taken",
+        "_unit",
+    )
 
     _listeners: Announcer
 
@@ -70,33 +81,37 @@ class PacketSession(Session):
         self._taken = 0
         """The views have had so many of those. The others are of packets that have no waker."""
         self._most_taken = min(max(4 * options.history, _FEW), _GATHERED)
-        self._all_are_numbered = True
-        """Whether none of them came with an id."""
+        self._are_plain = True
+        """As in `PacketRun`."""
+        self._ids, self._ids_after = list[str](), 0
+        """Those of the positions after this one. `add_triple` catches up as they run out."""
         super().__init__(rules, plan_for, options, *arguments)
 
-    def add_plain(self, when: Any, stream: str | None, terms: tuple[str, ...]) -> str:
-        """`add`, for a packet with no id and no blank node. Most are, so it makes few calls."""
+    def add_triple(self, when: Any, stream: str | None, s: str, p: str, o: str) -> str:
+        """`add`, for the usual packet: one triple, no blank node, no id. It makes few calls."""
         lock, lull = self._lock, self._lull
         try:
             lock.acquire()  # `with` takes twice as long.
             if not lull.scale:
-                return self.add(None, when, stream, terms, False)
+                return self.add(None, when, stream, (s, p, o), False)
             if type(when) is float and when < _LATE and when > _EARLY:
                 time = (when * self._unit).__round__()
             else:
                 time = lull.last if when is None else self._time_of(when)
             if time < lull.last:
-                return self.add(None, when, stream, terms, False)
+                return self.add(None, when, stream, (s, p, o), False)
+            try:
+                id = self._ids[lull.position - self._ids_after]
+            except IndexError:
+                id = self._next_ids()
             lull.last = time
-            lull.position = position = lull.position + 1
-            id = f"{_NUMBERED}{position}"
-            if (wakers := self._sleep.wakers) is None or not wakers.isdisjoint(terms):
-                self._take_packet(id, time, stream, terms)
-                return id
-            log = self._log
-            log += id, time, stream, terms
-            if len(log) >= _GATHERED:
-                self._catch_up()
+            lull.position += 1
+            wakers = self._sleep.wakers
+            if wakers is None or s in wakers or o in wakers or p in wakers:
+                self._take_packet(id, time, stream, (s, p, o))
+            else:
+                log = self._log
+                log += id, time, stream, (s, p, o)
             return id
         finally:
             lock.release()
@@ -116,7 +131,7 @@ class PacketSession(Session):
             place = f"{_NUMBERED}{lull.position}"
             if blanks:
                 terms = (*localised([*terms], blank_prefix(place), sorted),)
-            self._all_are_numbered &= id is None
+            self._are_plain &= id is None and len(terms) == 3
             id = id or place
             if (wakers := self._sleep.wakers) is None or not wakers.isdisjoint(terms):
                 self._take_packet(id, time, stream, terms)
@@ -125,6 +140,17 @@ class PacketSession(Session):
             if len(self._log) >= _GATHERED:
                 self._catch_up()
             return id
+
+    def _next_ids(self) -> str:
+        """Gives the id of the next packet. Many are made at once, in a third of the time."""
+        self._catch_up()
+        self._lull.begin(int)
+        thousands, rest = divmod(self._lull.position + 1, len(_ENDINGS))
+        prefix = f"{_NUMBERED}{thousands or ''}"
+        endings = _ENDINGS if thousands else map(str, range(len(_ENDINGS)))
+        self._ids = (prefix + f" {prefix}".join(endings)).split(" ")
+        self._ids_after = self._lull.position - rest
+        return self._ids[rest]
 
     def _new_listeners(self) -> Announcer:
         return Announcer(self._engine.call, self._announcement_for)
@@ -199,7 +225,7 @@ class PacketSession(Session):
         if blanks:
             terms = localised(terms, blank_prefix(self._door.next_id()), sorted)
         fact = Fact(PACKET.name, id or "", (stream, terms), time, time or 0)
-        self._door.insert_event(fact, _Record(fact))
+        self._door.insert_event(fact, PacketRecord(fact))
         self._take(self._door.release())
         return fact.id
 
@@ -212,16 +238,16 @@ class PacketSession(Session):
         self._lull.end()
         if not (log := self._log):
             return
-        taken, idle = log[: self._taken], self._idle_run()
-        self._log, self._taken, self._all_are_numbered = [], 0, True
+        taken, idle = self._taken, self._idle_run()
+        self._log, self._taken, self._are_plain = [], 0, True
         if taken and (past := self._engine.past):
-            run = PacketRun(taken)
-            past.append(run if len(taken) >= _FEW else [*run])
+            run = PacketRun(log, stop=taken)
+            past.append(run if taken >= _FEW else [*run])
         if idle:
             self._apply(idle)
 
     def _idle_run(self) -> PacketRun:
-        return PacketRun(self._log[self._taken :], self._sleep.wakers, self._all_are_numbered)
+        return PacketRun(self._log, self._taken, lacks=self._sleep.wakers, is_plain=self._are_plain)
 
     def _stats(self) -> Stats:
         return self._listeners.counted(super()._stats())
@@ -249,24 +275,3 @@ class PacketSession(Session):
         if failure:
             self._listeners.deliver()
             raise failure
-
-
-class _Record(Mapping[str, object]):
-    """What a reject shows of a packet. It is written out only if there is one."""
-
-    def __init__(self, fact: Fact) -> None:
-        self._fact = fact
-
-    def __getitem__(self, key: str) -> object:
-        return self._fields()[key]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._fields())
-
-    def __len__(self) -> int:
-        return len(self._fields())
-
-    def _fields(self) -> dict[str, object]:
-        stream, terms = self._fact.values
-        own = {"stream": stream and stream[1:-1], "turtle": as_text(terms)}
-        return {"@type": PACKET.name, "@id": self._fact.id, **own}

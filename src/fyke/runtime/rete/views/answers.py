@@ -61,11 +61,11 @@ class Answer(Node):
         self.wake()
 
     def absorb(self, bag: Bag) -> bool:
-        """Between steps. If the answer is just the bag's rows, and nothing else reads those, it
-        takes the bag's changes and keeps its table from now on. Says whether it does."""
+        """Between steps, for the bag's only follower. If the answer is just its rows, and no join
+        reads those, it takes its changes and keeps its table from now on. Says whether it does."""
         table, outlet = bag.relation.table, self.outlet
-        is_alone = bag.followers == [self] and not (bag.relation.alphas or table.base)
-        if not is_alone or self._needs_netting or outlet.stream or outlet.writes == "whole":
+        is_all = not (bag.relation.alphas or table.base or self._needs_netting)
+        if not is_all or outlet.stream or outlet.writes == "whole":
             return False
         self.pending, self.copies = bag.pending, table.rows
         return True

@@ -53,9 +53,9 @@ class Circuit:
             if isinstance(window, Sliding) and not (window.watchers or self.clocks):
                 window.is_prompt = True
         for at, node in enumerate(self.nodes):
-            for follower in node.followers if isinstance(node, Bag) else ():
-                if isinstance(follower, Answer) and follower.absorb(node):
-                    self.nodes[at] = follower
+            match node:
+                case Bag(followers=[Answer() as answer]) if answer.absorb(node):
+                    self.nodes[at] = answer
 
     def settle(self) -> None:
         due, nodes = self.due, self.nodes

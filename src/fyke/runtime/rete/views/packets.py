@@ -138,7 +138,7 @@ class Packets:
     def admit_all(self, run: PacketRun) -> bool:
         """As `admit` for each. False, with nothing done, if one would be a redelivery."""
         ids, times = run.ids, run.times
-        may_repeat = not run.are_distinct and len(set(times)) < len(ids)
+        may_repeat = not run.is_plain and len(set(times)) < len(ids)
         if may_repeat and len(set(zip(ids, times, strict=True))) < len(ids):
             return False
         if times[0] == self.latest and any(map(self.has, ids, times)):
@@ -206,7 +206,7 @@ class Packets:
             first = min((each.first_needed(run) for each in stream.audience), default=0)
         contents: Sequence[Any] = run.terms[first:]
         sizes: Sequence[int]
-        if are_single := set(map(len, contents)) == {3}:
+        if are_single := run.is_plain or set(map(len, contents)) == {3}:
             sizes = range(stream.size + 1, stream.size + 1 + len(contents))
         else:
             contents = list(map(distinct_triples, contents))

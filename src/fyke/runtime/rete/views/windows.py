@@ -1,9 +1,8 @@
 """Views of packets. What a window holds follows from the live packets and the clock alone."""
 
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, dropwhile, filterfalse, islice
+from itertools import chain, dropwhile, filterfalse
 from operator import itemgetter
 
 from fyke.model.packets import PacketRun
@@ -46,9 +45,12 @@ class Inlet(CountedSet):
         if table.base:
             triples = filterfalse(table.base.rows.__contains__, triples)
         if weight > 0:
-            before = len(rows)
-            Counter.update(rows, triples)  # type: ignore[arg-type]
-            moved += islice(reversed(rows), len(rows) - before)
+            for row in triples:
+                if row in rows:
+                    rows[row] += 1
+                else:
+                    rows[row] = 1
+                    moved.append(row)
         else:
             for row in triples:
                 if left := rows.pop(row) - 1:
