@@ -68,10 +68,13 @@ def merged(
 ) -> Output:
     """If not `ordered`, additions may stay grouped by rule, where there is no withdrawal."""
     blocks = [each for report in reports for each in report.blocks]
-    withdraws = any(each.rows.withdrawn.any() for each in blocks)
-    blocks = interleaved(blocks, rule_count, spread) if ordered else blocks
-    positions = _positions(blocks, rule_count if ordered or withdraws else None)
-    placed = [replace(b.rows, position=p) for b, p in zip(blocks, positions, strict=True)]
+    if len(blocks) == 1:
+        positions = [counting(0, len(blocks[0].rows))]
+    else:
+        blocks = interleaved(blocks, rule_count, spread) if ordered else blocks
+        ordered = ordered or any(each.rows.withdrawn.any() for each in blocks)
+        positions = _positions(blocks, rule_count if ordered else None)
+    placed = [b.rows.at(p) for b, p in zip(blocks, positions, strict=True)]
     return Output(
         Blocks(placed),
         _in_order([each for report in reports for each in report.faults], rule_count),
