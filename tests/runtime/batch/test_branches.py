@@ -6,22 +6,28 @@ import pytest
 
 import fyke
 from fyke.model.steps import Fact, Step
+from fyke.runtime.batch import distinct, report
 from fyke.runtime.batch.placing import PlacingBatchRuntime
 from fyke.runtime.rete.placing import PlacingReteRuntime
 from fyke.session.ruleset import plan_of
 
 
-@pytest.mark.parametrize("many", [1, 10**6])
-def test_branches_are_interleaved_and_made_distinct_as_on_rete(tmp_path, many):
-    (path := tmp_path / "rules.event").write_text("seen(K) <- a(K) or b(K).")
+@pytest.mark.parametrize(
+    ("many", "body"), [(1, "a(K) or b(K)"), (10**6, "a(K) or b(K)"), (1, "b(K) or b(K)")]
+)
+def test_branches_are_interleaved_and_made_distinct_as_on_rete(tmp_path, many, body):
+    (path := tmp_path / "rules.event").write_text(f"seen(K) <- {body}. other(K) <- a(K) seq c(K).")
     events = {
         name: [{"@time": n // each, "arg1": values[n % len(values)]} for n in range(120)]
-        for name, each, values in (("a", 2, [1, "one", 2.5]), ("b", 3, [1.0, 2, "one", 7]))
+        for name, each, values in (
+            ("a", 2, [1, "one", 2.5, None, None]),
+            ("b", 3, [1.0, 2, "one", 7]),
+        )
     }
     rules = fyke.load(path)
     expected = rules.run(events, runtime="rete")
     assert 0 < len(expected) < 240
-    with patch("fyke.runtime.batch.report.MANY", many):
+    with patch.object(report, "MANY", many), patch.object(distinct, "_MANY", many):
         for size, threads in ((1, 1), (7, 2), (1000, 1)):
             got = rules.run(events, runtime="batch", batch_size=size, threads=threads)
             assert list(got) == list(expected)
@@ -33,7 +39,7 @@ def test_interleaved_branches_are_placed_at_their_steps(tmp_path):
     steps = [Step(n, [Fact("ab"[n % 3 == 0], f"e{n}", (n,), n, n)]) for n in range(1, 30)]
     expected = PlacingReteRuntime(network).apply(steps).places
     assert len(expected) == len(steps)
-    with patch("fyke.runtime.batch.report.MANY", 1):
+    with patch.object(report, "MANY", 1):
         places = PlacingBatchRuntime(network).apply(steps).places
     assert list(map(tuple, places.tolist())) == expected
 

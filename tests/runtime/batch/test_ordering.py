@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from fyke.runtime.batch.column import NO_INTS
+from fyke.runtime.batch.kernels.interleaving import interleave
 from fyke.runtime.batch.kernels.ordering import count_earlier
-from fyke.runtime.batch.kernels.sorting import alike
+from fyke.runtime.batch.kernels.sorting import alike, merge_two
 from fyke.runtime.batch.moments import order_by
 
 
@@ -34,3 +35,17 @@ def test_no_row_that_shares_both_keys_is_missed(values):
     found = set(alike(first, second).tolist())
     same = (first[:, None] == first) & (second[:, None] == second)
     assert found == set(np.flatnonzero(same.sum(axis=0) > 1).tolist()) != set()
+
+
+@pytest.mark.parametrize("sizes", [(0, 3), (3, 0), (40, 25), (200, 7)])
+def test_two_sorted_lists_are_merged(sizes):
+    rng = np.random.default_rng(0)
+    keys = rng.permutation(300)[: sum(sizes)] - 150
+    a, b = (np.divmod(np.sort(each), 4) for each in np.split(keys, sizes[:1]))
+    first, second = map(np.concatenate, zip(a, b, strict=True))
+    order = np.lexsort([second, first])
+    assert np.array_equal(merge_two(*a, *b), [order, first[order], second[order]])
+    assert not len(merge_two(first[order], second[order], first[-1:], second[-1:])[0])
+    merged, *places = interleave(a[0], b[0])
+    assert np.array_equal(merged, first[order])
+    assert np.array_equal(np.concatenate(places).argsort(), first.argsort(kind="stable"))

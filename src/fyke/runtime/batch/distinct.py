@@ -17,6 +17,7 @@ from fyke.columns.blocks import Block, Origins
 from fyke.model.times import DAWN
 from fyke.model.types import INT, Field
 from fyke.runtime.batch.column import NO_INTS, Column, column_of, concatenated
+from fyke.runtime.batch.kernels.sharding import shards_of
 from fyke.runtime.batch.kernels.sorting import alike
 from fyke.runtime.batch.key_table import KeyTable
 from fyke.runtime.batch.keys import Keys, keys_of
@@ -24,6 +25,9 @@ from fyke.runtime.batch.moments import order_by
 from fyke.runtime.batch.report import Keyed, Report, positions_of, taken
 from fyke.runtime.batch.state.tables import array_in
 from fyke.runtime.snapshots.contents import START, Facts
+
+_MANY = 1024
+"""So many rows that share their intervals repay a look at one field, before all are hashed."""
 
 
 class Distinct:
@@ -133,12 +137,22 @@ def _suspects(parts: Sequence[Keyed[Block]], earlier: int) -> list[Ints]:
     if order is not None:
         ends, starts = ends.take(order), starts.take(order)
     rows = alike(np.ascontiguousarray(ends), starts)
+    if len(parts) == 1 and len(rows) >= _MANY and (block := parts[0].rows).fields:
+        rows = rows.take(alike(ends.take(rows), starts.take(rows) + _hashes(block, rows)))
     if again := int(ends.searchsorted(earlier, "right")):
         rows = np.concatenate([np.arange(again), rows[rows >= again]])
     rows = rows if order is None else np.sort(order.take(rows))
     firsts = list(accumulate((len(each.rows) for each in parts[:-1]), initial=0))
     own = np.split(rows, rows.searchsorted(firsts[1:]))
     return [each - first for each, first in zip(own, firsts, strict=True)]
+
+
+def _hashes(block: Block, rows: Ints) -> Ints:
+    """Of the first field. Where times are coarse, many events share only their interval."""
+    name, kind = block.fields[0].name, block.fields[0].type
+    keys = keys_of([(column_of(block.columns[name], kind).take(rows), kind)])
+    hashes = shards_of(*keys.packed, 1 << 30)
+    return hashes if keys.valid is None else hashes * keys.valid
 
 
 class _Instant:

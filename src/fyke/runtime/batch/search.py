@@ -207,15 +207,23 @@ class Search:
                 yield Border(facts.ints(TIME), 0, facts.ints(TIE), included)
 
         lows = [Border(instants(each.edge, tokens), each.offset) for each in lookup.earliest]
-        lows += at(lookup.after, included=True)
         if lookup.span is not None:
             lows.append(Border(tokens.arrival.ints(TIME), -lookup.span))
+        lows = [*_tightest(lows, np.maximum), *at(lookup.after, included=True)]
         highs = [*at(lookup.before, included=False), *at(lookup.through, included=True)]
         if lookup.earlier_step or not highs:
             time, tie = tokens.now(later=0 if lookup.earlier_step else 1)
             highs.append(Border(time, 0, tie))
-        highs += (Border(instants(each.edge, tokens), each.offset + 1) for each in lookup.latest)
-        return lows, highs
+        latest = [Border(instants(each.edge, tokens), each.offset + 1) for each in lookup.latest]
+        return lows, highs + _tightest(latest, np.minimum)
+
+
+def _tightest(borders: list[Border], nearest: np.ufunc) -> list[Border]:
+    """Borders with no tie as one, since to compare times is quicker than to search for each."""
+    if len(borders) < 2:
+        return borders
+    times = (each.time + each.offset if each.offset else each.time for each in borders)
+    return [Border(reduce(nearest, times))]
 
 
 def search_in(memory: Memory, lookup: Lookup) -> Search:

@@ -169,6 +169,9 @@ class Lists:
     def _tokens(self, first: Ints, second: Ints, time: Ints, tie: Ints) -> Tokens:
         sides = zip(self._shape.sides, self._facts, (first, second), strict=True)
         facts = {side.var: held.take(rows) for side, held, rows in sides}
+        for side in self._shape.sides:
+            if not side.waits:
+                facts[side.var].at(Moments(time, tie))
         return Tokens(facts_at(Moments(time, tie)), facts)
 
     def in_order(self, nodes: Ints) -> Ints:

@@ -41,6 +41,19 @@ def _note(events: Ints, size: int, known: int, sole: NDArray[np.int32]) -> None:
             sole[slot] = sole[_slot(events, at - 1, known)] = _CROWDED
 
 
+@part
+def _agreeing(
+    own: int, other: int, seekers: NDArray[np.int32], waiters: NDArray[np.int32], count: int
+) -> int:
+    """Of so many pairs, moves to the front those that the terms at these addresses allow."""
+    kept = 0
+    for each in range(count):
+        seeker, waiter = seekers[each], waiters[each]
+        seekers[np.uint64(kept)], waiters[np.uint64(kept)] = seeker, waiter
+        kept += word_at(other, waiter) <= ~word_at(own, seeker)
+    return kept
+
+
 @kernel
 def couple(
     sides: Grid, sizes: Ints, known: int, keys: int, roles: int, spends_arrival: bool,
@@ -66,19 +79,20 @@ def couple(
     found = np.zeros(2, np.int64)
     for side in range(2):
         events, others, waits = sides[side], sides[1 - side], roles >> (WAITS + side) & 1
-        own, other, taken = sizes[0] * side, sizes[0] * (1 - side), 0
+        own, other = left[sizes[0] * side :], left[sizes[0] * (1 - side) :]
+        mine, theirs, taken = seekers[side], waiters[side], 0
         may_take = roles >> (WAITS + 1 - side) & 1 and (spends_arrival or not waits)
         for at in range(sizes[side] if may_take and room else 0):
             slot = _slot(events, at, known)
             mate = np.int64(sole[1 - side, slot])
             is_free, waiter = (sole[side, slot] > 0) & (mate >= 0), max(mate - 1, 0)
-            takes = is_free & (mate > 0) & _precedes(others, waiter, events, at)
-            for term in range(END + 2, len(events)):
-                takes &= word_at(others[term], waiter) <= ~word_at(events[term], at)
-            seekers[side, np.uint64(taken)], waiters[side, np.uint64(taken)] = at, waiter
-            left[np.uint64(own + at)] &= not (takes | (is_free & (waits == 0)))
-            left[np.uint64(other + waiter)] &= not takes
-            taken += takes
+            mine[np.uint64(taken)], theirs[np.uint64(taken)] = at, waiter
+            own[at] &= (not is_free) | (waits != 0)
+            taken += is_free & (mate > 0) & _precedes(others, waiter, events, at)
+        for term in range(END + 2, len(events)):
+            taken = _agreeing(events[term], others[term], mine, theirs, taken)
+        for each in range(taken):
+            own[np.uint64(mine[each])] = other[np.uint64(theirs[each])] = False
         found[side] = taken
 
     in_a = in_b = 0
@@ -88,12 +102,12 @@ def couple(
             side = np.int64(
                 _precedes(b, seekers[1, np.uint64(in_b)], a, seekers[0, np.uint64(in_a)])
             )
-        mine, theirs, column = np.uint64(side), np.uint64(1 - side), np.uint64(count)
-        next = np.uint64(in_a + ((in_b - in_a) & -side))
-        at = seekers[mine, next]
-        pairs[mine, column] = word_at(sides[mine, HELD], at)
-        pairs[theirs, column] = word_at(sides[theirs, HELD], waiters[mine, next])
-        pairs[2, column] = word_at(sides[mine, END], at)
-        pairs[3, column] = word_at(sides[mine, END + 1], at)
+        later, earlier, column = np.uint64(side), np.uint64(1 - side), np.uint64(count)
+        pair = np.uint64(in_a + ((in_b - in_a) & -side))
+        seeker = seekers[later, pair]
+        pairs[later, column] = word_at(sides[later, HELD], seeker)
+        pairs[earlier, column] = word_at(sides[earlier, HELD], waiters[later, pair])
+        pairs[2, column] = word_at(sides[later, END], seeker)
+        pairs[3, column] = word_at(sides[later, END + 1], seeker)
         in_a, in_b, count = in_a + 1 - side, in_b + side, count + 1
     return count, left

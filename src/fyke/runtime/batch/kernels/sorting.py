@@ -61,6 +61,37 @@ def _merge(keys: Ints, order: int, left: int, middle: int, stop: int, merged: In
 
 
 @kernel
+def merge_two(
+    first: Ints, second: Ints, other_first: Ints, other_second: Ints
+) -> tuple[Ints, Ints, Ints]:
+    """Two lists that are sorted by two keys, as one: the order of their rows, and those keys.
+
+    It gives nothing if a row of one has both keys of a row of the other.
+    """
+    count, size, a, b = len(first), len(first) + len(other_first), 0, 0
+    order, firsts, seconds = (
+        np.empty(size, np.int64),
+        np.empty(size, np.int64),
+        np.empty(size, np.int64),
+    )
+    while a < count and b < size - count:
+        x, y = first[np.uint64(a)], other_first[np.uint64(b)]
+        x_next, y_next = second[np.uint64(a)], other_second[np.uint64(b)]
+        if (x ^ y) | (x_next ^ y_next) == 0:
+            return order[:0], firsts[:0], seconds[:0]
+        swap, at = np.int64((y < x) | ((y == x) & (y_next < x_next))), np.uint64(a + b)
+        order[at], firsts[at] = a + ((count + b - a) & -swap), min(x, y)
+        seconds[at] = x_next ^ ((x_next ^ y_next) & -swap)
+        a, b = a + 1 - swap, b + swap
+    for row in range(a + b, size):
+        if a < count:
+            order[row], firsts[row], seconds[row] = row - b, first[row - b], second[row - b]
+        else:
+            order[row], firsts[row], seconds[row] = row, other_first[row - a], other_second[row - a]
+    return order, firsts, seconds
+
+
+@kernel
 def alike(first: Ints, second: Ints) -> Ints:
     """The rows that may have both keys of another. They are sorted by the first.
 
