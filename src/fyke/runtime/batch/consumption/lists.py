@@ -92,9 +92,9 @@ class Lists:
         # The first columns are kept free for the pairs that the trees give.
         first = self._size + waiters
         pairs = np.empty((4, first + min(sizes)), np.int64)
-        sides = np.array([each.addresses() for each in given]), np.array(sizes)
+        sides = np.array([each.addresses() for each in given])
         rule = roles, shape.selection.spends_arrival, shape.is_one_type
-        stop, left = couple(*sides, self._known, keys, *rule, pairs, first)
+        stop, left = couple(sides, np.array(sizes), self._known, keys, *rule, pairs, first)
         rest = zip(given, np.split(left, sizes[:1]), strict=True)
         others = self._in_trees(*(events.grid(rows_where(own)) for events, own in rest))
         if count := len(times := others[_TIME]):

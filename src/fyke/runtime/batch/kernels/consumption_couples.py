@@ -84,7 +84,7 @@ def couple(
         may_take = roles >> (WAITS + 1 - side) & 1 and (spends_arrival or not waits)
         for at in range(sizes[side] if may_take and room else 0):
             slot = _slot(events, at, known)
-            mate = np.int64(sole[1 - side, slot])
+            mate = int(np.int64(sole[1 - side, slot]))
             is_free, waiter = (sole[side, slot] > 0) & (mate >= 0), max(mate - 1, 0)
             mine[np.uint64(taken)], theirs[np.uint64(taken)] = at, waiter
             own[at] &= (not is_free) | (waits != 0)
@@ -97,11 +97,10 @@ def couple(
 
     in_a = in_b = 0
     while in_a < found[0] or in_b < found[1]:
-        side = np.int64(in_a == found[0])
+        is_second = in_a == found[0]
         if in_a < found[0] and in_b < found[1]:
-            side = np.int64(
-                _precedes(b, seekers[1, np.uint64(in_b)], a, seekers[0, np.uint64(in_a)])
-            )
+            is_second = _precedes(b, seekers[1, np.uint64(in_b)], a, seekers[0, np.uint64(in_a)])
+        side = int(np.int64(is_second))
         later, earlier, column = np.uint64(side), np.uint64(1 - side), np.uint64(count)
         pair = np.uint64(in_a + ((in_b - in_a) & -side))
         seeker = seekers[later, pair]

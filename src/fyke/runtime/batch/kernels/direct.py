@@ -63,8 +63,8 @@ def extent(held: Ints, offsets: Ints, data: Bytes, valid: Mask, most: int) -> tu
                 continue
             if offsets[at + np.uint64(1)] - offsets[at] != 8:
                 return 0, 0, 0
-            word = np.int64(load_word(data, offsets[at]))
-            low, high, ones, zeros = min(low, word), max(high, word), ones | word, zeros | ~word
+            key = int(np.int64(load_word(data, offsets[at])))
+            low, high, ones, zeros = min(low, key), max(high, key), ones | key, zeros | ~key
         shift = lowest_bit(ones & zeros) if ones & zeros else 0
         last = _slot(high, low, shift)
         if last >= np.uint64(most):

@@ -79,7 +79,7 @@ def merge_two(
         x_next, y_next = second[np.uint64(a)], other_second[np.uint64(b)]
         if (x ^ y) | (x_next ^ y_next) == 0:
             return order[:0], firsts[:0], seconds[:0]
-        swap, at = np.int64((y < x) | ((y == x) & (y_next < x_next))), np.uint64(a + b)
+        swap, at = int(np.int64((y < x) | ((y == x) & (y_next < x_next)))), np.uint64(a + b)
         order[at], firsts[at] = a + ((count + b - a) & -swap), min(x, y)
         seconds[at] = x_next ^ ((x_next ^ y_next) & -swap)
         a, b = a + 1 - swap, b + swap
