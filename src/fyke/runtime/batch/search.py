@@ -38,6 +38,8 @@ class Found:
     rows: Ints
     doubts: Messages | None = None
     """Where a test raised and none was false."""
+    pairs: Tokens | None = None
+    """As they were tested, with the columns that this gathered; unless some have failed."""
 
     def plain_owners(self) -> Ints:
         return self.owners if self.doubts is None else self.owners[~raised(self.doubts)]
@@ -174,7 +176,8 @@ class Search:
             pairs, kept = sift(self.lookup.tests, pairs)
             if kept is not None:
                 owners, rows = owners[kept], rows[kept]
-            yield Found(span, owners, rows, pairs.failed)
+            is_sound = tokens.failed is None and pairs.failed is None
+            yield Found(span, owners, rows, pairs.failed, pairs if is_sound else None)
 
     def paired(self, tokens: Tokens, owners: Ints, rows: Ints) -> Tokens:
         # Where each token finds one fact, a wide one is spared the gathering of all its own.
@@ -214,7 +217,14 @@ class Search:
         if lookup.earlier_step or not highs:
             time, tie = tokens.now(later=0 if lookup.earlier_step else 1)
             highs.append(Border(time, 0, tie))
-        latest = [Border(instants(each.edge, tokens), each.offset + 1) for each in lookup.latest]
+        # Nothing that a token sees ends after the event that it arises with.
+        latest = [
+            Border(instants(each.edge, tokens), each.offset + 1)
+            for each in lookup.latest
+            if each.offset < 0
+            or each.edge.side != "end"
+            or tokens.facts[each.edge.var] is not tokens.arrival
+        ]
         return lows, highs + _tightest(latest, np.minimum)
 
 
@@ -245,4 +255,4 @@ def join(search: Search, tokens: Tokens) -> Iterator[Tokens]:
         for ranges in search.ranges(tokens, any_pool=True):
             for found in search.find(tokens, ranges):
                 if len(found.rows):
-                    yield search.paired(tokens, found.owners, found.rows)
+                    yield found.pairs or search.paired(tokens, found.owners, found.rows)
