@@ -77,7 +77,8 @@ class Lists:
         """
         first, (roles, seekers, waiters) = self._size, self._roles(list(map(len, given)), seek)
         self._size += seekers + waiters
-        self._nodes = with_room(self._nodes, self._size)
+        if self._size > len(self._nodes):  # Room costs no memory until it is written to.
+            self._nodes = with_room(self._nodes[:first], 2 * self._size)
         sides = np.array([each.addresses() for each in given]), np.array(list(map(len, given)))
         unsure, moments = lay_out(self.nodes, first, *sides, roles, self._revisable)
         self._unsure = np.append(self._unsure, unsure)
