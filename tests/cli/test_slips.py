@@ -27,6 +27,11 @@ inside(D, Z) :- placed(D, Z).
 placed(d1, kitchen).
 """
 SPARQL = "SELECT ?a WHERE { ?a <urn:in> ?b }"
+WINDOWED = "SELECT ?a WHERE { STREAM <urn:temp> [NOW] { ?a <urn:in> ?b } }"
+
+
+def packet_of(stream):
+    return {"@type": "Packet", "@time": 1, "stream": stream, "turtle": "<urn:a> <urn:at> 1 ."}
 
 
 @pytest.fixture
@@ -70,6 +75,8 @@ def test_the_summary_names_the_types_that_never_came(fyke, file):
         ("a.event", ETALIS, [{"@type": "smoke", "@time": 1, "arg1": "d1"}], ["heat, which"]),
         ("a.rq", SPARQL, [], ["the RDF background", "packets of triples"]),
         ("a.rq", SPARQL, [{"@type": "Packet", "turtle": "<urn:a> <urn:in> <urn:b> ."}], []),
+        ("a.rq", WINDOWED, [packet_of("urn:temp")], ["the RDF background"]),
+        ("a.rq", WINDOWED, [packet_of("urn:t")], ["packets of the stream <urn:temp>", "the RDF"]),
         ("a.py", "import fyke\nrules = fyke.RuleSet()", [], ["rules, as the files define none"]),
     ],
 )

@@ -94,7 +94,7 @@ def test_a_session_shows_the_same_as_one_whose_packets_go_through_the_engine(mon
     assert min(counts) > 20
 
 
-def test_a_change_whose_id_was_never_read_is_like_any_other():
+def test_each_subscriber_gets_an_ordinary_change_of_its_own():
     session, changes = Session(), []
     query = session.register(PREFIX + "SELECT ?x { STREAM :s [NOW] { ?x :at ?r } }", name="q")
     for _ in range(5):

@@ -9,7 +9,8 @@ from fyke.model.prose import first_few
 from fyke.model.rejects import REJECT
 from fyke.model.rules import Emit, Insert, Program
 from fyke.model.steps import Fact
-from fyke.model.views import GRAPH, PACKET
+from fyke.model.types import Value
+from fyke.model.views import GRAPH, PACKET, Windowed
 from fyke.session.running import Observer
 
 _NAMES_SHOWN = 6
@@ -40,8 +41,16 @@ class Unfed(Observer):
         )
         self._awaited = {name: flows.family([name]) for name in sorted(read)}
         self._strike(made)
+        views = program.views
+        self._streams = (
+            {e.stream for e in views.views if isinstance(e, Windowed)} if views else set()
+        )
+        """Those that a window reads, and that no packet or query has had."""
+        self._streams -= {each.stream for each in views.outlets} if views else set()
 
     def read(self, steps: Steps) -> None:
+        if self._streams:
+            self._streams.difference_update(_streams_in(steps))
         if not self._awaited:
             return
         if isinstance(steps, Sequence):
@@ -56,6 +65,9 @@ class Unfed(Observer):
             yield "rules, as the files define none; in Python, each needs @rules.rule above it"
         if program.views:  # Many a query needs only one of the two.
             names = [each for each in names if each not in (GRAPH.name, PACKET.name)]
+            if self._streams and PACKET.name not in self._awaited and not has_results:
+                some = first_few(sorted(self._streams), _NAMES_SHOWN)
+                yield f"packets of the stream {some}; check its spelling in the query and the input"
             if GRAPH.name in self._awaited and not has_results:
                 yield "the RDF background; give it with --facts FILE"
             if PACKET.name in self._awaited and not has_results:
@@ -67,3 +79,13 @@ class Unfed(Observer):
 
     def _strike(self, came: set[str]) -> None:
         self._awaited = {n: kin for n, kin in self._awaited.items() if kin.isdisjoint(came)}
+
+
+def _streams_in(steps: Steps) -> Iterator[Value]:
+    if isinstance(steps, Sequence):
+        facts = (each for step in steps for each in step.changes if isinstance(each, Fact))
+        yield from (each.values[0] for each in facts if each.type == PACKET.name)
+        return
+    for inserts in steps.inserts:
+        if inserts.type.name == PACKET.name:
+            yield from inserts.columns["stream"].unique().to_pylist()

@@ -9,6 +9,7 @@ from fyke.model.types import FactType
 from fyke.model.views import Row, Views
 from fyke.rdf.nodes import NODES
 from fyke.runtime.rete.source import Source, tuple_of
+from fyke.runtime.rete.views.records import Records
 from fyke.session.announcing import Announcement
 from fyke.session.changes import Change, Draft, change_of
 
@@ -25,15 +26,17 @@ def converter_for(views: Views) -> Callable[[ChangeRow], Change]:
     return lambda row: outlets.get(row[3], change_of)(row)
 
 
-def announcement_for(kind: FactType, id_of: Callable[..., str]) -> Announcement:
+def announcement_for(outlet: Records) -> Announcement:
     """For an outlet that writes changes. It gives what `converter_for` would make of its rows."""
-    source = Source("withdrawn", "added", "subscriber", "notices")
+    source, kind = Source("withdrawn", "added", "subscriber", "notices"), outlet.type
     bind, cells = source.bind, [source.local() for _ in kind.fields]
+    known, new = bind(outlet.ids), f"{bind(outlet.numbered)}(*record)"
+    ids = {"-": f"id = {known}.pop(record, None) or {new}", "+": f"id = {known}[record] = {new}"}
     for op, records in (("-", "withdrawn"), ("+", "added")):
         with source.block(f"for record in {records}"):
             source.line(f"{tuple_of(cells)}, _ = record")
-            id = f"{bind(id_of)}, record"
-            _write_change(source, kind, cells, op=bind(op), id=id, time="None", causes="()")
+            source.line(ids[op])
+            _write_change(source, kind, cells, op=bind(op), time="None", causes="()")
             source.line("notices.append((subscriber, made))")
     return source.build()
 
@@ -46,18 +49,18 @@ def _converter(kind: FactType) -> Callable[[ChangeRow], Change]:
     source.line(f" return {bind(change_of)}(row)")
     source.line(f"{tuple_of(cells)} = values")
     source.line(f"if end is not None: end = {bind(to_datetime)}(end)")
-    _write_change(source, kind, cells, op="op", id="id", time="end", causes="causes")
+    _write_change(source, kind, cells, op="op", time="end", causes="causes")
     source.line("return made")
     return source.build()
 
 
 def _write_change(
-    source: Source, kind: FactType, cells: list[str], *, op: str, id: str, time: str, causes: str
+    source: Source, kind: FactType, cells: list[str], *, op: str, time: str, causes: str
 ) -> None:
-    """As `new_change`, into the local `made`."""
+    """As `new_change`, from the local `id` into the local `made`."""
     bind, names = source.bind, [each.name for each in kind.fields]
     source.line(f"made = {bind(Draft)}()")
-    source.line(f"made.op = {op}; made.type = made.rule = {bind(kind.name)}; made.id = {id}")
+    source.line(f"made.op = {op}; made.type = made.rule = {bind(kind.name)}; made.id = id")
     source.line(f"made.start = made.end = {time}; made.causes = {causes}")
     with source.block(f"if {' or '.join(f'{each} is None' for each in cells) or 'False'}"):
         source.line(f"made.data = {bind(solution_of)}({bind(names)}, {tuple_of(cells)})")

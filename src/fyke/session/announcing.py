@@ -10,7 +10,6 @@ from itertools import chain
 from typing import TypeAlias
 
 from fyke.model.changes import PendingCall
-from fyke.model.types import FactType
 from fyke.model.views import Row
 from fyke.runtime.rete.views.answers import Report
 from fyke.runtime.rete.views.records import Records
@@ -22,8 +21,7 @@ _Notices: TypeAlias = deque[tuple[Subscriber, Change]]
 _Records: TypeAlias = list[tuple[Row, int]]
 Announcement: TypeAlias = Callable[[_Records, _Records, Subscriber, _Notices], None]
 """Takes the records that one outlet has withdrawn and added, and appends a notice of each."""
-AnnouncementFor: TypeAlias = Callable[[FactType, Callable[..., str]], Announcement]
-"""Takes the outlet's type, and what gives the id of a record."""
+AnnouncementFor: TypeAlias = Callable[[Records], Announcement]
 
 
 @dataclass(slots=True)
@@ -59,12 +57,11 @@ class Announcer(Listeners):
             outlet, records = self._outlets[name], self._records[name]
             outlet.withdrawn += len(withdrawn)
             outlet.added += len(added)
-            if records.ids:  # It would not hear of these withdrawals.
-                records.ids.clear()
             if not (own := self.subscribers.get(name)):
+                records.ids.clear()  # It would not hear of these withdrawals.
                 continue
             if (announce := outlet.announce) is None:
-                announce = outlet.announce = self._announcement_for(records.type, records.numbered)
+                announce = outlet.announce = self._announcement_for(records)
             if len(own) == 1:
                 announce(withdrawn, added, own[0], self._ready)
             else:

@@ -30,24 +30,9 @@ class Change:
 
 
 class Draft:
-    """Has the layout of a `Change`, and can be filled in before it is given that class.
-
-    Its id may be a function and its arguments, in a pair. That is called if the id is ever read.
-    """
+    """Has the layout of a `Change`, and can be filled in before it is given that class."""
 
     __slots__ = Change.__slots__
-
-
-_ID = vars(Change)["id"]
-
-
-def _id_of(change: Change) -> Any:
-    if type(id := _ID.__get__(change)) is tuple:
-        _ID.__set__(change, id := id[0](*id[1]))
-    return id
-
-
-Change.id = property(_id_of, _ID.__set__)  # type: ignore[assignment, misc]
 
 
 def new_change(
