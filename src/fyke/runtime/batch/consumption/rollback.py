@@ -196,8 +196,8 @@ class Rollback:
             turn, seekers, waiters, _ = changes.take(rows, axis=0).T
             return tokens(seekers, waiters), Moments(turns[0].take(turn), turns[1].take(turn))
 
-        steps = np.cumsum(firsts_in(list(turns[:2])))
-        keys = [steps.take(changes[:, 0]), changes[:, 1].copy(), changes[:, 2].copy()]
+        steps: Ints = np.cumsum(firsts_in(list(turns[:2])))
+        keys: list[Ints] = [steps.take(changes[:, 0]), changes[:, 1].copy(), changes[:, 2].copy()]
         order = sorted_rows(keys)
         firsts = rows_where(firsts_in([key.take(order) for key in keys]))
         net, rows = np.add.reduceat(changes[:, 3].take(order), firsts), order.take(firsts)
