@@ -48,6 +48,10 @@ class Column:
     """Of a NumPy column, the rows that are not null; None if none is."""
     failed: Messages | None = None
     _strings: tuple[Ints, Bytes] | None = field(default=None, init=False, compare=False, repr=False)
+    spelled: "tuple[Column, Mask | None] | None" = field(
+        default=None, init=False, compare=False, repr=False
+    )
+    """Of `any` values, as keys have them. A fact's key is mostly both stored and looked up."""
 
     def __len__(self) -> int:
         return len(self.values)

@@ -36,6 +36,8 @@ from fyke.runtime.batch.functions.protocol import Arguments, ColumnFunction, Out
 from fyke.runtime.batch.keys import Keys, keys_of
 from fyke.runtime.batch.tokens import Tokens
 
+_MANY = 4096
+
 
 def evaluate(expr: e.Expr, tokens: Tokens) -> Column:
     match expr:
@@ -54,7 +56,7 @@ def evaluate(expr: e.Expr, tokens: Tokens) -> Column:
         case e.Edge():
             return Column(instants(expr, tokens))
         case e.Gap(left, right, limit):
-            return Column(instants(left, tokens) - instants(right, tokens) <= limit)
+            return Column(_within(instants(left, tokens), instants(right, tokens), limit))
         case e.Before(first, second, or_same):
             a, b = tokens.facts[first].moments(), tokens.facts[second].moments()
             return Column(~b.precede(a) if or_same else a.precede(b))
@@ -69,6 +71,11 @@ def evaluate(expr: e.Expr, tokens: Tokens) -> Column:
 
 def instants(edge: e.Edge, tokens: Tokens) -> Ints:
     return tokens.facts[edge.var].ints(START if edge.side == "start" else TIME)
+
+
+def _within(left: Ints, right: Ints, limit: int) -> Mask:
+    """Most limits only say which comes first, and that takes one pass."""
+    return left < right if limit == -1 else left - right <= limit if limit else left <= right
 
 
 def evaluate_key(key: Sequence[e.Expr], tokens: Tokens) -> tuple[Keys, Mask | None]:
@@ -90,6 +97,8 @@ def sift(tests: Sequence[e.Expr], tokens: Tokens) -> tuple[Tokens, Ints | None]:
         keep = column.is_true()
         if column.failed is not None:
             keep, tokens = keep | raised(column.failed), tokens.failing(column.failed)
+        if size >= _MANY and keep.all():
+            continue
         if len(kept := rows_where(keep)) < size:
             tokens, rows = tokens.take(kept), kept if rows is None else rows[kept]
     return tokens, rows

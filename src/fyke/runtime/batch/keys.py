@@ -39,7 +39,10 @@ def keys_of(parts: Sequence[tuple[Column, Type]], nulls_equal: bool = False) -> 
     """Equal exactly where `value_key` makes all parts equal."""
     column, kind = parts[0]
     if len(parts) == 1 and isinstance(kind, t.Scalar) and not nulls_equal:
-        column, valid = _by_value(column, kind) if kind is t.ANY else (column, column.present())
+        if kind is not t.ANY:
+            return Keys(body_of(column, kind), column.present())
+        column.spelled = column.spelled or _by_value(column, kind)
+        column, valid = column.spelled
         return Keys(body_of(column, kind), valid)
     spelled = [_by_value(c, kind) if holds_any(kind) else (c, c.present()) for c, kind in parts]
     columns, kinds = [column for column, _ in spelled], [kind for _, kind in parts]
