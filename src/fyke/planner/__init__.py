@@ -9,6 +9,7 @@ from fyke.model.dependencies import derived_types, firing_order
 from fyke.model.revision import check_revisable
 from fyke.model.rules import Program
 from fyke.network.nodes import Network
+from fyke.planner.alternatives import split_alternatives
 from fyke.planner.constants import fold_constants
 from fyke.planner.deadlines import lower_deadlines, pair_waits
 from fyke.planner.filters import drop_distinctness, push_filters
@@ -31,6 +32,7 @@ PASSES: tuple[Callable[[Outline], Outline], ...] = (
     make_routes,
     drop_empty_routes,
     order_joins,
+    split_alternatives,
     choose_indexes,
     bound_lifetimes,
 )
@@ -57,6 +59,8 @@ def outline_all(
     for step in PASSES if optimise else _ESSENTIAL:
         if step is pair_waits and revise_within is not None:
             continue  # A partner can be retracted, so it must be remembered.
+        if step is split_alternatives and revise_within is not None:
+            continue  # A revision finds what it changes by the keys of one route.
         if step is bound_lifetimes:  # The one pass that looks across rules.
             outlines = measure_partials(outlines)
         outlines = list(map(step, outlines))

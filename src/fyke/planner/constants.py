@@ -52,21 +52,21 @@ def _folded(expr: Expr) -> Expr:
     return expr
 
 
-def _operands(function: str, expr: Expr) -> Iterator[Expr]:
+def operands(function: str, expr: Expr) -> Iterator[Expr]:
     if isinstance(expr, Apply) and expr.function == function:
         for argument in expr.arguments:
-            yield from _operands(function, argument)
+            yield from operands(function, argument)
     else:
         yield expr
 
 
 def _conjuncts(condition: Expr) -> Iterator[Expr]:
     """Also takes out of an `or` what all its sides ask for, so that a join can use it as a key."""
-    for part in _operands("and", condition):
+    for part in operands("and", condition):
         if not (isinstance(part, Apply) and part.function == "or"):
             yield part
             continue
-        sides = [list(_operands("and", side)) for side in _operands("or", part)]
+        sides = [list(operands("and", side)) for side in operands("or", part)]
         common = [each for each in sides[0] if all(each in side for side in sides)]
         rests = [tuple(each for each in side if each not in common) for side in sides]
         yield from common
