@@ -194,6 +194,28 @@ def near_values(size: int, waiting: int) -> Case:
     return Case(rules, stream.table(), int(matches))
 
 
+def linked(size: int, waiting: int) -> Case:
+    """Two readings with the same key or the same value, among so many that wait."""
+    rules, stream = _rules(), Readings(size, 10 * waiting)
+    stream.values = np.floor(stream.values * waiting / 10)
+    span = waiting * stream.gap_ms
+
+    @rules.rule
+    def link(r: Rule, a: Reading, b: Reading) -> None:
+        r.sequence(a, b, within=timedelta(milliseconds=span))
+        r.where((a.key == b.key) | (a.value == b.value))
+        r.emit(RESULT, key=b.key, value=b.value)
+
+    table, keys, values, everyone = stream.table(), stream.keys, stream.values, np.ones(size, bool)
+
+    def sharing(numbers: np.ndarray) -> int:
+        stream.keys = np.unique(numbers, return_inverse=True)[1]
+        return stream.pairs(everyone, everyone, span)
+
+    both = keys * 10 * waiting + values
+    return Case(rules, table, sharing(keys) + sharing(values) - sharing(both))
+
+
 def texts(size: int, form: str) -> Case:
     """The same readings, of the keys that end in 77, asked for in one of three ways."""
     rules, stream = _rules(), Readings(size, 1_000)

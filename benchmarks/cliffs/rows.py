@@ -87,6 +87,10 @@ _PAIRS: dict[str, _Cases] = {
         _each(partial(cases.near_values, n // 20), "{:,} wait", n // 50, 10)
     ),
     "thresholds": lambda n, r: _each(partial(cases.rises, n // 4), "{:,} rules", r, 10),
+    "thresholds-rete": lambda n, r: _on_rete(
+        _each(partial(cases.rises, n // 20), "{:,} rules", r, 10)
+    ),
+    "either-key": lambda n, _: _each(partial(cases.linked, n // 4), "{:,} wait", n // 20, 10),
     "strings": lambda n, _: {form: cases.texts(n, form) for form in ("strings", "equal")},
     "regex": lambda n, _: {form: cases.texts(n, form) for form in ("regex", "equal")},
     "bad": lambda n, _: _changed(

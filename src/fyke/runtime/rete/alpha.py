@@ -1,9 +1,10 @@
 """Alpha nodes, and the index that finds those that a fact passes without testing them all."""
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from itertools import accumulate
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from functools import cache
+from itertools import accumulate, chain
 from typing import TypeAlias
 
 from fyke.model import types as t
@@ -19,6 +20,8 @@ from fyke.runtime.rete.source import Source
 
 _FEW = 8
 """Up to this many nodes of a type are tested one after the other, in a single function."""
+_NUMBERS = (int, float)
+"""The values of type `any` that are sorted."""
 
 
 class Alpha:
@@ -43,22 +46,26 @@ Selector: TypeAlias = Callable[[Fact], Sequence[Alpha]]
 """Gives the alpha nodes that a fact passes, in no particular order."""
 
 
-def selector(kind: FactType, alphas: Sequence[Alpha]) -> Selector:
-    """`alphas` are all the nodes of the type."""
+def selector(kind: FactType, alphas: Sequence[Alpha], known: Collection[Expr] = ()) -> Selector:
+    """Among these nodes of the type. They have been found by their equalities on the `known`."""
     scope = scope_of_one(kind)
     source = scope.source
     source.line("passed = ()")
-    tables, rest = _hashed(alphas) if len(alphas) > _FEW else ({}, alphas)
-    groups = [
-        f"{source.bind(table.get)}({scope.key([expr])}, ())" for expr, table in tables.items()
-    ]
+    tables, rest = _hashed(alphas, known) if len(alphas) > _FEW else ({}, alphas)
+    groups = []
+    for expr, table in tables.items():
+        key = source.let(scope.key([expr]))
+        if crowds := {each: table.pop(each) for each in list(table) if len(table[each]) > _FEW}:
+            inner = source.bind(_within(kind, crowds, (*known, expr)))
+            source.line(f"if {key} in {source.bind(crowds)}: passed += (*{inner}({key})(fact),)")
+        groups.append(f"{source.bind(table.get)}({key}, ())")
     probed, rest = _probed(rest) if len(rest) > _FEW else ({}, rest)
     groups += [f"{source.bind(find)}({scope.value(p.subject)})" for p, find in probed.items()]
     ladders, rest = _sorted(rest) if len(rest) > _FEW else ({}, rest)
-    groups += [
-        f"{source.bind(ladder.reached)}({scope.value(expr)})"
-        for (expr, _), ladder in ladders.items()
-    ]
+    for (expr, _), ladder in ladders.items():
+        groups.append(reached := source.local())
+        source.line(f"try: {reached} = {source.bind(ladder.reached)}({scope.value(expr)})")
+        source.line(f"except EvaluationError: {reached} = {source.bind(ladder.alphas)}")
     if len(rest) > _FEW:
         groups.append(source.bind(rest))
     else:
@@ -74,6 +81,14 @@ def selector(kind: FactType, alphas: Sequence[Alpha]) -> Selector:
     return source.build()
 
 
+def _within(
+    kind: FactType, crowds: dict[Hashable, list[Alpha]], known: Collection[Expr]
+) -> Callable[[Hashable], Selector]:
+    """Many nodes that share a key have an index of their own, from when a fact first has it."""
+    among = cache(lambda alphas: selector(kind, alphas, known))
+    return cache(lambda key: among(tuple(crowds[key])))
+
+
 def scope_of_one(kind: FactType) -> Scope:
     """Most facts pass no node, so they are tested before they are given an entry."""
     scope = Scope(Source("fact"))
@@ -81,9 +96,14 @@ def scope_of_one(kind: FactType) -> Scope:
     return scope
 
 
-def _hashed(alphas: Sequence[Alpha]) -> tuple[dict[Expr, dict[Hashable, list[Alpha]]], list[Alpha]]:
+def _hashed(
+    alphas: Sequence[Alpha], known: Collection[Expr]
+) -> tuple[dict[Expr, dict[Hashable, list[Alpha]]], list[Alpha]]:
     """Files each node under the equality that tells most nodes apart. Some may have none."""
-    equalities = [dict(_equalities(alpha.tests)) for alpha in alphas]
+    equalities = [
+        {expr: keys for expr, keys in _equalities(alpha.tests) if expr not in known}
+        for alpha in alphas
+    ]
     constants: dict[Expr, set[Hashable]] = defaultdict(set)
     for own in equalities:
         for expr, keys in own.items():
@@ -127,9 +147,9 @@ class _Ladder:
     def __init__(self, expr: Expr, rungs: list[tuple[Value, Alpha]], above: bool) -> None:
         rungs.sort(key=lambda rung: rung[0])
         self._thresholds = [threshold for threshold, _ in rungs]
-        self._alphas = [alpha for _, alpha in rungs]
-        self._above = above
-        others = [_threshold(alpha, expr, not above) for alpha in self._alphas]
+        self.alphas = [alpha for _, alpha in rungs]
+        self._above, self._is_typed = above, expr.type is not t.ANY
+        others = [_threshold(alpha, expr, not above) for alpha in self.alphas]
         self._furthest: list[Value] = []
         """If each node has a threshold on the other side too: the widest of it and those before."""
         if None not in others:
@@ -139,20 +159,24 @@ class _Ladder:
     def reached(self, value: Value) -> Sequence[Alpha]:
         if is_missing(value):
             return ()
+        if not (self._is_typed or type(value) in _NUMBERS):
+            return self.alphas
         if self._above:
             first = bisect_left(self._furthest, value)
-            return self._alphas[first : bisect_right(self._thresholds, value)]
+            return self.alphas[first : bisect_right(self._thresholds, value)]
         stop = bisect_right(self._furthest, value) if self._furthest else None
-        return self._alphas[bisect_left(self._thresholds, value) : stop]
+        return self.alphas[bisect_left(self._thresholds, value) : stop]
 
 
 def _thresholds(alpha: Alpha) -> Iterator[tuple[Expr, bool, Value]]:
     """Each with its expression, and whether that must be above it."""
     for test in alpha.tests:
+        if isinstance(test, Apply) and test.function == "tolerate":
+            test = test.arguments[0]
         match test:
             case Apply("lt" | "le" | "gt" | "ge" as function, (expr, Const(value))) if (
-                expr.type is not t.ANY and not is_missing(value)
-            ):
+                expr.type is not t.ANY or type(value) in _NUMBERS
+            ) and not is_missing(value):
                 yield expr, function in ("gt", "ge"), value
 
 
@@ -161,12 +185,14 @@ def _threshold(alpha: Alpha, expr: Expr, above: bool) -> Value:
 
 
 def _sorted(alphas: Sequence[Alpha]) -> tuple[dict[tuple[Expr, bool], _Ladder], list[Alpha]]:
-    """Files each node under its first comparison with a constant. Some may have none."""
+    """Files each node under the comparison that fewest others make. Some may have none."""
+    thresholds = [list(_thresholds(alpha)) for alpha in alphas]
+    uses = Counter(chain.from_iterable(thresholds))
     rungs: dict[tuple[Expr, bool], list[tuple[Value, Alpha]]] = defaultdict(list)
     rest = []
-    for alpha in alphas:
-        if first := next(_thresholds(alpha), None):
-            rungs[first[:2]].append((first[2], alpha))
+    for alpha, own in zip(alphas, thresholds, strict=True):
+        if best := min(own, key=uses.__getitem__, default=None):
+            rungs[best[:2]].append((best[2], alpha))
         else:
             rest.append(alpha)
     return {name: _Ladder(name[0], own, name[1]) for name, own in rungs.items()}, rest

@@ -43,6 +43,7 @@ class Tap:
     def __init__(self, wiring: Wiring, listener: Listener) -> None:
         self._memory, self._listener = wiring.context.memory, listener
         self._told, self._is_on = 0, False
+        wiring.wake_all()
         for name, kind in wiring.context.network.program.types.items():
             if name in (PACKET.name, GRAPH.name):
                 continue

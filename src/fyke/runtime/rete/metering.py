@@ -36,6 +36,7 @@ def _time(watch: Stopwatch, place: Place, owner: object, *methods: str) -> None:
 def measure_rules(wiring: Wiring, watch: Stopwatch, counted: Container[str]) -> None:
     """Only of the `counted` types does every fact come here."""
     context, memory = wiring.context, wiring.context.memory
+    wiring.wake_all()
     for name, select in memory.selectors.items():
         memory.selectors[name] = _selector(watch, name, select, name in counted)
     for name, table in memory.tables.items():  # A query may have wrapped a table's own.

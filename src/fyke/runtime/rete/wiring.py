@@ -42,6 +42,7 @@ from fyke.runtime.rete.occurrence import OpenOccurrence
 from fyke.runtime.rete.ranking import Ranking
 from fyke.runtime.rete.route import Route
 from fyke.runtime.rete.selection import ControlledSelective, OpenSelective, Selective, can_walk
+from fyke.runtime.rete.series import Member, Series, series_among
 from fyke.runtime.rete.standing import Passing, QuantifiedStanding, Standing
 from fyke.runtime.rete.support import Support
 from fyke.runtime.rete.terminal import Terminal
@@ -62,6 +63,8 @@ class Wiring:
         self.routes_after: dict[int, list[tuple[Terminal, Route]]] = defaultdict(list)
         """Both by the id of a wait node."""
         self.joined_at_once: dict[Alpha | Wait, list[Route]] = {}
+        self.series: list[Series] = []
+        self._started: dict[Alpha, list[Member]] = defaultdict(list)
         self.occurrences: dict[int, Terminal] = {}
         self.terminals: dict[int, Terminal] = {}
         """Both by rank."""
@@ -82,7 +85,8 @@ class Wiring:
         readers = {each.type: rule.name for rule in program.rules for each in rule.all_patterns()}
         self.ticks = Ticks(schedules, readers, self.timers, match_limit)
         mortal = {self._catch_all(kind): kind.ttl for kind in types.values() if kind.ttl}
-        for kind in types.values() if can_halt(program) else ():
+        halts = bool(can_halt(program))
+        for kind in types.values() if halts else ():
             if kind.queued:  # Its round ends a halt, whether or not a rule wants it.
                 self._catch_all(kind)
         selectors = {name: selector(types[name], own) for name, own in self.by_type.items()}
@@ -107,6 +111,13 @@ class Wiring:
         for component, alphas in zip(components, own_alphas, strict=True):
             self.alphas.update(alphas)
             self._add_component(component)
+        if network.optimised and network.revise_within is None and not halts:
+            self._add_series()
+
+    def wake_all(self) -> None:
+        """From now on no series spares a rule an event."""
+        for series in self.series:
+            series.is_on = False
 
     def resume_timers(self, clock: int) -> None:
         """Drops those that were set from the clock's first reading, and have long run."""
@@ -205,8 +216,19 @@ class Wiring:
                 self.joined_at_once.setdefault(source, []).append(route)
             else:
                 source.arrivals.append(partial(terminal.seed, route))
-            if start in self.waits:
+            if isinstance(source, Wait):
                 self.routes_after[start].append((terminal, route))
+            else:
+                self._started[source].append(Member(terminal, route, source.arrivals[-1]))
+
+    def _add_series(self) -> None:
+        for alpha, members in self._started.items():
+            for own in series_among(self.context, members):
+                self.series.append(series := Series(self.context, own))
+                taken = {id(each.sink) for each in own}
+                alpha.arrivals[:] = [each for each in alpha.arrivals if id(each) not in taken]
+                alpha.arrivals.append(series.arrive)
+                self.joined_at_once.pop(alpha, None)
 
     def _occurrence_kind(self, node: TerminalNode) -> type[Terminal]:
         rule, context, program = node.rule, self.context, self._network.program

@@ -273,6 +273,27 @@ def test_an_object_is_tested_against_few_of_a_thousand_patterns():
     assert sorted(tested) == [0, 1, 2]
 
 
+@pytest.mark.parametrize("shared", ["constant", "threshold"])
+def test_patterns_that_share_one_test_are_told_apart_by_another(shared):
+    tested = []
+
+    def rule(n):
+        spy = Code(lambda thing: tested.append(n) is None and thing.v >= n)
+        own = p.Threshold("v", field("v"), n, above=True)
+        if shared == "constant":
+            constants = (p.Constant("k", field("k"), frozenset([1])),)
+            return logging(
+                f"r{n}", Match("A", constants=constants, filters=(spy,), thresholds=(own,))
+            )
+        floor = p.Threshold("k", field("k"), 0, above=True)
+        filters = Code(lambda thing: thing.k >= 0), spy
+        return logging(f"r{n}", Match("A", filters=filters, thresholds=(floor, own)))
+
+    run = Run(*map(rule, reversed(range(100))))
+    assert run.step(fact("A", "a", 1, 2), fact("A", "b", -1, -1)) == ["r2 a", "r1 a", "r0 a"]
+    assert sorted(tested) == [0, 1, 2]
+
+
 def test_a_firing_that_ends_all_matches_costs_only_its_own_joins():
     tested = []
     spy = Match("B", tests=(Code(lambda row: tested.append(row) is None),))

@@ -1,11 +1,12 @@
 """Finds the alpha memories that an object may pass, without testing them all."""
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 from typing import Any, TypeAlias
 
+from fyke.model.productions import Threshold
 from fyke.runtime.rete.productions.alphas import AlphaMemory
 from fyke.runtime.rete.productions.handles import Handle
 
@@ -13,13 +14,16 @@ _FEW = 4
 """Up to this many memories are simply tested one after the other."""
 
 _Find: TypeAlias = Callable[[Any], Sequence[AlphaMemory] | None]
+_Read: TypeAlias = Callable[[Any], Any]
+_Group: TypeAlias = tuple[_Read, _Find, Sequence[AlphaMemory]]
+_Table: TypeAlias = dict[Hashable, list[AlphaMemory]]
 
 
 class Sieve:
     """For one type and entry point. Each memory is filed under its most telling test."""
 
     def __init__(self, alphas: Sequence[AlphaMemory]) -> None:
-        self._groups: list[tuple[Callable[[Any], Any], _Find, Sequence[AlphaMemory]]] = []
+        self._groups: list[_Group] = []
         self._rest = self._ladder(self._hash(alphas)) if len(alphas) > _FEW else alphas
         self._read: Callable[[Any], Hashable] | None = None
         self._decided: dict[Hashable, list[tuple[AlphaMemory, bool]]] = {}
@@ -43,15 +47,7 @@ class Sieve:
                 alpha.add(handle)
 
     def candidates(self, item: Any) -> Sequence[AlphaMemory]:
-        if not self._groups:
-            return self._rest
-        found = [*self._rest]
-        for read, find, members in self._groups:
-            try:
-                found += find(read(item)) or ()
-            except Exception:  # Each has its own say on whether that is an error.
-                found += members
-        return found
+        return _found(self._groups, self._rest, item) if self._groups else self._rest
 
     def _decide(self, alphas: Sequence[AlphaMemory]) -> None:
         """Reads once what several test first. They stay in their order."""
@@ -70,30 +66,71 @@ class Sieve:
         values: dict[str, set[Hashable]] = defaultdict(set)
         for constant in (each for alpha in alphas for each in alpha.match.constants):
             values[constant.name] |= constant.values
-        tables: dict[str, tuple[dict[Hashable, list[AlphaMemory]], list[AlphaMemory]]] = {}
+        tables: dict[str, tuple[_Read, _Table, list[AlphaMemory]]] = {}
         for alpha in alphas:
             if constants := alpha.match.constants:
                 best = max(constants, key=lambda c: len(values[c.name]) / max(len(c.values), 1))
-                if best.name not in tables:
-                    table, members = tables[best.name] = {}, []
-                    self._groups.append((best.read.function, table.get, members))
-                table, members = tables[best.name]
+                _, table, members = tables.setdefault(best.name, (best.read.function, {}, []))
                 members.append(alpha)
                 for value in best.values:
                     table.setdefault(value, []).append(alpha)
+        for read, table, members in tables.values():
+            if any(sum(map(_has_only_thresholds, each)) > _FEW for each in table.values()):
+                crowds = {value: _Crowd(each) for value, each in table.items()}
+                self._groups.append((lambda item: item, partial(_within, read, crowds), members))
+            else:
+                self._groups.append((read, table.get, members))
         return [alpha for alpha in alphas if not alpha.match.constants]
 
     def _ladder(self, alphas: Sequence[AlphaMemory]) -> list[AlphaMemory]:
-        ladders: dict[tuple[str, bool], list[AlphaMemory]] = defaultdict(list)
-        for alpha in alphas:
-            for threshold in alpha.match.thresholds[:1]:
-                ladders[threshold.name, threshold.above].append(alpha)
-        for (_, above), rungs in ladders.items():
-            rungs.sort(key=lambda alpha: alpha.match.thresholds[0].bound)
-            bounds = [alpha.match.thresholds[0].bound for alpha in rungs]
-            read = rungs[0].match.thresholds[0].read.function
-            self._groups.append((read, partial(_reached, bounds, rungs, above), rungs))
+        self._groups += _ladders([alpha for alpha in alphas if alpha.match.thresholds])
         return [alpha for alpha in alphas if not alpha.match.thresholds]
+
+
+class _Crowd:
+    """The memories that ask for one constant. They stay in their order."""
+
+    def __init__(self, alphas: Sequence[AlphaMemory]) -> None:
+        self._place = {alpha: place for place, alpha in enumerate(alphas)}.__getitem__
+        self._ladders = list(_ladders(list(filter(_has_only_thresholds, alphas))))
+        self._rest = [alpha for alpha in alphas if not _has_only_thresholds(alpha)]
+
+    def candidates(self, item: Any) -> list[AlphaMemory]:
+        return sorted(_found(self._ladders, self._rest, item), key=self._place)
+
+
+def _within(read: _Read, crowds: dict[Hashable, _Crowd], item: Any) -> list[AlphaMemory] | None:
+    return crowd.candidates(item) if (crowd := crowds.get(read(item))) else None
+
+
+def _found(groups: Sequence[_Group], rest: Sequence[AlphaMemory], item: Any) -> list[AlphaMemory]:
+    found = [*rest]
+    for read, find, members in groups:
+        try:
+            found += find(read(item)) or ()
+        except Exception:  # Each has its own say on whether that is an error.
+            found += members
+    return found
+
+
+def _ladders(alphas: Sequence[AlphaMemory]) -> Iterator[_Group]:
+    """Each memory must have a threshold, and is filed under the one that fewest others have."""
+    uses = Counter(each for alpha in alphas for each in alpha.match.thresholds)
+    ladders: dict[tuple[str, bool], list[tuple[Threshold, AlphaMemory]]] = defaultdict(list)
+    for alpha in alphas:
+        choices = alpha.match.thresholds[: None if _has_only_thresholds(alpha) else 1]
+        best = min(choices, key=uses.__getitem__)
+        ladders[best.name, best.above].append((best, alpha))
+    for (_, above), own in ladders.items():
+        own.sort(key=lambda each: each[0].bound)
+        rungs = [alpha for _, alpha in own]
+        find = partial(_reached, [each.bound for each, _ in own], rungs, above)
+        yield own[0][0].read.function, find, rungs
+
+
+def _has_only_thresholds(alpha: AlphaMemory) -> bool:
+    """Then whichever of them rules an object out hides no error of another filter."""
+    return 0 < len(alpha.match.thresholds) == len(alpha.match.filters)
 
 
 def _is_free(alpha: AlphaMemory, passed: int) -> bool:
