@@ -11,7 +11,8 @@ from fyke.columns.arrays import Ints
 from fyke.columns.blocks import Block, Blocks, Spread
 from fyke.columns.counting import counting
 from fyke.model.changes import Fault, Output, PendingCall
-from fyke.runtime.batch.kernels.sorting import in_mixed_runs
+from fyke.runtime.batch.column import NO_INTS
+from fyke.runtime.batch.kernels.sorting import in_mixed_runs, merge_two
 from fyke.runtime.batch.moments import sorted_rows
 from fyke.runtime.batch.weaving import MOST_PARTS, Weave
 
@@ -86,8 +87,15 @@ def interleaved(blocks: list[Keyed[Block]], rule_count: int, spread: Spread) -> 
     """All of a batch's blocks, as one if they are branches. That has only its steps for keys."""
     if not _are_branches(blocks):
         return blocks
-    weave = Weave([len(each.rows) for each in blocks], _order(blocks, rule_count))
-    steps = [weave.ints([each.keys[n] for each in blocks]) for n in range(2)]
+    order, steps = NO_INTS, list[Ints]()
+    if len(blocks) == 2:  # Unless both fire in one step, the steps alone tell the order.
+        order, *steps = merge_two(*(np.ascontiguousarray(k) for e in blocks for k in e.keys[:2]))
+    sizes = [len(each.rows) for each in blocks]
+    if len(order):
+        weave = Weave(sizes, order)
+    else:
+        weave = Weave(sizes, _order(blocks, rule_count))
+        steps = [weave.ints([each.keys[n] for each in blocks]) for n in range(2)]
     return [Keyed(steps, 0, weave.block([each.rows for each in blocks], spread))]
 
 
