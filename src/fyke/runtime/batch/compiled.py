@@ -25,6 +25,7 @@ from fyke.runtime.batch.fanning import FannedStages
 from fyke.runtime.batch.fences import with_fences
 from fyke.runtime.batch.gate import gate_for
 from fyke.runtime.batch.inlets import Inlet
+from fyke.runtime.batch.instants import of_one_instant
 from fyke.runtime.batch.selection import Selector
 from fyke.runtime.batch.stages import Stages
 from fyke.runtime.snapshots.places import holders_of
@@ -60,6 +61,17 @@ class CompiledComponent:
         """For each type that its rules both derive and read."""
         self.readers = {id: e.node.rule.name for e in terminals for id in self._read_by(e)}
         """By the id of a DStream or a DState, the name of a rule that reads it."""
+        self.of_one_instant = set() if lasting or level else self._of_one_instant(network)
+        """The DStates that need no event which has its instant to itself."""
+
+    def _of_one_instant(self, network: Network) -> set[int]:
+        """Gates and selections read memories in ways of their own."""
+        if any(self.gates.values()) or any(each.selection for each in self.rules):
+            return set()
+        alphas = (each.input for each in self.in_turn if isinstance(each, AlphaDCluster))
+        kinds = (each.type for each in alphas if each.type.is_event and not each.derived)
+        inputs = {each.name for each in kinds if not (each.schedule or each.queued)}
+        return of_one_instant(self.joins.values(), self.terminals, inputs)
 
     def _read_by(self, cluster: TerminalDCluster) -> Iterator[int]:
         states, streams = list(cluster.states.values()), list(cluster.inputs)

@@ -24,6 +24,7 @@ from fyke.runtime.batch.evaluation import evaluate_key
 from fyke.runtime.batch.facts import TIME, Facts, facts_at
 from fyke.runtime.batch.firing import Made, fire
 from fyke.runtime.batch.goals import Goals
+from fyke.runtime.batch.instants import in_company
 from fyke.runtime.batch.kernels.sharding import rows_of_shard
 from fyke.runtime.batch.memory import Memory
 from fyke.runtime.batch.moments import earliest
@@ -104,6 +105,10 @@ class Worker:
                         selected[name] = component.select(name, derived.facts(name))
                     if facts := self._own(output, selected.get(name, passed).get(output.id)):
                         come.starts[output.id] = tokens_of(slot(0), facts)
+                case DState(id, stream) if id in component.of_one_instant:
+                    facts = come.facts(stream)
+                    if facts := facts and in_company(facts, arrivals.places):
+                        self._memories[id].add(facts)
                 case DState() if element.id not in self._replaced:
                     self._accumulate(element, come, gone, derived)
                 case WaitDCluster(waiting, _, output, partners):
