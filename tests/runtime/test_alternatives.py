@@ -1,5 +1,6 @@
 """A join on an `|` of equalities finds each match once, in the same order, by keys."""
 
+from dataclasses import replace
 from functools import partial
 from random import Random
 from unittest.mock import patch
@@ -50,8 +51,10 @@ def test_the_output_is_the_same_on_both_runtimes_and_across_restarts():
     case = Case("either", Program(TYPES, RULES), steps, partial(by_rete, optimise=False))
     assert len(case.expected) == len(steps)
     assert {row.rule for each in case.expected for row in each.rows} == {e.name for e in RULES}
-    for engine in (rete(), batch(), restarting(rete(), batch())):
+    for engine in (rete(), restarting(rete(), batch())):
         check(case, engine)
+    with patch("fyke.runtime.batch.gate.GATE_FROM", 2):
+        check(replace(case, program=replace(case.program)), batch())
 
 
 FAR = rule("far", "a a2", either("a", "a2"), *sequence("a", "a2", 10_000), emit("X", "a.k"))

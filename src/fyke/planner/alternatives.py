@@ -15,13 +15,11 @@ from fyke.planner.outline import Outline, Route, Search
 
 _MOST_ROUTES = 9
 """That one route may become."""
-_MOST_PATTERNS = 5
-"""From six on, `batch.gate` takes the keys of one route to hold for all."""
 
 
 def split_alternatives(outline: Outline) -> Outline:
     """A standing rule and a selection each need one route to find all that an arrival matches."""
-    if outline.standing or outline.rule.selection or len(outline.patterns) > _MOST_PATTERNS:
+    if outline.standing or outline.rule.selection:
         return outline
     return replace(outline, routes=tuple(each for r in outline.routes for each in _routes(r)))
 

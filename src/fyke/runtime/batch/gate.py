@@ -92,6 +92,8 @@ def gate_for(cluster: TerminalDCluster, joins: Mapping[int, BetaDCluster]) -> Ga
     node = cluster.node
     if node.standing or node.rule.selection or len(node.paths) < GATE_FROM:
         return None
+    if len({path.variables[0] for path in node.paths}) < len(node.paths):
+        return None  # They are the sides of an `|`, whose keys need not all be equal.
     states: dict[str, int] = {}
     links: list[list[tuple[str, Attr]]] = []
     # Two paths, since neither looks up the variable that it starts from.
