@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import chain, count, islice, repeat
 from unittest.mock import patch
 
+import numpy as np
 import pyarrow as pa
 import pytest
 
@@ -80,6 +81,24 @@ def test_the_faster_runtime_carries_on(outcome, columns, rows, winner, tmp_path)
     with first, second:
         assert outcome("auto", tmp_path / "auto") == (winner, expected)
     assert calls == CALLS != []
+
+
+@pytest.mark.parametrize("settings", [{"runtime": "auto"}, {"runtime": "rete", "max_delay": "1h"}])
+def test_a_frame_can_be_filled_anew_once_it_is_inserted(settings):
+    def found(as_given):
+        with clocks(0, 0)[0], rules.session(**settings) as session:
+            for first in range(0, 1_800, 600):
+                session.insert(Tick, as_given(ticks(first)))
+            session.advance(9_000)
+            return list(session.poll())
+
+    def refilled(table):
+        frame.loc[:, "ts"] = table["ts"].to_numpy()
+        frame.loc[:, "price"] = np.roll(table["price"], table["ts"][0].as_py())
+        return frame
+
+    frame = ticks(0).to_pandas().copy()
+    assert found(refilled) == found(lambda table: refilled(table).copy()) != []
 
 
 def test_rows_that_fall_behind_stop_early():

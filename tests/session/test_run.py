@@ -126,11 +126,13 @@ def many_orders(count, first=0):
     return pa.table({"ts": ts, "ref": pa.array(ts).cast(pa.string()), "cost": cost})
 
 
+@pytest.mark.usefixtures("columns_are_never_slow")
 def test_auto_takes_columns_for_a_large_input_only():
     assert rules.run({"Order": many_orders(100)}).stats().runtime == "rete"
     assert rules.run({"Order": many_orders(270_000)}).stats().runtime == "batch"
 
 
+@pytest.mark.usefixtures("columns_are_never_slow")
 def test_an_auto_session_moves_to_columns_and_keeps_its_state():
     def outcome(runtime):
         with rules.session(facts=[Stock("nut", 1)], runtime=runtime) as session:

@@ -80,6 +80,7 @@ def test_reference_facts_are_read_only_the_first_time(tmp_path):
         assert news(session) == []
 
 
+@pytest.mark.usefixtures("columns_are_never_slow")
 def test_auto_moves_to_columns_after_a_resume(tmp_path):
     with rules.session(state=tmp_path) as session:
         session.insert(Order(0, "waits"))

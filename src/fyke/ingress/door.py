@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from fyke.ingress.bookmarks import SESSION
 from fyke.ingress.decoder import ADVANCE, CLOCKED, IDENTIFIED, ORDINARY, Decoder, Item
@@ -17,7 +18,7 @@ from fyke.ingress.rejects import Invalid
 from fyke.ingress.sequencer import Rank, Sequencer, Steps
 from fyke.ingress.stretches import Stretch
 from fyke.io.records import Reader
-from fyke.io.sources import Source
+from fyke.io.sources import Source, is_resident
 from fyke.model.errors import UsageError
 from fyke.model.steps import Fact, Retraction, positional_id
 
@@ -187,6 +188,10 @@ class Door:
         return [*ready, *self.sequencer.release(bound)]
 
     def _insert_table(self, source: Source) -> Iterator[Steps]:
+        data: Any = source.data
+        if is_resident(data) and hasattr(data, "iloc"):
+            # Rows are held and replayed with no copy, and the caller may fill the frame anew.
+            source = replace(source, data=data.copy())
         for decoder, columnar in self._opener.opened([source]):
             self._check_held()
             decoder.offset, decoder.echoes = self.position, self._decoder.echoes
