@@ -1,5 +1,6 @@
 """The results of one rule's branches come in firing order, in one block or in several."""
 
+import json
 from unittest.mock import patch
 
 import pytest
@@ -57,3 +58,17 @@ def test_a_table_joins_the_results_of_small_batches(tmp_path):
         assert results.table("seen").equals(expected)
         table = rules.run({"a": events[:12]}, runtime="batch", batch_size=1).table("seen")
     assert (len(table), table["@id"].num_chunks) == (12, 2)
+
+
+def test_causes_name_their_sources_when_types_meet_those_in_different_orders(tmp_path):
+    (path := tmp_path / "rules.event").write_text("both(K) <- a(K) and b(K).")
+    for name, types, first in (("x", "a", 0), ("y", "b", 5), ("z", "ab", 10)):
+        events = (
+            {"@type": types[n % len(types)], "@time": n, "arg1": (n + first) % 3}
+            for n in range(first, 20)
+        )
+        (tmp_path / f"{name}.jsonl").write_text("\n".join(map(json.dumps, events)))
+    rules, sources = fyke.load(path, policy="unrestricted"), sorted(tmp_path.glob("*.jsonl"))
+    expected = list(rules.run(sources, runtime="rete"))
+    assert {cause[0] for each in expected for cause in each.causes} == set("xyz")
+    assert list(rules.run(sources, runtime="batch", batch_size=7)) == expected

@@ -1,5 +1,6 @@
 """The root DClusters: give each place of a batch its moment, and settle which facts are live."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -70,8 +71,9 @@ class Root:
             for name, kind in types.items()
             if not kind.is_event and name not in elsewhere
         }
-        self._labels: list[str] = []
-        self._sources: dict[str, int] = {}
+        self._labels: dict[str, list[str]] = defaultdict(list)
+        """By type, so that the facts of one with a single source need no column `SOURCE`."""
+        self._sources: dict[tuple[str, str], int] = {}
         self._last = (DAWN, 0)
         self._ttls = {name: ttl for name in self._catalogs if (ttl := types[name].ttl)}
         self.first_reading = now
@@ -97,9 +99,10 @@ class Root:
         arrivals = self._numbered(batch)
         places = arrivals.places
         for inserts in batch.inserts:
-            sources = np.array([self._source(label) for label in inserts.ids.labels], np.int64)
-            table = _Input(inserts, places, sources, self._labels)
-            arrivals.facts[inserts.type.name] = Facts(table, len(inserts.place))
+            name = inserts.type.name
+            sources = np.array([self._source(name, each) for each in inserts.ids.labels], np.int64)
+            table = _Input(inserts, places, sources, self._labels[name])
+            arrivals.facts[name] = Facts(table, len(inserts.place))
         if self.first_reading is None and arrivals.clock > DAWN:
             self.first_reading = int(places.time[np.searchsorted(places.time, DAWN, "right")])
         expiries = self._expiries()
@@ -144,11 +147,11 @@ class Root:
         lasts = rounds.tie[np.append(firsts[1:], len(batch)) - 1]
         return Arrivals(Moments(clock, ties), packets=(rounds.take(firsts), lasts))
 
-    def _source(self, label: str) -> int:
-        if label not in self._sources:
-            self._sources[label] = len(self._labels)
-            self._labels.append(label)
-        return self._sources[label]
+    def _source(self, name: str, label: str) -> int:
+        if (name, label) not in self._sources:
+            self._sources[name, label] = len(self._labels[name])
+            self._labels[name].append(label)
+        return self._sources[name, label]
 
     def _resolve(
         self, name: str, catalog: Catalog, batch: Batch, arrivals: Arrivals, expiry: Expiry | None
