@@ -215,6 +215,17 @@ def test_a_retraction_uncovers_the_second_derivation_of_a_distinct_event():
     ]
 
 
+def test_a_repeat_stays_hidden_until_it_is_uncovered_though_a_third_follows_in_its_instant():
+    runtime = BatchRuntime(plan(etalis("d(K) <- a(K, _)."), revise_within=HORIZON))
+    steps = [Step(5, [Fact("a", id, (1, id), 5, 5)]) for id in ("first", "second", "third")]
+    steps.insert(2, Step(5, [Retraction("first", "a", end=5)]))
+    assert [(row.op, *row.causes) for row in runtime.apply(steps).rows()] == [
+        ("+", "first"),
+        ("-", "first"),
+        ("+", "second"),
+    ]
+
+
 def test_partial_matches_count_to_the_match_limit():
     program = etalis("d(K) <- a(K) seq a(K) seq b(K).", "unrestricted")
     runtime = BatchRuntime(plan(program, revise_within=HORIZON), match_limit=50)

@@ -18,7 +18,7 @@ from fyke.runtime.batch import memory
 from fyke.runtime.batch.column import NO_INTS, Column, arrow_of, column_of, mask_of
 from fyke.runtime.batch.facts import CAUSES, GIVEN, START, TIME, Facts
 from fyke.runtime.batch.keys import Keys, keys_of
-from fyke.runtime.batch.moments import Moments, order_by
+from fyke.runtime.batch.moments import Moments, firsts_in, order_by, sorted_rows
 from fyke.runtime.batch.report import Keyed, Report, taken
 from fyke.runtime.batch.revision.epochs import BORN, DIED, Epochs, alive, is_old
 from fyke.runtime.batch.revision.equals import Equals
@@ -67,9 +67,10 @@ class Ledger:
             codes = equals.codes(rows)
             filed = np.flatnonzero(codes >= 0)
             if len(shared := filed[equals.counts(codes[filed]) > 1]):
-                asked = shared[distinct_rows([epochs[shared], codes[shared]])]
-                repeats = shared[~np.isin(rows[shared], self._firsts(codes[asked], epochs[asked]))]
-                if len(repeats):
+                shared = shared[sorted_rows([epochs[shared], codes[shared]])]
+                heads = firsts_in([epochs[shared], codes[shared]])
+                firsts = self._firsts(codes[shared[heads]], epochs[shared[heads]])
+                if len(repeats := shared[rows[shared] != firsts[np.cumsum(heads) - 1]]):
                     part = taken(part, np.delete(np.arange(len(rows)), repeats))
             report.blocks += [part] if len(part.rows) else []
         if touched := [each for each in touched if each.size]:
