@@ -3,6 +3,7 @@
 import random
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import Any
 from unittest.mock import patch
 
 import pytest
@@ -22,6 +23,7 @@ class Quote:
     n: int | None
     name: str | None
     price: Decimal
+    loose: Any = None
 
 
 def band(r: Rule, a: Quote, b: Quote):
@@ -54,6 +56,18 @@ def raising(r: Rule, a: Quote, b: Quote):
     r.emit("Out", x=a.x)
 
 
+def untyped(r: Rule, a: Quote, b: Quote):
+    r.sequence(a, b, within="90s")
+    r.where(a.loose + 190 < b.loose)
+    r.emit("Out", x=a.x)
+
+
+def half_typed(r: Rule, a: Quote, b: Quote):
+    r.sequence(a, b, within="90s")
+    r.where(a.loose >= b.x, a.loose <= b.loose)
+    r.emit("Out", x=a.x)
+
+
 def lonely(r: Rule, a: Quote, other: Quote):
     r.absent(other, other.x + 1 / other.n > a.x + 1, other.x < a.x + 9, before=a, within="90s")
     r.emit("Out", x=a.x)
@@ -74,15 +88,17 @@ def rule_set(rule, select=None):
 def outcome(rules, revise_within):
     rng = random.Random(1)
 
-    def spoilt(value, *others):
-        return rng.choice((None, *others)) if rng.random() < 0.03 else value
+    def spoilt(value, *others, share=0.03):
+        return rng.choice((None, *others)) if rng.random() < share else value
 
     with rules.session(runtime="rete", revise_within=revise_within) as session:
         for at in range(300):
             x = spoilt(rng.randrange(-400, 400) / 2, float("nan"), float("inf"), -0.0)
             n, name = spoilt(rng.randrange(-200, 200), 0), spoilt(chr(rng.randrange(97, 123)))
             price = Decimal(rng.randrange(1_000)) / 10
-            session.insert(Quote(f"q{at}", at // 2 + at // 200 * 70, at % 2, x, n, name, price))
+            loose = spoilt(rng.choice((x, n)), name, price, True, [n], 2**63 - 1, share=0.06)
+            time = at // 2 + at // 200 * 70
+            session.insert(Quote(f"q{at}", time, at % 2, x, n, name, price, loose))
             if revise_within and at % 23 == 22:
                 session.retract(f"q{at - rng.randrange(12)}")
         results = session.poll()
@@ -98,6 +114,10 @@ def outcome(rules, revise_within):
         (one_side, "chronological", None),
         (band, None, "100s"),
         (lonely, None, "100s"),
+        (untyped, None, None),
+        (half_typed, None, None),
+        (band, "recent", "100s"),
+        (untyped, "chronological", "100s"),
     ],
 )
 def test_blocks_change_no_output(rule, select, revise_within):
@@ -122,6 +142,50 @@ def test_an_arrival_costs_about_the_same_however_many_wait(rule, select):
             session.insert(Quote, quotes[:waiting])
             session.poll()
             return work_of(lambda: (session.insert(Quote, quotes[waiting:]), session.poll()))
+
+    assert work(1_000) < 2 * work(100)
+
+
+def test_an_event_that_a_revision_puts_back_is_found_though_blocks_were_sorted_without_it():
+    def taken(r: Rule, a: Quote, b: Quote):
+        r.sequence(a, b, within="90s")
+        r.where(a.site == 0, b.site == 1, a.n < b.n)
+        r.emit("Out", n=a.n)
+
+    def quotes(name, site, values):
+        return [
+            Quote(f"{name}{at}", 0, site, 0.0, n, "", Decimal(0)) for at, n in enumerate(values)
+        ]
+
+    with rule_set(taken, "recent").session(runtime="rete", revise_within="100s") as session:
+        session.insert(Quote, quotes("a", 0, [1] + [9] * 200) + quotes("b", 1, [2] + [0] * 50))
+        session.retract("b0")
+        assert [each.op for each in session.poll()] == ["+", "-"]
+        session.insert(Quote, quotes("c", 1, [2]))
+        assert [each.causes for each in session.poll()] == [("a0", "c0")]
+
+
+@pytest.mark.parametrize(
+    ("rule", "select"), [(band, "recent"), (untyped, "recent"), (untyped, "chronological")]
+)
+def test_a_revised_selection_costs_about_the_same_however_many_wait(rule, select):
+    """The values fall, so all wait, but for one in ten that takes a partner and is retracted."""
+
+    def work(waiting):
+        def quote(id, x):
+            return Quote(id, 0, 0, float(x), 1, "", Decimal(0), x)
+
+        def revise():
+            for n in range(waiting, waiting + 100, 10):
+                session.insert(quote(f"taker{n}", -200 * (n - 2)))
+                session.insert(Quote, [quote(f"q{m}", -200 * m) for m in range(n, n + 10)])
+                session.retract(f"taker{n}")
+            assert sum(each.op == "-" for each in session.poll()) >= 10
+
+        with rule_set(rule, select).session(runtime="rete", revise_within="100s") as session:
+            session.insert(Quote, [quote(f"q{n}", -200 * n) for n in range(waiting)])
+            session.poll()
+            return work_of(revise)
 
     assert work(1_000) < 2 * work(100)
 

@@ -3,6 +3,9 @@
 A bucket is covered by *blocks*: stretches of it, each sorted once and never changed. Small ones are
 merged, so there are few (Bentley and Saxe's logarithmic method), and one goes when its last event
 has. The newest events are in none, and are scanned. What is found is in the bucket's own order.
+
+Every event of the bucket, up to the last that a block covers, is in a block. A revision that would
+break this drops blocks from the newest end.
 """
 
 from bisect import bisect_left, bisect_right
@@ -15,7 +18,7 @@ from fyke.runtime.rete.chains import Chains, Ends, Range, in_order, sides_of, si
 from fyke.runtime.rete.entries import ORDER, Entry, order_of
 from fyke.runtime.rete.memory import EventIndex
 from fyke.runtime.rete.scope import Scope
-from fyke.runtime.rete.spendable import Spendable
+from fyke.runtime.rete.spendable import Spendable, SpendableIndex
 
 _Limits: TypeAlias = tuple[Any, Any]
 
@@ -41,7 +44,7 @@ class Narrowing(NamedTuple):
 def write_limits(
     scope: Scope, lookup: Lookup, kind: FactType, index: EventIndex, size: str
 ) -> Narrowing | None:
-    """The index's buckets must be in stream order, and take no event but at their end."""
+    """The index's buckets must be in stream order."""
     if not (sides := sides_of(lookup)):
         return None
     source = scope.source
@@ -56,8 +59,16 @@ class _Block(NamedTuple):
     first: int
     last: int
     """The stream orders that it covers."""
-    size: int
+    entries: list[Entry]
     chains: Chains
+
+    @property
+    def size(self) -> int:
+        return len(self.entries)
+
+    def has(self, entry: Entry) -> bool:
+        at = bisect_left(self.entries, entry[ORDER], key=order_of)
+        return at < self.size and self.entries[at] is entry
 
 
 class _Cover:
@@ -88,10 +99,14 @@ class _Cover:
             size += blocks[at].size
         if kept < len(blocks):
             start = bisect_left(bucket, blocks[kept].first, head, key=order_of)
-        chains = Chains(bucket[start:], ends_of)
-        blocks[kept:] = [_Block(bucket[start][ORDER], newest, len(bucket) - start, chains)]
+        entries = bucket[start:]
+        blocks[kept:] = [_Block(entries[0][ORDER], newest, entries, Chains(entries, ends_of))]
         self._scans, self._since = 0, newest
         return len(bucket)
+
+    def drop_from(self, entry: Entry) -> None:
+        while self.blocks and self.blocks[-1].last >= entry[ORDER]:
+            self.blocks.pop()
 
 
 class Bands:
@@ -103,6 +118,8 @@ class Bands:
         self._most = _LARGE
         index.annexes.append(self._covers)
         index.rewinders.append(self._rewind)
+        if isinstance(index, SpendableIndex):
+            index.restorers.append(self._restore)
 
     def all(
         self, key: Hashable, bucket: list[Entry], low: int, high: int, limits: _Limits
@@ -149,8 +166,13 @@ class Bands:
 
     def _rewind(self, key: Hashable, _: list[Entry], entry: Entry) -> None:
         if cover := self._covers.get(key):
-            while cover.blocks and cover.blocks[-1].last >= entry[ORDER]:
-                cover.blocks.pop()
+            cover.drop_from(entry)
+
+    def _restore(self, key: Hashable, entry: Entry) -> None:
+        """A block that was sorted before the event was spent still has it."""
+        cover = self._covers.get(key)
+        if cover and not any(block.has(entry) for block in cover.blocks):
+            cover.drop_from(entry)
 
 
 def _narrowed(

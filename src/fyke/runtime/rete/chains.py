@@ -10,7 +10,7 @@ from typing import Any, Final, NamedTuple, TypeAlias
 
 from fyke.model import types as t
 from fyke.model.errors import EvaluationError
-from fyke.model.expressions import aggregates_in, variables
+from fyke.model.expressions import Expr, aggregates_in, variables
 from fyke.model.types import FactType
 from fyke.model.values import is_missing
 from fyke.network.limits import Limit, limits_of
@@ -24,6 +24,8 @@ Ends: TypeAlias = Callable[[Entry], tuple[Any, Any]]
 Range: TypeAlias = tuple[list[Entry], int, int]
 
 _TYPES = (t.INT, t.FLOAT, t.DECIMAL, t.STRING, t.TIMESTAMP, t.DURATION)
+_UNTYPED = (t.INT, t.FLOAT, t.ANY)
+"""Between these, only ints and floats are sorted or limit anything. Other values are scanned."""
 _OPEN: Final = object()
 """Stands for the limit that a lookup lacks."""
 _SHORT = 8
@@ -35,28 +37,50 @@ class Sides(NamedTuple):
 
     upper: Limit | None
     lower: Limit | None
+    are_typed: bool
 
     def ends(self, kind: FactType) -> Ends:
         scope = Scope(Source("entry"))
         scope.bind(SELF, kind, "entry")
-        owns = [scope.source.let(scope.value(each.own)) for each in self if each]
+        limits = (self.upper, self.lower)
+        owns = [scope.source.let(self._value(scope, each.own)) for each in limits if each]
         scope.source.line(f"return {owns[0]}, {owns[-1]}")
         return scope.source.build()
 
     def of_token(self, scope: Scope) -> str:
         """The source of `most` and `least`, which can raise."""
-        return ", ".join(scope.value(e.other) if e else scope.source.bind(_OPEN) for e in self)
+        return ", ".join(
+            self._value(scope, each.other) if each else scope.source.bind(_OPEN)
+            for each in (self.upper, self.lower)
+        )
+
+    def _value(self, scope: Scope, expr: Expr) -> str:
+        value = scope.value(expr)
+        return value if self.are_typed else f"{scope.source.bind(_number)}({value})"
 
 
 def sides_of(lookup: Lookup) -> Sides | None:
+    return _sides(lookup, are_typed=True) or _sides(lookup, are_typed=False)
+
+
+def _sides(lookup: Lookup, are_typed: bool) -> Sides | None:
     """A band or an interval, if there is one. Limits that depend on the token come first."""
-    limits = [each for each in limits_of(lookup, _TYPES) if not aggregates_in(each.other)]
+    types = _TYPES if are_typed else _UNTYPED
+    limits = [each for each in limits_of(lookup, types) if not aggregates_in(each.other)]
     limits.sort(key=lambda each: not variables(each.other))
     if pairs := [(a, b) for a in limits if a.is_upper for b in limits if not b.is_upper]:
-        return Sides(*max(pairs, key=lambda p: p[0].own == p[1].own or p[0].other == p[1].other))
+        best = max(pairs, key=lambda p: p[0].own == p[1].own or p[0].other == p[1].other)
+        return Sides(*best, are_typed)
     if not limits:
         return None
-    return Sides(limits[0], None) if limits[0].is_upper else Sides(None, limits[0])
+    first = limits[0]
+    return Sides(first, None, are_typed) if first.is_upper else Sides(None, first, are_typed)
+
+
+def _number(value: object) -> object:
+    if value is None or type(value) in (int, float):
+        return value
+    raise EvaluationError("this value has no place among ints and floats")
 
 
 class Chains:

@@ -20,8 +20,8 @@ _REPAID = 16
 
 
 def write_narrowing(scope: Scope, lookup: Lookup, kind: FactType, key: str, bucket: str) -> None:
-    """If the lookup has limits on both sides, leaves fewer facts in the local `bucket`."""
-    if not (sides := sides_of(lookup)) or None in sides:
+    """If the lookup has typed limits on both sides, leaves fewer facts in the local `bucket`."""
+    if not (sides := sides_of(lookup)) or not (sides.upper and sides.lower and sides.are_typed):
         return
     source, narrowed = scope.source, _Intervals(sides.ends(kind)).narrowed
     with source.block(f"if len({bucket}) >= {_LARGE}"):

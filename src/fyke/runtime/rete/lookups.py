@@ -137,7 +137,7 @@ class Lookups:
         head = f"{bucket}.head" if isinstance(index, SpendableIndex) else "0"
         low, high = _bisect(scope, lookup, bucket, head)
         narrowing = None
-        if lookup.tests and not unsure and self._only_grows_at_end(lookup):
+        if lookup.tests and not unsure and self._is_in_order(lookup):
             narrowing = write_limits(scope, lookup, self.type_of(lookup), index, f"{high} - {low}")
         return Found(index, key, bucket, low, high, lookup.tests, narrowing)
 
@@ -146,12 +146,9 @@ class Lookups:
         assert isinstance(memory, Memory)
         return memory
 
-    def _only_grows_at_end(self, lookup: Lookup) -> bool:
-        """In stream order. A wait releases out of it, and a revision puts spent events back."""
-        network = self._network
-        if lookup.memory in self._spendable and network.revise_within is not None:
-            return False
-        return isinstance(network.nodes[self.memory_of(lookup).source], AlphaNode)
+    def _is_in_order(self, lookup: Lookup) -> bool:
+        """Whether its buckets are in stream order, which a wait does not keep."""
+        return isinstance(self._network.nodes[self.memory_of(lookup).source], AlphaNode)
 
     def _index(self, lookup: Lookup, sure: _Parts, unsure: _Parts = ()) -> Index:
         index = self._indexes.get(name := (lookup.memory, sure, unsure))

@@ -1,10 +1,11 @@
 """The memories of a rule with a selection, which a spent event leaves."""
 
 from bisect import bisect_left, insort
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 
+from fyke.network.nodes import Lifetime
 from fyke.runtime.rete.entries import ARRIVAL, ORDER, Entry, arrival_of, order_of
-from fyke.runtime.rete.memory import EventIndex
+from fyke.runtime.rete.memory import EventIndex, KeyOf
 
 _SHIFT = 32
 """How much dearer it is to copy an item of a list than to let the list close a gap."""
@@ -24,6 +25,11 @@ class SpendableIndex(EventIndex):
     """An event can leave it at the cost of its distance from the nearer end of its bucket."""
 
     bucket_of = Spendable
+
+    def __init__(self, key_of: KeyOf, lifetime: Lifetime) -> None:
+        super().__init__(key_of, lifetime)
+        self.restorers: list[Callable[[Hashable, Entry], None]] = []
+        """Each mends an annex, given a key and the event that was put back."""
 
     def discard(self, entry: Entry, is_in_order: bool) -> bool:
         """Says whether the event was there."""
@@ -56,10 +62,12 @@ class SpendableIndex(EventIndex):
 
     def restore(self, entry: Entry) -> None:
         """Undoes a `discard` from a bucket that is in stream order."""
-        bucket = self.buckets.setdefault(self.key_of(entry), Spendable())
+        bucket = self.buckets.setdefault(key := self.key_of(entry), Spendable())
         assert isinstance(bucket, Spendable)
         insort(bucket, entry, bucket.head, key=order_of)
         self._full += 1
+        for mend in self.restorers:
+            mend(key, entry)
 
     def either(self, first: Hashable, second: Hashable) -> list[Entry]:
         if second not in self.buckets:
