@@ -8,6 +8,7 @@ from unittest.mock import patch
 import pytest
 
 from fyke.runtime.batch.kernels import blake2b, reaching, stamps  # noqa: F401
+from fyke.runtime.batch.kernels.jit import is_cached
 
 KERNEL = """
 from fyke.runtime.batch.kernels.jit import kernel
@@ -29,7 +30,12 @@ def test_a_kernel_follows_a_constant_two_files_away(tmp_path, monkeypatch):
         (folder / "bottom.py").write_text(f"STEP = {step}")
         stamps.stamp_of.cache_clear()
         try:
-            assert importlib.import_module("upgraded.top").stepped(0) == step
+            stepped = importlib.import_module("upgraded.top").stepped
+            assert not is_cached(stepped)
+            assert stepped(0) == step
+            assert is_cached(stepped)
+            with patch("numba.__version__", "99.0.0"):
+                assert not is_cached(stepped)
         finally:
             for name in [each for each in sys.modules if each.startswith("upgraded")]:
                 del sys.modules[name]

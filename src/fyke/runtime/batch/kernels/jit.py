@@ -2,9 +2,11 @@
 
 import functools
 import inspect
+import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias, TypeVar, cast
 
@@ -89,9 +91,13 @@ def seconds_compiling() -> float:
 
 
 def is_cached(function: Callable[..., Any]) -> bool:
-    """Whether an earlier process left this kernel compiled."""
-    folder = _dispatcher(inspect.unwrap(function)).stats.cache_path
-    return bool(folder) and any(Path(folder).glob(f"*.{function.__name__}-*.nbi"))
+    """Whether an earlier process left this kernel compiled, for these sources, Python and Numba."""
+    folder = _dispatcher(function := inspect.unwrap(function)).stats.cache_path
+    name = f"*.{function.__qualname__}-*.py{sys.version_info.major}{sys.version_info.minor}*.nbi"
+    indexes = Path(folder).glob(name) if folder else ()
+    with suppress(OSError):
+        return any(numba.__version__.encode() in each.read_bytes() for each in indexes)
+    return False
 
 
 def part(function: _Function) -> _Function:
