@@ -41,12 +41,11 @@ class Unfed(Observer):
         )
         self._awaited = {name: flows.family([name]) for name in sorted(read)}
         self._strike(made)
-        views = program.views
-        self._streams = (
-            {e.stream for e in views.views if isinstance(e, Windowed)} if views else set()
-        )
+        self._streams = set[str]()
         """Those that a window reads, and that no packet or query has had."""
-        self._streams -= {each.stream for each in views.outlets} if views else set()
+        if views := program.views:
+            windowed = {each.stream for each in views.views if isinstance(each, Windowed)}
+            self._streams = windowed - {each.stream for each in views.outlets}
 
     def read(self, steps: Steps) -> None:
         if self._streams:

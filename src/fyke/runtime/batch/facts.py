@@ -56,10 +56,9 @@ class Facts:
     def take(self, rows: Ints) -> "Facts":
         return Facts(self.table, len(rows), rows if self.rows is None else self.rows[rows])
 
-    def at(self, moments: Moments) -> "Facts":
-        """Notes the moments that they are known to have, which then need no gathering."""
+    def note_moments(self, moments: Moments) -> None:
+        """Those that they are known to have, which then need no gathering."""
         self._columns |= {TIME: Column(moments.time), TIE: Column(moments.tie)}
-        return self
 
     def optional(self, name: str) -> Column | None:
         if name in (columns := self._columns):

@@ -49,7 +49,7 @@ class Ranges(NamedTuple):
 
     def pairs(self) -> Iterator[tuple[slice, Ints, Ints]]:
         """For some tokens at a time, all their pairs in order: the tokens, then the rows."""
-        if len(sizes := self.stops - self.firsts) and sizes.sum() <= CHUNK:
+        if len(sizes := self.sizes()) and sizes.sum() <= CHUNK:
             owners, positions = slabs.expand(self.firsts, self.stops)
             yield slice(0, len(sizes)), owners, self.rows(positions)
             return

@@ -216,9 +216,12 @@ class BatchRuntime:
             for worker in (each for crew in self._crews for each in crew):
                 worker.pieces = None
 
+    @property
+    def _spread(self) -> Spread:
+        return self._pool.map if self._pool else map
+
     def _merged(self, reports: Sequence[Report], stop: Stop | None) -> Output:
-        spread: Spread = self._pool.map if self._pool else map
-        return merged(reports, len(self._program.rules), self._ordered or bool(stop), spread)
+        return merged(reports, len(self._program.rules), self._ordered or bool(stop), self._spread)
 
     def _run(self, jobs: list[Job], busy: bool = False) -> Iterable[Report]:
         """Unless this thread is `busy` with something else, it takes a single job itself."""
@@ -242,7 +245,7 @@ class BatchRuntime:
         """Early, if no others can come between them, so that `Distinct` need not sort them too."""
         if self._rows or self._reviser or not self._ordered:
             return blocks
-        return interleaved(blocks, len(self._program.rules), self._pool.map if self._pool else map)
+        return interleaved(blocks, len(self._program.rules), self._spread)
 
     def _hire(self, component: CompiledComponent) -> list[Worker]:
         shards = shards_for(component, self._threads)

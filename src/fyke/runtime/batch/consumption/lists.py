@@ -172,7 +172,7 @@ class Lists:
         facts = {side.var: held.take(rows) for side, held, rows in sides}
         for side in self._shape.sides:
             if not side.waits:
-                facts[side.var].at(Moments(time, tie))
+                facts[side.var].note_moments(Moments(time, tie))
         return Tokens(facts_at(Moments(time, tie)), facts)
 
     def in_order(self, nodes: Ints) -> Ints:

@@ -114,11 +114,9 @@ class Knowledge:
             circuit = self._build(HeldKnowledge(), is_first=True)
         if circuit.clocks and (circuit.due or not by_timers):
             circuit.set_clock(self._clock())
-        due = circuit.due
-        while due:
-            circuit.nodes[heappop(due)].take_turn()
+        circuit.settle()
         if self.outputs.reports:
-            self.outputs.write(self._clock, self._causes)
+            self._write()
         if self._background_has_changed:
             self._build(self.export(), is_first=True)
             self._write()
